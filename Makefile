@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/.base
+	$(BIN)/simmel examples chain --out build
+	$(BIN)/simmel explain build/chain.toml --plot build/chain.png
+
+test: .venv/.test
+	$(BIN)/pytest
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.test
+	$(BIN)/python -m benchmarks $(ONLY)
+
+.venv/.base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.test .venv/.lint: .venv/.%: .venv/.base
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,0 +1,1 @@
+"""What every model kind and query shares."""

@@ -1,0 +1,204 @@
+"""Distributions with honest errors, and the running totals that turn samples into them."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simmel.core.errors import SimmelError
+
+EXACT = "exact"
+_Z_95 = 1.959963984540054
+_BLOCK = 1 << 16
+"""Samples are added up in blocks of this size however they arrive, so that sums round the same way every time."""
+_MOST_VALUES = 1000
+"""A whole-number target with more values than this gets a mean and SD only."""
+
+
+class Draws(NamedTuple):
+    """Values of a quantity. A log weight of minus infinity marks a sample that the evidence rules out."""
+
+    values: NDArray[Any]
+    log_weights: NDArray[np.float64] | None = None
+
+
+def label(value: object) -> str:
+    """A value as a key of a distribution."""
+    return str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
+
+
+def wilson(p: float, n: float, z: float = _Z_95) -> tuple[float, float]:
+    """The Wilson score interval for a share `p` of `n` samples. Unlike p +- z SE, it has width at 0 and 1."""
+    centre = (p + z * z / (2 * n)) / (1 + z * z / n)
+    half = z * math.sqrt(p * (1 - p) / n + z * z / (4 * n * n)) / (1 + z * z / n)
+    return max(0.0, min(p, centre - half)), min(1.0, max(p, centre + half))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The distribution of a quantity, and how well it is known.
+
+    Attributes:
+        distribution: value -> probability. Empty for a continuous quantity.
+        mean, sd: for a numeric quantity.
+        method: "exact", or the way that it was sampled.
+        samples: how many were drawn; 0 if exact.
+        effective_samples: how many independent, unweighted samples they are worth.
+        draws: some of the values, for a histogram.
+        diagnostics: whatever else the method reports on itself.
+    """
+
+    distribution: Mapping[str, float]
+    mean: float | None = None
+    sd: float | None = None
+    method: str = EXACT
+    samples: int = 0
+    effective_samples: float = math.inf
+    draws: Draws | None = field(default=None, repr=False, compare=False)
+    diagnostics: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def exact(cls, draws: Draws) -> "Estimate":
+        """From every possible case, each with its weight."""
+        tally = Tally()
+        tally.add(draws)
+        found = tally.estimate()
+        return cls(found.distribution, found.mean, found.sd, draws=found.draws)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.method == EXACT
+
+    def interval(self, value: str, z: float = _Z_95) -> tuple[float, float]:
+        """The 95% Wilson interval of one value's probability."""
+        p = self.distribution.get(value, 0.0)
+        return (p, p) if self.is_exact else wilson(p, self.effective_samples, z)
+
+    def error(self, value: str) -> float:
+        """The standard error of one value's probability, as half of the Wilson interval at one SD."""
+        low, high = self.interval(value, z=1.0)
+        return (high - low) / 2
+
+    @property
+    def standard_error(self) -> float:
+        """The standard error of the mean for a numeric quantity, or else the largest of any probability."""
+        if self.sd is not None:
+            return self.sd / math.sqrt(self.effective_samples)
+        return max(map(self.error, self.distribution))
+
+
+class NoSupportError(SimmelError):
+    """No sample agreed with the evidence."""
+
+
+class Tally:
+    """Running totals over weighted samples, in constant memory."""
+
+    def __init__(self) -> None:
+        self._waiting: list[Draws] = []
+        self._unread = 0
+        self._first: Draws | None = None
+        self._samples = 0
+        self._weighted = False
+        self._log_unit = -math.inf  # the totals below count in units of exp(this), so that weights cannot underflow
+        self._weight = self._squared_weight = self._spread = self._mean = 0.0
+        self._shares: dict[Any, float] | None = {}
+        self._numeric = True
+
+    def add(self, draws: Draws) -> None:
+        """Take the next samples, which must arrive in order."""
+        self._waiting.append(draws)
+        self._unread += len(draws.values)
+        if self._unread >= _BLOCK:
+            self._read(self._unread - self._unread % _BLOCK)
+
+    def estimate(self) -> Estimate:
+        """What the samples so far say."""
+        self._read(self._unread)
+        if self._weight == 0:
+            raise NoSupportError(f"none of {self._samples:,} samples agrees with the evidence")
+        shares = self._shares or {}
+        order = sorted(shares, reverse=all(isinstance(value, bool) for value in shares))
+        return Estimate(
+            {label(value): min(1.0, shares[value] / self._weight) for value in order},
+            mean=self._mean if self._numeric else None,
+            sd=math.sqrt(self._spread / self._weight) if self._numeric else None,
+            method="importance sampling" if self._weighted else "sampling",
+            samples=self._samples,
+            effective_samples=self._weight**2 / self._squared_weight,
+            draws=self._first,
+        )
+
+    def _read(self, count: int) -> None:
+        if not count:
+            return
+        values, log_weights = _joined(self._waiting)
+        for start in range(0, count, _BLOCK):
+            block = slice(start, min(start + _BLOCK, count))
+            self._add_block(values[block], None if log_weights is None else log_weights[block])
+        self._waiting = [Draws(values[count:], None if log_weights is None else log_weights[count:])]
+        self._unread -= count
+
+    def _add_block(self, values: NDArray[Any], log_weights: NDArray[np.float64] | None) -> None:
+        self._samples += len(values)
+        if log_weights is None:
+            log_weights = np.zeros(len(values))
+        else:
+            possible = log_weights > -np.inf
+            values, log_weights = values[possible], log_weights[possible]
+            self._weighted |= bool(np.any(log_weights != 0))
+        if not len(values):
+            return
+        if self._first is None:
+            self._first = Draws(values, log_weights)
+        self._rescale(float(log_weights.max()))
+        weights = np.exp(log_weights - self._log_unit) if self._weighted else log_weights + 1
+        if not weights.any():
+            return
+        self._count(values, weights)
+        self._numeric &= values.dtype.kind in "iuf"
+        if self._numeric:
+            self._add_moments(values.astype(np.float64), weights)
+        self._weight += float(weights.sum())
+        self._squared_weight += float(np.square(weights).sum())
+
+    def _rescale(self, log_weight: float) -> None:
+        if log_weight > self._log_unit:
+            factor = math.exp(self._log_unit - log_weight)
+            self._log_unit = log_weight
+            self._weight *= factor
+            self._squared_weight *= factor * factor
+            self._spread *= factor
+            if self._shares:
+                self._shares = {value: share * factor for value, share in self._shares.items()}
+
+    def _count(self, values: NDArray[Any], weights: NDArray[np.float64]) -> None:
+        if self._shares is None or values.dtype.kind == "f":
+            self._shares = None
+            return
+        seen, index = (np.array([False, True]), values) if values.dtype == bool else np.unique(values, return_inverse=True)
+        for value, share in zip(seen.tolist(), np.bincount(index, weights, len(seen)).tolist(), strict=True):
+            self._shares[value] = self._shares.get(value, 0.0) + share
+        if values.dtype.kind in "iu" and len(self._shares) > _MOST_VALUES:
+            self._shares = None
+
+    def _add_moments(self, values: NDArray[np.float64], weights: NDArray[np.float64]) -> None:
+        """Merge a block's mean and squared deviations into the totals, by Chan's formula."""
+        if not np.isfinite(values).all():
+            raise SimmelError("the target has no finite value in some samples: it divides by zero or measures a removed thing")
+        weight = float(weights.sum())
+        mean = float(values[0] + (weights * (values - values[0])).sum() / weight)
+        shift, share = mean - self._mean, weight / (self._weight + weight)
+        self._spread += float((weights * np.square(values - mean)).sum()) + shift * shift * self._weight * share
+        self._mean += shift * share
+
+
+def _joined(parts: Iterable[Draws]) -> Draws:
+    parts = [part for part in parts if len(part.values)]
+    values = np.concatenate([part.values for part in parts])
+    if all(part.log_weights is None for part in parts):
+        return Draws(values)
+    return Draws(values, np.concatenate([np.zeros(len(v)) if w is None else w for v, w in parts]))

@@ -1,0 +1,37 @@
+"""From quantities to estimates: solve what can be solved, and sample the rest together on all cores."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+from simmel.core.estimates import Draws, Estimate, Tally
+from simmel.core.model import Quantity, Sampling
+from simmel.core.running import in_order, progress
+
+_SMALLEST_SHARE = 256
+"""Fewer samples than this are not worth handing to another thread, unless the quantity asks for small chunks."""
+
+
+def estimate(quantities: Sequence[Quantity], sampling: Sampling) -> list[Estimate]:
+    """The distribution of each quantity."""
+    solved = [quantity.solve(sampling) for quantity in quantities]
+    tallies = {index: Tally() for index, found in enumerate(solved) if found is None}
+
+    def jobs() -> Iterator[tuple[int, range]]:
+        share = max(_SMALLEST_SHARE, -(-sampling.samples * len(tallies) // sampling.workers))
+        for index in tallies:
+            size = min(quantities[index].chunk, share)
+            for start in range(0, sampling.samples, size):
+                yield index, range(start, min(start + size, sampling.samples))
+
+    def draw(job: tuple[int, range]) -> Draws:
+        return quantities[job[0]].sample(sampling.seed, job[1])
+
+    if tallies:
+        with (
+            progress("Sampling", sampling.samples * len(tallies)) as advance,
+            closing(in_order(draw, jobs(), sampling.workers)) as results,
+        ):
+            for (index, samples), draws in results:
+                tallies[index].add(draws)
+                advance(len(samples))
+    return [found or tallies[index].estimate() for index, found in enumerate(solved)]

@@ -1,0 +1,45 @@
+"""Reading users' files, and writing files so that a failure never leaves half of one."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from simmel.core import limits
+from simmel.core.errors import SimmelError
+
+StrPath = str | os.PathLike[str]
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, if it is within the limit."""
+    try:
+        if path.stat().st_size > limits.FILE_BYTES:
+            raise SimmelError(f"the file is larger than the limit of {limits.FILE_BYTES // 10**6} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise SimmelError(f"cannot read the file: {error.strerror}") from None
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file."""
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise SimmelError(f"the file is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Give a temporary file to write, which takes the place of `path` only if the block succeeds."""
+    final = Path(path)
+    draft = final.parent / f".{uuid.uuid4().hex}{final.suffix}"
+    try:
+        try:
+            yield draft
+            draft.replace(final)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise SimmelError(f"cannot write {final}: {error.strerror or error}") from None

@@ -1,0 +1,146 @@
+"""Interventions, as values that can be printed, compared, combined and saved."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+
+from simmel.core.errors import SimmelError, brief
+
+Names = str | Iterable[str]
+Amount = Literal["slight", "moderate"]
+
+
+def names(argument: str, given: Names | None) -> tuple[str, ...]:
+    """Read an argument that is one name or several. Repeats are dropped."""
+    if given is None:
+        return ()
+    listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(name, str) for name in listed):
+        raise SimmelError(f"{argument}: expected names, not {brief(given)}")
+    return tuple(dict.fromkeys(listed))
+
+
+def assignments(argument: str, given: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Read an argument that maps names to values. Arrays, series and tuples become lists."""
+    if given is None:
+        return {}
+    if not hasattr(given, "items") or not all(isinstance(name, str) for name, _ in given.items()):
+        raise SimmelError(f"{argument}: expected a mapping from names to values, not {brief(given)}")
+    return {name: _plain(value) for name, value in given.items()}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [item.item() if isinstance(item, np.generic) else item for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def spell(values: Mapping[str, Any]) -> str:
+    """Assignments as the command line takes them: `A=true, B.position=[0, 1]`."""
+    return ", ".join(
+        f"{name}={value if isinstance(value, str) else json.dumps(value, default=str)}" for name, value in values.items()
+    )
+
+
+@dataclass(frozen=True, init=False)
+class Intervention:
+    """Something done to a model from outside.
+
+    Args:
+        do: values to set. Each is cut off from its usual causes.
+        remove: things to take out.
+        change: things to make somewhat different, which is the `change` operation of equations 3 and 5 in
+            Gerstenberg and Tenenbaum (2017). The model kind says what that means.
+        amount: how different: "slight" (equation 3) or "moderate" (equation 5).
+        time: when it happens, in a model that has a clock.
+        noise: the intervention's own noise, as a standard deviation for some of the values in `do`.
+
+    `Intervention(**other.to_dict())` restores a saved one, and `a + b` does both.
+    """
+
+    do: Mapping[str, Any]
+    remove: tuple[str, ...]
+    change: tuple[str, ...]
+    amount: Amount
+    time: float
+    noise: Mapping[str, Any]
+
+    def __init__(
+        self,
+        do: Mapping[str, Any] | None = None,
+        remove: Names | None = None,
+        *,
+        change: Names | None = None,
+        amount: Amount = "moderate",
+        time: float = 0.0,
+        noise: Mapping[str, Any] | None = None,
+    ) -> None:
+        if not isinstance(time, Real) or not 0 <= time < math.inf:
+            raise SimmelError(f"time: must be a number of seconds, 0 or more, not {brief(time)}")
+        if amount not in ("slight", "moderate"):
+            raise SimmelError(f"amount: must be 'slight' or 'moderate', not {brief(amount)}")
+        vars(self).update(
+            do=assignments("do", do),
+            remove=tuple(sorted(names("remove", remove))),
+            change=tuple(sorted(names("change", change))),
+            amount=amount if change else "moderate",
+            time=float(time),
+            noise=assignments("noise", noise),
+        )
+        for name in self.noise.keys() - self.do.keys():
+            raise SimmelError(f"noise: {name!r} is not among the values set by do")
+        for name in self.do:
+            if name in self.remove or name.partition(".")[0] in self.remove:
+                raise SimmelError(f"do: cannot set {name!r} and remove it as well")
+
+    def __bool__(self) -> bool:
+        return bool(self.do or self.remove or self.change)
+
+    def __hash__(self) -> int:
+        return hash((frozenset(self.do), self.remove, self.change, self.amount, self.time))
+
+    def __add__(self, other: "Intervention") -> "Intervention":
+        if not self or not other:
+            return self or other
+        if self.time != other.time:
+            raise SimmelError(f"cannot combine interventions made at {self.time:g} s and at {other.time:g} s")
+        if self.change and other.change and self.amount != other.amount:
+            raise SimmelError("cannot combine a slight change with a moderate one")
+        for name in self.do.keys() & other.do.keys():
+            if self.do[name] != other.do[name]:
+                raise SimmelError(f"cannot set {name!r} to both {brief(self.do[name])} and {brief(other.do[name])}")
+        return Intervention(
+            {**self.do, **other.do},
+            self.remove + other.remove,
+            change=self.change + other.change,
+            amount=self.amount if self.change else other.amount,
+            time=self.time,
+            noise={**self.noise, **other.noise},
+        )
+
+    def __str__(self) -> str:
+        parts = [
+            f"do({spell(self.do)})" if self.do else "",
+            f"with noise {spell(self.noise)}" if self.noise else "",
+            f"remove({', '.join(self.remove)})" if self.remove else "",
+            f"change({', '.join(self.change)})" if self.change else "",
+            f"at {self.time:g} s" if self.time else "",
+        ]
+        return " ".join(filter(None, parts)) or "nothing"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The parts that are in use, as plain data."""
+        parts = {
+            "do": dict(self.do),
+            "remove": list(self.remove),
+            "change": list(self.change),
+            "amount": self.amount if self.change else None,
+            "time": self.time,
+            "noise": dict(self.noise),
+        }
+        return {name: part for name, part in parts.items() if part}

@@ -1,0 +1,102 @@
+"""The protocol between queries and model kinds.
+
+A query never asks a model for a number. It asks for a `Quantity`, which is the target in some world, still uncertain.
+Shared code then solves or samples the quantity and puts error bars on it.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simmel.core import limits
+from simmel.core.estimates import Draws, Estimate
+from simmel.core.interventions import Intervention
+from simmel.core.running import all_cores
+
+Evidence = Mapping[str, Any]
+"""What was seen: each key is a name or an expression, and maps to the value that it had."""
+
+Grain = Literal["coarse", "fine"]
+"""An outcome is coarse if only the target's value counts, and fine if the way that it came about counts too."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How to sample a quantity that cannot be solved."""
+
+    samples: int
+    seed: int
+    workers: int
+
+    @classmethod
+    def checked(cls, samples: object, seed: object, workers: object) -> "Sampling":
+        """Check a user's arguments. `workers=None` means all cores."""
+        return cls(
+            limits.whole_number("samples", samples, 1, limits.SAMPLES),
+            limits.whole_number("seed", seed, 0, 2**64 - 1),
+            all_cores() if workers is None else limits.whole_number("workers", workers, 1, limits.WORKERS),
+        )
+
+
+class Quantity(Protocol):
+    """A random variable: one target, in one world, given some evidence."""
+
+    @property
+    def chunk(self) -> int:
+        """How many samples take a few tens of milliseconds. It never affects a result."""
+
+    def solve(self, sampling: Sampling) -> Estimate | None:
+        """The distribution by a route of the model's own, normally an exact one. None asks for `sample` instead."""
+
+    def sample(self, seed: int, samples: range) -> Draws:
+        """Draw the numbered samples. Each may depend on the seed and its own number only. Threads call this at once."""
+
+
+class Situation(Protocol):
+    """What actually happened, from which other worlds can be imagined: S in Gerstenberg and Tenenbaum (2017)."""
+
+    def imagine(self, target: str, intervention: Intervention) -> Quantity:
+        """The target, had the intervention been made. With an empty one, the target as it actually was."""
+
+    def contrast(self, target: str, intervention: Intervention, grain: Grain) -> Quantity:
+        """Whether the outcome would have differed from the actual one, had the intervention been made."""
+
+    def causes(self, target: str) -> list[str]:
+        """The things that count as possible causes of the target unless the user names others."""
+
+
+@runtime_checkable
+class Tunable(Protocol):
+    """A situation with continuous quantities, of which `almost` can be asked."""
+
+    def setting(self, name: str) -> tuple[float, float]:
+        """The quantity's actual value, and how far to either side it makes sense to search."""
+
+    def flips(self, target: str, name: str, values: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """For each value, whether setting the quantity to it changes the target. Impossible values give false."""
+
+
+@runtime_checkable
+class Model(Protocol):
+    """A generative model that can be run, observed and changed."""
+
+    @property
+    def kind(self) -> str:
+        """The name of the model kind, such as "scene"."""
+
+    @property
+    def source(self) -> str | None:
+        """The file that the model came from, for error messages."""
+
+    @property
+    def target(self) -> str | None:
+        """The target of a query that names none."""
+
+    def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Quantity:
+        """The target once the intervention is made, given evidence that is observed after it."""
+
+    def situation(self, see: Evidence, assume: str | None) -> Situation:
+        """The actual world, given evidence about it. `assume` settles what the model leaves open about its noise."""

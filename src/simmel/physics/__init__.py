@@ -1,0 +1,1 @@
+"""The scene model kind: noisy physics."""

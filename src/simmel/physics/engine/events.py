@@ -1,0 +1,91 @@
+"""What an event does: kicks take effect, bodies enter regions or jump, and histories and the log take note."""
+
+from simmel.physics.engine.contacts import bodies_of, is_impact
+from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, some, where
+from simmel.physics.engine.motion import catch_up
+from simmel.physics.engine.noise import disturb_bounce
+from simmel.physics.engine.state import NEVER, SOLID, TELEPORT, Body, World
+from simmel.physics.engine.survey import raise_top_speed
+
+
+@kernel
+def _note(world: World, pair_index: int, lanes: Mask, time: Lanes) -> None:
+    """Note a contact or an entry. The log goes on counting when it is full, so that the caller learns what it needs."""
+    watched = world.pairs[pair_index].history
+    if watched >= 0:
+        world.histories[watched].first = minimum(world.histories[watched].first, where(lanes, time, NEVER))
+    if len(world.log) and some(lanes):
+        if world.loop.logged < len(world.log):
+            world.log[world.loop.logged].value = where(lanes, time, NEVER)
+            world.log_pairs[world.loop.logged].value = pair_index
+        world.loop.logged += 1
+
+
+@kernel
+def apply_kicks(world: World, now: Lanes, time: Lanes) -> bool:
+    """Let the solved impulses take effect. True if a body is now faster than its pairs were told to expect."""
+    for index in range(world.loop.solving):
+        slot = world.solving[index].value
+        contact = world.contacts[slot]
+        pressed, impact = contact.impulse > 0, is_impact(world, contact)
+        _note(world, world.near[slot].value, pressed, time)
+        for body in bodies_of(world, slot):
+            body.struck = maximum(body.struck, where(pressed, where(impact, 2, 1), 0))
+            body.supported = where(pressed & (contact.bounce <= 0), 1, body.supported)
+    faster = False
+    for index in range(2 * world.loop.solving):
+        pair = world.pairs[world.near[world.solving[index // 2].value].value]
+        which = pair.second if index % 2 else pair.first
+        if which < world.loop.movers and world.changed[which].value < world.loop.round:
+            world.changed[which].value = world.loop.round
+            faster |= _kick(world, world.bodies[which], now, time)
+    return faster
+
+
+@kernel
+def _kick(world: World, body: Body, now: Lanes, time: Lanes) -> bool:
+    pressed = body.struck > 0
+    catch_up(body, pressed, now)
+    body.vx += where(pressed, body.kick_x, 0)
+    body.vy += where(pressed, body.kick_y, 0)
+    body.spin += where(pressed, body.kick_spin, 0)
+    body.angle -= where(pressed, body.kick_spin * now, 0)  # the tick's end adds the new spin over the whole tick
+    body.freed = where(pressed, minimum(body.freed, time), body.freed)
+    disturb_bounce(world, body, body.struck > 1, time)
+    body.kick_x = body.kick_y = body.kick_spin = body.struck = fill(now, 0)
+    return raise_top_speed(body)
+
+
+@kernel
+def cross_boundaries(world: World, now: Lanes, time: Lanes, due: Mask) -> bool:
+    """Move bodies into and out of regions, and through teleports. True if any jumped."""
+    jumped = False
+    for slot in range(world.loop.near):
+        pair = world.pairs[world.near[slot].value]
+        if pair.role == SOLID:
+            continue
+        crossing = due & (world.contacts[slot].when <= now)
+        if not some(crossing):
+            continue
+        history = world.histories[pair.history]
+        entering = crossing & (history.inside <= 0)
+        _note(world, world.near[slot].value, entering, time)
+        history.longest = maximum(history.longest, where(crossing & ~entering, time - history.crossed, 0))
+        history.inside = where(crossing, 1 - history.inside, history.inside)
+        history.crossed = where(crossing, time, history.crossed)
+        history.crossed_in_tick = where(crossing, now, history.crossed_in_tick)
+        world.changed[pair.first].value = world.loop.round
+        if pair.role == TELEPORT:
+            jumped |= _jump(world.bodies[pair.first], world.bodies[pair.second], entering, now, time)
+    return jumped
+
+
+@kernel
+def _jump(body: Body, teleport: Body, entering: Mask, now: Lanes, time: Lanes) -> bool:
+    """Arriving inside a teleport does not set it off, so two of them can lead to each other."""
+    going = entering & (body.jumped_at < time) & (minimum(body.freed, teleport.freed) < NEVER)
+    catch_up(body, going, now)
+    body.x, body.y = where(going, teleport.exit_x, body.x), where(going, teleport.exit_y, body.y)
+    body.jumped_at = where(going, time, body.jumped_at)
+    body.freed = where(going, minimum(body.freed, time), body.freed)
+    return some(going)

@@ -1,0 +1,166 @@
+"""What the engine knows about a scene, item by item.
+
+`Clock`, `Body` and `History` differ between lanes. Laid end to end they are the whole state: copy them between two
+ticks and the run resumes exactly. `Pair` and `Cue` are constant and shared. `Contact` and `Loop` are scratch.
+Flags are 0 or 1, angles are radians, and times within a tick count from its start.
+"""
+
+from typing import NamedTuple
+
+from simmel.physics.engine.lanes import Lanes
+from simmel.physics.engine.records import Cell, Record, Table
+
+NEVER = 1e30
+"""Stands for infinity, in times and gaps."""
+
+SOLID, REGION, TELEPORT = range(3)
+
+
+class Clock(Record):
+    tick: Lanes  # ticks done so far
+    last_tick: Lanes
+    step: Lanes  # seconds in a tick
+    span: Lanes  # seconds in this tick: 0 in a lane that has finished
+    gravity_x: Lanes
+    gravity_y: Lanes
+    bounce_threshold: Lanes  # impacts slower than this do not bounce
+    slack: Lanes  # a gap smaller than this is a contact, beyond what rounding excuses
+    creep: Lanes  # an approach slower than this is rest, beyond what rounding excuses
+    started: Lanes
+    diverged: Lanes
+
+
+class Body(Record):
+    """A body, a region or a teleport. Every shape is a box with rounded corners; a disc's box is a point."""
+
+    x: Lanes  # the centre at time `since`; the body goes straight from there
+    y: Lanes
+    vx: Lanes
+    vy: Lanes
+    since: Lanes
+    angle: Lanes
+    spin: Lanes
+    present: Lanes
+    top_speed: Lanes  # a bound on the speed, which decides only when pairs are looked at
+
+    radius: Lanes
+    half_width: Lanes
+    half_height: Lanes
+    cos: Lanes  # of a box's angle
+    sin: Lanes
+    inverse_mass: Lanes
+    inverse_inertia: Lanes
+    friction: Lanes
+    restitution: Lanes
+    early_drag: Lanes  # damping's factor from the velocity at a tick's start to its mean over the tick
+    late_drag: Lanes  # and from that mean to the velocity at its end
+    exit_x: Lanes  # a teleport's
+    exit_y: Lanes
+
+    onset: Lanes  # when noise starts
+    heading_noise: Lanes
+    direction_noise: Lanes
+    strength_noise: Lanes
+    key_high: Lanes  # the address of this body's noise in this sample, as two whole numbers below 2**24
+    key_low: Lanes
+    bounces: Lanes
+
+    start_x: Lanes
+    start_y: Lanes
+    freed: Lanes  # when it left the recording: NEVER while it follows one
+    supported: Lanes  # something bore its weight in this tick
+    bounced_at: Lanes  # times on the scene's clock
+    jumped_at: Lanes
+
+    kick_x: Lanes  # what the solver has decided so far; zero between rounds
+    kick_y: Lanes
+    kick_spin: Lanes
+    struck: Lanes
+
+
+class History(Record):
+    """What an outcome may ask about one pair, in times on the scene's clock."""
+
+    first: Lanes  # when they first touched, or the body first entered
+    inside: Lanes
+    crossed: Lanes  # when the body last entered or left
+    crossed_in_tick: Lanes  # the same, within this tick
+    longest: Lanes  # the longest stay that has ended
+
+
+class Pair(Record):
+    """Two things that may meet. The first is a movable disc."""
+
+    first: int
+    second: int
+    role: int  # SOLID, REGION or TELEPORT
+    boxed: int  # whether the second has corners
+    history: int  # its index among the histories, or -1
+
+
+class Cue(Record):
+    """A contact in the recording. From `tick` to `until`, if either body is off the recording then both are."""
+
+    first: int
+    second: int
+    tick: int
+    until: int
+
+
+class Contact(Record):
+    """A pair that is near in some lane."""
+
+    when: Lanes  # its next event in this tick, or NEVER
+    touching: Lanes
+    nx: Lanes  # from the second towards the first
+    ny: Lanes
+    gap: Lanes
+    closing: Lanes  # speed of approach
+    sliding: Lanes
+    tolerance: Lanes
+    bounce: Lanes  # the restitution that applies: 0 for an impact below the threshold
+    needed: Lanes  # the change in normal speed that the solver must bring about
+    normal_mass: Lanes  # 0 in a lane where the contact takes no part in this round
+    tangent_mass: Lanes
+    friction: Lanes
+    impulse: Lanes
+    tangent_impulse: Lanes
+
+
+class Index(Record):
+    value: int
+
+
+class Loop(Record):
+    """The scalars of the tick loop."""
+
+    movers: int  # the movable bodies come first
+    forced: int  # whether any lane has gravity, damping, friction or spin
+    block: int  # which group of lanes is running
+    ticks: int  # how many ticks that group has run in this call
+    frame: int  # the next frame of output
+    near: int  # how many pairs are near
+    solving: int  # how many of those are in this round
+    round: int
+    work: int  # pairs and bodies handled since the caller last had control
+    logged: int
+
+
+class World(NamedTuple):
+    """Everything that a stage of the engine can reach."""
+
+    loop: Loop
+    clock: Clock
+    bodies: Table[Body]
+    histories: Table[History]
+    pairs: Table[Pair]
+    due: Table[Index]  # for each pair, the first tick at which it might be near
+    changed: Table[Index]  # for each body, the last round in which its path changed
+    near: Table[Index]  # for each contact, its pair
+    solving: Table[Index]  # the contacts in this round
+    contacts: Table[Contact]
+    quantiles: Table[Cell]  # of the standard normal distribution
+    cues: Table[Cue]
+    recording: Table[Cell]  # x, y, vx and vy, for each movable body, at the end of each tick
+    log: Table[Cell]  # the time of each event in each lane
+    log_pairs: Table[Index]
