@@ -1,0 +1,57 @@
+"""Simmel: intuitive theories. Describe a world once, then ask it what will happen, what would have, and why."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from simmel.core.errors import SimmelError
+from simmel.core.version import __version__
+
+if TYPE_CHECKING:
+    from simmel.clips import simulate
+    from simmel.core.interventions import Intervention
+    from simmel.examples import example
+    from simmel.loading import load
+    from simmel.queries.almost import almost
+    from simmel.queries.counterfactual import counterfactual
+    from simmel.queries.explain import explain
+    from simmel.queries.predict import predict
+    from simmel.studies import replicate
+
+__all__ = [
+    "Intervention",
+    "SimmelError",
+    "__version__",
+    "almost",
+    "counterfactual",
+    "example",
+    "explain",
+    "load",
+    "predict",
+    "replicate",
+    "simulate",
+]
+
+_HOMES = {
+    "Intervention": "core.interventions",
+    "almost": "queries.almost",
+    "counterfactual": "queries.counterfactual",
+    "example": "examples",
+    "explain": "queries.explain",
+    "load": "loading",
+    "predict": "queries.predict",
+    "replicate": "studies",
+    "simulate": "clips",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Import each name on first use, so that `import simmel` and `simmel --help` cost next to nothing."""
+        if name not in _HOMES:
+            raise AttributeError(f"module 'simmel' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"simmel.{_HOMES[name]}"), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -179,7 +179,9 @@ class Tally:
         if self._shares is None or values.dtype.kind == "f":
             self._shares = None
             return
-        seen, index = (np.array([False, True]), values) if values.dtype == bool else np.unique(values, return_inverse=True)
+        seen, index = (
+            (np.array([False, True]), values) if values.dtype == bool else np.unique(values, return_inverse=True)
+        )
         for value, share in zip(seen.tolist(), np.bincount(index, weights, len(seen)).tolist(), strict=True):
             self._shares[value] = self._shares.get(value, 0.0) + share
         if values.dtype.kind in "iu" and len(self._shares) > _MOST_VALUES:
@@ -188,7 +190,9 @@ class Tally:
     def _add_moments(self, values: NDArray[np.float64], weights: NDArray[np.float64]) -> None:
         """Merge a block's mean and squared deviations into the totals, by Chan's formula."""
         if not np.isfinite(values).all():
-            raise SimmelError("the target has no finite value in some samples: it divides by zero or measures a removed thing")
+            raise SimmelError(
+                "the target has no finite value in some samples: it divides by zero or measures a removed thing"
+            )
         weight = float(weights.sum())
         mean = float(values[0] + (weights * (values - values[0])).sum() / weight)
         shift, share = mean - self._mean, weight / (self._weight + weight)

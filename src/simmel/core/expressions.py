@@ -133,7 +133,7 @@ _OPERATORS: dict[type, Callable[..., Values]] = {
     ast.Pow: _arithmetic(np.power),
     ast.USub: _arithmetic(np.negative),
     ast.UAdd: _arithmetic(np.positive),
-    ast.Not: lambda value: ~_truth(value),
+    ast.Not: lambda *values: ~_truth(*values),
     ast.And: lambda *values: functools.reduce(np.logical_and, map(_truth, values)),
     ast.Or: lambda *values: functools.reduce(np.logical_or, map(_truth, values)),
     ast.Eq: _equal,
@@ -223,7 +223,10 @@ class _Compiler:
                 if isinstance(right, ast.List | ast.Tuple | ast.Set) and right.elts:
                     return _OPERATORS[type(operator)], [left, *right.elts]
             case ast.Compare(left=left, ops=operators, comparators=rights) if set(map(type, operators)) <= _COMPARISONS:
-                return functools.partial(_chain, [_OPERATORS[type(operator)] for operator in operators]), [left, *rights]
+                return functools.partial(_chain, [_OPERATORS[type(operator)] for operator in operators]), [
+                    left,
+                    *rights,
+                ]
             case ast.IfExp(test=condition, body=then, orelse=otherwise):
                 return _choose, [condition, then, otherwise]
             case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in _ONE_ARGUMENT:

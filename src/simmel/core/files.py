@@ -30,6 +30,12 @@ def read_text(path: Path) -> str:
         raise SimmelError(f"the file is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
 
 
+def check_folder(path: StrPath) -> None:
+    """Refuse a file to be written whose folder is missing."""
+    if not Path(path).parent.is_dir():
+        raise SimmelError(f"cannot write {path}: there is no folder {Path(path).parent}")
+
+
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """Give a temporary file to write, which takes the place of `path` only if the block succeeds."""

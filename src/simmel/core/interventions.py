@@ -43,7 +43,8 @@ def _plain(value: Any) -> Any:
 def spell(values: Mapping[str, Any]) -> str:
     """Assignments as the command line takes them: `A=true, B.position=[0, 1]`."""
     return ", ".join(
-        f"{name}={value if isinstance(value, str) else json.dumps(value, default=str)}" for name, value in values.items()
+        f"{name}={value if isinstance(value, str) else json.dumps(value, default=str)}"
+        for name, value in values.items()
     )
 
 

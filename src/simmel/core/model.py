@@ -4,12 +4,9 @@ A query never asks a model for a number. It asks for a `Quantity`, which is the 
 Shared code then solves or samples the quantity and puts error bars on it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, runtime_checkable
-
-import numpy as np
-from numpy.typing import NDArray
 
 from simmel.core import limits
 from simmel.core.estimates import Draws, Estimate
@@ -67,6 +64,9 @@ class Situation(Protocol):
     def causes(self, target: str) -> list[str]:
         """The things that count as possible causes of the target unless the user names others."""
 
+    def check_causes(self, names: Sequence[str]) -> None:
+        """Refuse a name that is not something that can be removed and changed."""
+
 
 @runtime_checkable
 class Tunable(Protocol):
@@ -75,8 +75,8 @@ class Tunable(Protocol):
     def setting(self, name: str) -> tuple[float, float]:
         """The quantity's actual value, and how far to either side it makes sense to search."""
 
-    def flips(self, target: str, name: str, values: NDArray[np.float64]) -> NDArray[np.bool_]:
-        """For each value, whether setting the quantity to it changes the target. Impossible values give false."""
+    def retuned(self, target: str, name: str, value: float) -> Quantity:
+        """The target, had the quantity had that value, with no noise added. An impossible value is an error."""
 
 
 @runtime_checkable

@@ -73,7 +73,9 @@ def _open_bar(stack: ExitStack, label: str, total: float) -> Callable[[float], N
     return lambda done: bar.update(task, completed=done)
 
 
-def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Generator[tuple[Job, Result], None, None]:
+def in_order(
+    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
+) -> Generator[tuple[Job, Result], None, None]:
     """Do the jobs on `workers` threads and yield each with its result, in the order given."""
     jobs = iter(jobs)
     first = list(itertools.islice(jobs, 2))

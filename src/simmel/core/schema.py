@@ -7,8 +7,16 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
-from pydantic import model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from simmel.core import limits
 from simmel.core.errors import SimmelError, brief, unknown
@@ -41,7 +49,9 @@ def _number(value: object, info: ValidationInfo) -> float:
 
 def _name(name: str) -> str:
     if not name.isidentifier() or keyword.iskeyword(name) or name in ("true", "false") or name.startswith("__"):
-        raise SimmelError(f"{brief(name)} cannot be a name: use a letter, then letters, digits or _, and no reserved word")
+        raise SimmelError(
+            f"{brief(name)} cannot be a name: use a letter, then letters, digits or _, and no reserved word"
+        )
     return name
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from simmel.physics.engine.lanes import fill, kernel, some
 from simmel.physics.engine.records import Cell
-from simmel.physics.engine.state import Body, Clock, Contact, Cue, History, Index, Loop, Pair, World
+from simmel.physics.engine.state import Body, Clock, Contact, Cue, Entry, History, Index, Loop, Pair, World
 from simmel.physics.engine.step import tick
 from simmel.physics.engine.survey import raise_top_speed, wake_all
 
@@ -32,7 +32,7 @@ def _begin(world: World) -> None:
     forced = some(abs(world.clock.gravity_x) + abs(world.clock.gravity_y) > 0)
     for index in range(world.loop.movers):
         body = world.bodies[index]
-        forced |= some((body.early_drag < 1) | (body.friction + abs(body.spin) > 0))
+        forced |= some(body.damping + body.friction + abs(body.spin) > 0)
         body.top_speed = fill(body.x, 0)
         raise_top_speed(body)
     world.loop.forced = forced
@@ -53,13 +53,13 @@ def _entry_point(sources: str) -> Any:
         """Run each sample from `template`, overlaid with its column of `given`, and copy out the wanted rows after
         each number of ticks in `stops`. False means unfinished: call again with the same arguments.
         """
-        loop, clock, bodies, histories, pairs, due, changed, near, solving, contacts = tables[:10]
-        quantiles, cues, recording, log, log_pairs = tables[10:]
+        loop, clock, bodies, histories, pairs, due, changed, near, threats, solving, contacts = tables[:11]
+        quantiles, cues, recording, log, log_pairs, last_entry = tables[11:]
         world = World(
-            *(Loop(loop)[0], Clock(clock)[0], Body(bodies), History(histories), Pair(pairs)),
-            *(Index(due), Index(changed), Index(near), Index(solving), Contact(contacts)),
-            *(Cell(quantiles), Cue(cues), Cell(recording), Cell(log), Index(log_pairs)),
-        )
+            Loop(loop)[0], Clock(clock)[0], Body(bodies), History(histories), Pair(pairs),
+            Index(due), Index(changed), Index(near), Index(threats), Index(solving), Contact(contacts),
+            Cell(quantiles), Cue(cues), Cell(recording), Entry(log), Index(log_pairs), Index(last_entry),
+        )  # fmt: skip
         cursor, rows, width, samples = world.loop, Cell(state), state.shape[2], frames.shape[2]
         cursor.work = 0 if sources else 1  # a closure's contents are part of the cache's key
         while cursor.block * width < samples:

@@ -72,7 +72,9 @@ def prepare_contacts(world: World, now: Lanes, bouncing: Mask) -> None:
         rebound = maximum(contact.bounce * contact.closing - (1 + contact.bounce) * lag, 0)
         # Without a bounce, what is left of the gap may still close by the end of the tick.
         allowance = where(bouncing | (clock.slack <= 0), 0, maximum(contact.gap, 0) / (clock.span - now))
-        contact.needed = where(contact.normal_mass > 0, contact.closing + where(contact.bounce > 0, rebound, -allowance), 0)
+        contact.needed = where(
+            contact.normal_mass > 0, contact.closing + where(contact.bounce > 0, rebound, -allowance), 0
+        )
         contact.impulse = contact.tangent_impulse = where(bouncing, 0, 0)
         contact.friction = sqrt(a.friction * b.friction)
         turning = a.inverse_inertia * a.radius * a.radius + b.inverse_inertia * b.radius * b.radius
@@ -117,7 +119,9 @@ def _rub(contact: Contact, a: Body, b: Body) -> bool:
     slip = contact.sliding + (a.kick_y - b.kick_y) * contact.nx - (a.kick_x - b.kick_x) * contact.ny
     slip -= a.kick_spin * a.radius + b.kick_spin * b.radius
     limit = contact.friction * contact.impulse
-    change = minimum(maximum(contact.tangent_impulse - slip * contact.tangent_mass, -limit), limit) - contact.tangent_impulse
+    change = (
+        minimum(maximum(contact.tangent_impulse - slip * contact.tangent_mass, -limit), limit) - contact.tangent_impulse
+    )
     worthwhile = abs(change) > contact.tolerance * contact.tangent_mass
     if not some(worthwhile):
         return False

@@ -9,16 +9,25 @@ from simmel.physics.engine.survey import raise_top_speed
 
 
 @kernel
-def _note(world: World, pair_index: int, lanes: Mask, time: Lanes) -> None:
-    """Note a contact or an entry. The log goes on counting when it is full, so that the caller learns what it needs."""
-    watched = world.pairs[pair_index].history
+def _note(world: World, pair_index: int, lanes: Mask, time: Lanes, fresh: Mask) -> None:
+    """Note a contact or an entry. In the log, one that is not `fresh` only prolongs the pair's last entry.
+
+    The log goes on counting when it is full, so that the caller learns that it needs more room.
+    """
+    watched, loop = world.pairs[pair_index].history, world.loop
     if watched >= 0:
         world.histories[watched].first = minimum(world.histories[watched].first, where(lanes, time, NEVER))
-    if len(world.log) and some(lanes):
-        if world.loop.logged < len(world.log):
-            world.log[world.loop.logged].value = where(lanes, time, NEVER)
-            world.log_pairs[world.loop.logged].value = pair_index
-        world.loop.logged += 1
+    if not len(world.log) or not some(lanes):
+        return
+    last = world.last_entry[pair_index]
+    if last.value >= 0 and some(time <= world.log[last.value].until + where(fresh, 0, 2 * world.clock.step)):
+        world.log[last.value].until = time
+        return
+    if loop.logged < len(world.log):
+        last.value = loop.logged
+        world.log[last.value].time = world.log[last.value].until = time
+        world.log_pairs[last.value].value = pair_index
+    loop.logged += 1
 
 
 @kernel
@@ -28,7 +37,7 @@ def apply_kicks(world: World, now: Lanes, time: Lanes) -> bool:
         slot = world.solving[index].value
         contact = world.contacts[slot]
         pressed, impact = contact.impulse > 0, is_impact(world, contact)
-        _note(world, world.near[slot].value, pressed, time)
+        _note(world, world.near[slot].value, pressed, time, impact)
         for body in bodies_of(world, slot):
             body.struck = maximum(body.struck, where(pressed, where(impact, 2, 1), 0))
             body.supported = where(pressed & (contact.bounce <= 0), 1, body.supported)
@@ -69,7 +78,7 @@ def cross_boundaries(world: World, now: Lanes, time: Lanes, due: Mask) -> bool:
             continue
         history = world.histories[pair.history]
         entering = crossing & (history.inside <= 0)
-        _note(world, world.near[slot].value, entering, time)
+        _note(world, world.near[slot].value, entering, time, entering)
         history.longest = maximum(history.longest, where(crossing & ~entering, time - history.crossed, 0))
         history.inside = where(crossing, 1 - history.inside, history.inside)
         history.crossed = where(crossing, time, history.crossed)

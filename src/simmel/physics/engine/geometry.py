@@ -34,11 +34,12 @@ def separation(a: Body, b: Body, boxed: int, x: Lanes, y: Lanes) -> tuple[Lanes,
 
     The gap is negative where they overlap.
     """
+    radii = a.radius * (1 - b.by_centre) + b.radius
     if not boxed:
         distance = sqrt(x * x + y * y)
         apart = distance > 0
         inverse = 1 / where(apart, distance, 1)
-        return distance - (a.radius + b.radius), where(apart, x * inverse, 1), y * inverse
+        return distance - radii, where(apart, x * inverse, 1), y * inverse
     along, across = b.cos * x + b.sin * y, b.cos * y - b.sin * x
     beyond_x, beyond_y = abs(along) - b.half_width, abs(across) - b.half_height
     distance = maximum(beyond_x, beyond_y)
@@ -50,7 +51,7 @@ def separation(a: Body, b: Body, boxed: int, x: Lanes, y: Lanes) -> tuple[Lanes,
         inverse = 1 / where(corner, distance, 1)
         out_x, out_y = where(corner, beyond_x * inverse, out_x), where(corner, beyond_y * inverse, out_y)
     out_x, out_y = where(along < 0, -out_x, out_x), where(across < 0, -out_y, out_y)
-    return distance - (a.radius + b.radius), b.cos * out_x - b.sin * out_y, b.sin * out_x + b.cos * out_y
+    return distance - radii, b.cos * out_x - b.sin * out_y, b.sin * out_x + b.cos * out_y
 
 
 @kernel

@@ -17,21 +17,15 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
-from numpy.typing import DTypeLike
 
-VECTOR_BYTES = 64
-"""One AVX-512 register, or two AVX2 ones, which hides the latency of each behind the other."""
+WIDTH = 8
+"""Samples side by side. An event in one lane costs all of them a round, so wider vectors are slower."""
 
 _ROUNDING = {32: 4e-7, 64: 2e-13}
 """The relative error that a kernel must tolerate. Double precision has room to spare for a long run's drift."""
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _INT = ir.IntType(32)
-
-
-def width(precision: DTypeLike) -> int:
-    """How many samples run side by side."""
-    return VECTOR_BYTES // np.dtype(precision).itemsize
 
 
 def kernel(function: _Function) -> _Function:
@@ -91,8 +85,8 @@ class Vector(types.Type):  # type: ignore[misc]
     @property
     def machine_type(self) -> Any:
         real = ir.FloatType() if self.precision == 32 else ir.DoubleType()
-        element = {Lanes: real, Mask: ir.IntType(1), Bits: _INT}[self.role]
-        return ir.VectorType(element, VECTOR_BYTES * 8 // self.precision)
+        element = real if self.role is Lanes else _INT if self.role is Bits else ir.IntType(1)
+        return ir.VectorType(element, WIDTH)
 
 
 @register_model(Vector)
@@ -151,7 +145,9 @@ _EMITTERS: dict[Any, dict[tuple[type, ...], tuple[tuple[type, ...], Callable[...
 
 def _llvm(builder: Any, name: str, result: Any, vector: Any) -> Any:
     suffix = f"v{vector.type.count}{vector.type.element.intrinsic_name}"
-    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(result, [vector.type]), f"llvm.{name}.{suffix}")
+    function = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(result, [vector.type]), f"llvm.{name}.{suffix}"
+    )
     return builder.call(function, [vector])
 
 
@@ -209,7 +205,9 @@ def fill(like: Lanes, value: float) -> Lanes:
 
 
 def _rounding(builder: Any, x: Any) -> Any:
-    return builder.fmul(x, ir.Constant(x.type, [_ROUNDING[32 if x.type.element == ir.FloatType() else 64]] * x.type.count))
+    return builder.fmul(
+        x, ir.Constant(x.type, [_ROUNDING[32 if x.type.element == ir.FloatType() else 64]] * x.type.count)
+    )
 
 
 @_operation((Lanes,), Lanes, _rounding)
@@ -252,11 +250,7 @@ def to_bits(x: Lanes) -> Bits:
     return cast(Bits, cast(Any, x).astype(np.uint32))
 
 
-def _to_lanes(builder: Any, word: Any) -> Any:
-    return builder.sitofp(word, Vector(Lanes, VECTOR_BYTES * 8 // word.type.count).machine_type)
-
-
-@_operation((Bits,), Lanes, _to_lanes)
-def to_lanes(word: Bits) -> Lanes:
-    """A word below 2**31, as a number."""
+@_operation((Lanes, Bits), Lanes, lambda builder, like, word: builder.sitofp(word, like.type))
+def to_lanes(like: Lanes, word: Bits) -> Lanes:
+    """A word below 2**31 as a number, in the precision of `like`."""
     return cast(Lanes, cast(Any, word).astype(np.float64))

@@ -7,14 +7,18 @@ from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from simmel.core.running import checkpoint
 from simmel.physics.engine import compiled, lanes
 from simmel.physics.engine.noise import QUANTILES
-from simmel.physics.engine.state import NEVER, Body, Clock, Contact, Cue, History, Loop, Pair
+from simmel.physics.engine.state import NEVER, Body, Clock, Contact, Cue, Entry, History, Loop, Pair
 
 Array = NDArray[Any]
+Precision = type[np.float32] | type[np.float64]
+
+_CACHE_LINE = 64
+_loaded: set[Precision] = set()
 
 CLOCK = np.dtype([(name, np.float64) for name in Clock.fields])
 BODY = np.dtype([(name, np.float64) for name in Body.fields])
@@ -33,7 +37,7 @@ class Start(NamedTuple):
 
 
 class Output(NamedTuple):
-    """`frames[stop, wanted row, sample]`, and the log: each event's pair, and its time in each lane or NEVER."""
+    """`frames[stop, wanted row, sample]`, and the log: each event's pair, and when it began and ended."""
 
     frames: Array
     log_pairs: Array
@@ -77,34 +81,38 @@ class Machine:
     def blank(self) -> Array:
         """A template in which nothing has happened yet."""
         template = np.zeros(self.rows)
-        _, bodies, histories = self.fields(template)
-        bodies["bounced_at"] = bodies["jumped_at"] = -1
-        histories["first"] = NEVER
+        self.fields(template)[2]["first"] = NEVER
         return template
 
-    def run(self, start: Start, stops: Array, wanted: Array, precision: DTypeLike, log_size: int = 0) -> Output:
+    def load(self, precision: Precision) -> None:
+        """Compile the kernels for a precision, or load them from the cache, unless that is done."""
+        if precision not in _loaded:
+            self.run(Start(self.blank(), {}, 0), np.zeros(0, np.int64), np.zeros(0, np.int64), precision)
+            _loaded.add(precision)
+
+    def run(self, start: Start, stops: Array, wanted: Array, precision: Precision, log_size: int = 0) -> Output:
         """Run each sample, and take the wanted rows after each number of ticks in `stops`.
 
-        With a `log_size`, which is only a first guess, the events of the first sample are logged too.
+        With a `log_size`, which is only a first guess, the events are logged too. That needs a single sample.
         """
-        width = lanes.width(precision)
+        width = lanes.WIDTH
         state, loop = _aligned((self.rows, 1, width), precision), np.zeros((1, len(Loop.fields)), np.int64)
         loop[0, Loop.fields["movers"]] = self.movers
         clock, bodies, histories = self.parts(state)
-        due, near, solving = np.empty((3, len(self.pairs), 1), np.int64)
-        log, log_pairs = np.empty((log_size, 1, width), precision), np.empty((log_size, 1), np.int64)
+        due, near, threats, solving = np.empty((4, len(self.pairs), 1), np.int64)
+        log, log_pairs = np.empty((log_size, len(Entry.fields), width), precision), np.empty((log_size, 1), np.int64)
         tables = (
             loop,
             clock.reshape(1, -1, width),
             bodies.reshape(self.bodies, len(Body.fields), width),
             histories.reshape(self.histories, len(History.fields), width),
             self.pairs.reshape(-1, len(Pair.fields)),
-            *(due, np.zeros((self.bodies, 1), np.int64), near, solving),
+            *(due, np.zeros((self.bodies, 1), np.int64), near, threats, solving),
             _aligned((len(self.pairs), len(Contact.fields), width), precision),
-            _quantiles(precision),
+            _quantiles(np.dtype(precision)),
             self.cues,
             self.recording.astype(precision, copy=False).reshape(-1, 1),
-            *(log, log_pairs),
+            *(log, log_pairs, np.full((len(self.pairs) if log_size else 0, 1), -1, np.int64)),
         )
         given_rows, given = np.fromiter(start.given, np.int64), np.empty((len(start.given), start.samples), precision)
         for row, values in zip(given, start.given.values(), strict=True):
@@ -114,20 +122,20 @@ class Machine:
             checkpoint()
         logged = int(loop[0, Loop.fields["logged"]])
         if logged > log_size:
-            return self.run(start, stops, wanted, precision, logged)
-        return Output(frames, log_pairs[:logged, 0], log[:logged, 0, 0])
+            return self.run(start, stops, wanted, precision, min(logged, 16 * log_size))
+        return Output(frames, log_pairs[:logged, 0], log[:logged, :, 0])
 
 
-def _aligned(shape: tuple[int, ...], precision: DTypeLike) -> Array:
+def _aligned(shape: tuple[int, ...], precision: Precision) -> Array:
     """An empty array in which no vector straddles two cache lines."""
     size = math.prod(shape) * np.dtype(precision).itemsize
-    memory = np.empty(size + lanes.VECTOR_BYTES, np.uint8)
-    skip = -memory.ctypes.data % lanes.VECTOR_BYTES
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    skip = -memory.ctypes.data % _CACHE_LINE
     return memory[skip : skip + size].view(precision).reshape(shape)
 
 
 @functools.cache
-def _quantiles(precision: DTypeLike) -> Array:
+def _quantiles(precision: np.dtype[Any]) -> Array:
     """Equally likely values of a standard normal variable, scaled to have exactly its variance."""
     values = np.array([NormalDist().inv_cdf((index + 0.5) / QUANTILES) for index in range(QUANTILES)])
-    return (values / values.std()).astype(precision).reshape(-1, 1)
+    return np.asarray(values / values.std(), precision).reshape(-1, 1)

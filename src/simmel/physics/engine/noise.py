@@ -51,7 +51,7 @@ def drift_headings(world: World) -> None:
         if some(sd > 0):
             word = _draw(body, counter)
             halves = (word & 0x00FF00FF) + ((word >> 8) & 0x00FF00FF)
-            _turn(body, sd * (to_lanes((halves + (halves >> 16)) & 0xFFFF) - 510))
+            _turn(body, sd * (to_lanes(sd, (halves + (halves >> 16)) & 0xFFFF) - 510))
 
 
 @kernel

@@ -52,8 +52,10 @@ class Body(Record):
     inverse_inertia: Lanes
     friction: Lanes
     restitution: Lanes
+    damping: Lanes
     early_drag: Lanes  # damping's factor from the velocity at a tick's start to its mean over the tick
     late_drag: Lanes  # and from that mean to the velocity at its end
+    by_centre: Lanes  # a region's: whether it takes a body's centre to enter it, or just any part
     exit_x: Lanes  # a teleport's
     exit_y: Lanes
 
@@ -61,7 +63,7 @@ class Body(Record):
     heading_noise: Lanes
     direction_noise: Lanes
     strength_noise: Lanes
-    key_high: Lanes  # the address of this body's noise in this sample, as two whole numbers below 2**24
+    key_high: Lanes  # the address of this body's noise in this sample, as 24 bits and 8, which any float can hold
     key_low: Lanes
     bounces: Lanes
 
@@ -127,6 +129,13 @@ class Contact(Record):
     tangent_impulse: Lanes
 
 
+class Entry(Record):
+    """A line of the log: an impact, a lasting contact, or an entry into a region."""
+
+    time: Lanes
+    until: Lanes
+
+
 class Index(Record):
     value: int
 
@@ -157,10 +166,12 @@ class World(NamedTuple):
     due: Table[Index]  # for each pair, the first tick at which it might be near
     changed: Table[Index]  # for each body, the last round in which its path changed
     near: Table[Index]  # for each contact, its pair
+    threats: Table[Index]  # for each contact, whether it needs timing after a survey
     solving: Table[Index]  # the contacts in this round
     contacts: Table[Contact]
     quantiles: Table[Cell]  # of the standard normal distribution
     cues: Table[Cue]
     recording: Table[Cell]  # x, y, vx and vy, for each movable body, at the end of each tick
-    log: Table[Cell]  # the time of each event in each lane
-    log_pairs: Table[Index]
+    log: Table[Entry]  # kept only when all lanes run the same sample
+    log_pairs: Table[Index]  # for each entry, its pair
+    last_entry: Table[Index]  # for each pair, its latest entry, or -1

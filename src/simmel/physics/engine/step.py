@@ -2,7 +2,7 @@
 
 from simmel.physics.engine.contacts import gather_contacts, prepare_contacts, solve_contacts
 from simmel.physics.engine.events import apply_kicks, cross_boundaries
-from simmel.physics.engine.lanes import fill, kernel, maximum, some, where
+from simmel.physics.engine.lanes import fill, kernel, maximum, rounding, some, where
 from simmel.physics.engine.motion import finish_forces, move, start_forces
 from simmel.physics.engine.noise import drift_headings
 from simmel.physics.engine.overlap import push_apart
@@ -48,12 +48,14 @@ def _run_events(world: World) -> None:
     rounds, pushes, lost = 0, 0, True
     while True:
         # After a jump or a burst of speed, the list of near pairs may be incomplete.
-        if lost:
-            find_near(world, now)
-            if loop.near == 0:
-                break
-        earliest, overlapping = sweep(world, 0 if lost else loop.round)
-        if rounds == 0 and overlapping and push_apart(world, where(clock.tick > 0, _LATER_PUSHES, _FIRST_PUSHES) > pushes):
+        if lost and not find_near(world, now):
+            break
+        earliest, overlapping = sweep(world, lost)
+        if (
+            rounds == 0
+            and overlapping
+            and push_apart(world, where(clock.tick > 0, _LATER_PUSHES, _FIRST_PUSHES) > pushes)
+        ):
             pushes += 1
             wake_all(world)
             continue
@@ -67,7 +69,7 @@ def _run_events(world: World) -> None:
             _mark_start(world)
         rounds += 1
         loop.round += 1
-        stalls = where(earliest > now + 1e-4 * clock.span, 0, stalls + 1)
+        stalls = where(earliest > now + rounding(clock.span), 0, stalls + 1)
         now = where(due, maximum(earliest, now), now)
         time = clock.tick * clock.step + now
         bouncing = gather_contacts(world, now, due, stalls < _STALLS + 10 * loop.movers)

@@ -30,28 +30,37 @@ def raise_top_speed(body: Body) -> bool:
 
 
 @kernel
-def find_near(world: World, now: Lanes) -> None:
-    """List the pairs that might meet in the rest of this tick, in some lane."""
-    clock, ticks, count = world.clock, world.loop.ticks, 0
+def find_near(world: World, now: Lanes) -> bool:
+    """List the pairs that might meet in the rest of this tick. True if any will, in some lane, on its present path.
+
+    The loops avoid branches, so that the processor can work on several pairs at once.
+    """
+    clock, ticks, awake, count, threatened = world.clock, world.loop.ticks, 0, 0, False
     for index in range(len(world.pairs)):
-        if world.due[index].value > ticks:
-            continue
+        world.near[awake].value = index
+        awake += world.due[index].value <= ticks
+    for slot in range(awake):
+        index = world.near[slot].value
         pair = world.pairs[index]
         a, b = world.bodies[pair.first], world.bodies[pair.second]
         path = relative_path(a, b)
-        gap, _, _ = separation_at(a, b, pair.boxed, path, now)
+        gap, nx, ny = separation_at(a, b, pair.boxed, path, now)
+        closing = -(path.vx * nx + path.vy * ny)
         if pair.role != SOLID:
-            gap = where(world.histories[pair.history].inside > 0, -gap, gap)
-        gap -= clock.slack + 16 * blur(a, path, clock.step)
+            inside = world.histories[pair.history].inside > 0
+            gap, closing = where(inside, -gap, gap), where(inside, abs(path.vx) + abs(path.vy), closing)
+        gap = where(a.present * b.present > 0, gap - (clock.slack + 16 * blur(a, path, clock.step)), NEVER)
         reach = (a.top_speed + b.top_speed) * clock.step * 1.02
-        sleep = least(where(a.present * b.present > 0, where(gap > 0, gap / reach, 0), _LONGEST_SLEEP))
-        if sleep >= 1:
-            world.due[index].value = ticks + int(min(sleep, _LONGEST_SLEEP))
-        else:
-            world.near[count].value = index
-            count += 1
+        sleep = int(least(minimum(where(gap > 0, gap / reach, 0), _LONGEST_SLEEP)))
+        threat = some(gap <= maximum(closing, 0) * clock.step * 1.02)
+        world.due[index].value = ticks + sleep
+        world.near[count].value, world.threats[count].value = index, threat
+        world.contacts[count].when, world.contacts[count].touching = fill(gap, NEVER), fill(gap, 0)
+        threatened |= threat
+        count += sleep == 0
     world.loop.near = count
-    world.loop.work += len(world.pairs) // 8
+    world.loop.work += awake + len(world.pairs) // 16
+    return threatened
 
 
 @kernel
@@ -73,15 +82,16 @@ def contact_slack(world: World, error: Lanes) -> Lanes:
 
 
 @kernel
-def sweep(world: World, since_round: int) -> tuple[Lanes, bool]:
-    """Time the next event of each near pair whose paths have changed since that round.
+def sweep(world: World, surveyed: bool) -> tuple[Lanes, bool]:
+    """Time the next event of the pairs that `find_near` has just found a threat, or else of those whose paths changed.
 
     Gives the earliest event in each lane, and whether any bodies overlap.
     """
     earliest, overlapping = fill(world.clock.span, NEVER), False
     for slot in range(world.loop.near):
         pair, contact = world.pairs[world.near[slot].value], world.contacts[slot]
-        if max(world.changed[pair.first].value, world.changed[pair.second].value) >= since_round:
+        changed = max(world.changed[pair.first].value, world.changed[pair.second].value) == world.loop.round
+        if world.threats[slot].value != 0 if surveyed else changed:
             overlapping |= _time_event(world, pair, contact)
         earliest = minimum(earliest, contact.when)
     world.loop.work += 2 * world.loop.near
@@ -97,7 +107,9 @@ def _time_event(world: World, pair: Pair, contact: Contact) -> bool:
         contact.when = _time_crossing(world, pair, path, error)
         return False
     live, slack = can_collide(world, a, b), contact_slack(world, error)
-    contact.when, gap = first_touch(a, b, pair.boxed, path, path.time, span, error, resting_speed(world, a, b) * span, live)
+    contact.when, gap = first_touch(
+        a, b, pair.boxed, path, path.time, span, error, resting_speed(world, a, b) * span, live
+    )
     contact.touching = where(live & (gap < slack), 1, 0)
     return some(live & (gap < -2 * slack))
 

@@ -1,0 +1,45 @@
+"""The command line's entry point."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from simmel.cli import queries, scenes
+from simmel.core.errors import SimmelError
+from simmel.core.version import __version__
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+@app.callback(invoke_without_command=True)
+def simmel(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    """Intuitive theories: ask a model of a world what will happen, what would have, and why."""
+    if version:
+        typer.echo(f"simmel {__version__}")
+        raise typer.Exit
+
+
+def examples(name: Annotated[str | None, typer.Argument(help="Print this example's file.")] = None) -> None:
+    """List the models that ship with Simmel, or print one."""
+    from simmel.examples import description, example_path, example_paths
+
+    if name is not None:
+        typer.echo(example_path(name).read_text(encoding="utf-8"), nl=False)
+        return
+    width = max(map(len, example_paths()))
+    for listed in example_paths():
+        typer.echo(f"{listed:{width}}  {description(listed)}")
+    typer.echo("\nTry one with `simmel explain chain`, or copy it with `simmel examples chain > mine.toml`.")
+
+
+for command in (queries.predict, queries.counterfactual, queries.explain, queries.almost, scenes.simulate, examples):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="simmel")
+    except SimmelError as error:
+        typer.echo(f"simmel: {error}", err=True)
+        sys.exit(2)

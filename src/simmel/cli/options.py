@@ -1,0 +1,73 @@
+"""The options that commands share, and how their text becomes arguments."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option, echo
+
+from simmel.core.errors import SimmelError, brief
+from simmel.core.pictures import check_picture_path
+from simmel.core.reports import Report
+
+if TYPE_CHECKING:
+    from simmel.core.model import Model
+
+File = Annotated[str, Argument(metavar="FILE", help="A model file, or the name of an example.", show_default=False)]
+Target = Annotated[str | None, Option(metavar="T", help="A name or an expression. Default: the file's own target.")]
+See = Annotated[list[str] | None, Option(metavar="X=v", help="What was seen. Repeat for more.")]
+Do = Annotated[list[str] | None, Option(metavar="X=v", help="Set a value, as in A.velocity=[-100,0]. Repeat for more.")]
+Remove = Annotated[list[str] | None, Option(metavar="A", help="Take a thing out. Repeat for more.")]
+At = Annotated[float, Option(metavar="SECONDS", help="When the intervention is made.")]
+Assume = Annotated[str | None, Option(help="What to assume about noise that the model leaves open.")]
+Samples = Annotated[int, Option(help="How many samples, where there is no exact route.")]
+Seed = Annotated[int, Option(help="The same seed gives the same answer.")]
+Workers = Annotated[int | None, Option(help="How many cores to use. Default: all.")]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Also draw a picture (.png, .pdf, .svg).")]
+
+_EQUALS = re.compile(r"(?<![<>=!])=(?!=)")
+"""An equals sign that is not part of a comparison."""
+
+
+def open_model(file: str) -> "Model":
+    """A file wins over an example of the same name."""
+    from simmel.examples import example
+    from simmel.loading import load
+
+    return example(file) if re.fullmatch(r"[\w-]+", file) and not Path(file).is_file() else load(file)
+
+
+def pairs(option: str, texts: list[str] | None, *, bare: bool = False) -> dict[str, Any]:
+    """Read repeated `X=v`. With `bare`, a lone `X` means that X is true."""
+    found: dict[str, Any] = {}
+    for text in texts or ():
+        name, *value = (part.strip() for part in _EQUALS.split(text, maxsplit=1))
+        if not value and not bare:
+            raise SimmelError(f"{option}: expected NAME=VALUE, not {brief(text)}")
+        if name in found:
+            raise SimmelError(f"{option}: {name} is given twice")
+        found[name] = _value(value[0]) if value else True
+    return found
+
+
+def _value(text: str) -> Any:
+    """A truth value, a number or a list as JSON has them, or else the text itself."""
+    try:
+        value = json.loads(text.lower() if text.lower() in ("true", "false") else text)
+    except (ValueError, RecursionError):
+        return text
+    return text if value is None else value
+
+
+def show(ask: Callable[[], Report], as_json: bool, plot: Path | None) -> None:
+    """Get an answer and print it. Nothing is printed or written unless all of it succeeds."""
+    if plot is not None:
+        check_picture_path(plot)
+    answer = ask()
+    text = json.dumps(answer.to_dict(), indent=2, allow_nan=False) if as_json else str(answer)
+    if plot is not None:
+        answer.plot(plot)
+    echo(text)

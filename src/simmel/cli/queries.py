@@ -1,0 +1,119 @@
+"""A command for each query. Docstrings are the help texts."""
+
+from typing import Annotated
+
+from typer import Option
+
+import simmel
+from simmel.cli.options import (
+    Assume,
+    At,
+    Do,
+    File,
+    Json,
+    Plot,
+    Remove,
+    Samples,
+    See,
+    Seed,
+    Target,
+    Workers,
+    open_model,
+    pairs,
+    show,
+)
+
+
+def predict(
+    file: File,
+    target: Target = None,
+    see: See = None,
+    do: Do = None,
+    remove: Remove = None,
+    at: At = 0,
+    samples: Samples = 1000,
+    seed: Seed = 0,
+    workers: Workers = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """What will happen, given what is seen and what is done?"""
+    seen, done = pairs("--see", see, bare=True), simmel.Intervention(pairs("--do", do), remove, time=at)
+    model = open_model(file)
+    show(lambda: simmel.predict(model, target, seen, done, samples=samples, seed=seed, workers=workers), as_json, plot)
+
+
+def counterfactual(
+    file: File,
+    target: Target = None,
+    see: See = None,
+    do: Do = None,
+    remove: Remove = None,
+    at: At = 0,
+    assume: Assume = None,
+    samples: Samples = 1000,
+    seed: Seed = 0,
+    workers: Workers = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Given what did happen, what would have happened instead?"""
+    seen, done = pairs("--see", see, bare=True), simmel.Intervention(pairs("--do", do), remove, time=at)
+    model = open_model(file)
+    show(
+        lambda: simmel.counterfactual(
+            model, target, seen, done, assume=assume, samples=samples, seed=seed, workers=workers
+        ),
+        as_json,
+        plot,
+    )
+
+
+def explain(
+    file: File,
+    target: Target = None,
+    see: See = None,
+    candidate: Annotated[list[str] | None, Option(metavar="A", help="A cause to report on. Repeat for more.")] = None,
+    alternative: Annotated[
+        list[str] | None, Option(metavar="A", help="One of the other causes. Repeat for more.")
+    ] = None,
+    definition: Annotated[str, Option(help="2017 or 2021.")] = "2017",
+    weight: Annotated[list[str] | None, Option(metavar="ASPECT=w", help="An aspect's weight in the score.")] = None,
+    assume: Assume = None,
+    samples: Samples = 1000,
+    seed: Seed = 0,
+    workers: Workers = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """What caused it, and how much?"""
+    seen, weights, model = pairs("--see", see, bare=True), pairs("--weight", weight) or None, open_model(file)
+    show(
+        lambda: simmel.explain(
+            *(model, target, seen, candidate, alternative, definition),
+            weights=weights,
+            assume=assume,
+            samples=samples,
+            seed=seed,
+            workers=workers,
+        ),
+        as_json,
+        plot,
+    )
+
+
+def almost(
+    file: File,
+    quantity: Annotated[
+        str, Option(metavar="Q", help="A parameter, or a number such as A.heading.", show_default=False)
+    ],
+    target: Target = None,
+    see: See = None,
+    within: Annotated[float | None, Option(help="How far to search on either side.")] = None,
+    steps: Annotated[int, Option(help="How many values to try on either side.")] = 400,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """What is the smallest change that flips the outcome?"""
+    seen, model = pairs("--see", see, bare=True), open_model(file)
+    show(lambda: simmel.almost(model, target, quantity=quantity, see=seen, within=within, steps=steps), as_json, plot)

@@ -1,0 +1,144 @@
+"""Running a scene once, to see its trajectory and its events."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simmel.core import limits
+from simmel.core.errors import SimmelError, located
+from simmel.core.interventions import Names
+from simmel.core.model import Model, Sampling
+from simmel.core.reports import Report, Sheet
+from simmel.core.version import __version__
+from simmel.physics.changes import Changes
+from simmel.physics.influence import Event
+from simmel.physics.scene import Scene
+from simmel.physics.tracks import FIELDS, Tracks, tracks
+from simmel.physics.world import World
+from simmel.queries.asking import Do, intervention_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_EVENTS_SHOWN = 40
+
+
+@dataclass(frozen=True, repr=False)
+class Clip(Report):
+    """One run of a scene. Arrays are indexed by frame, then by movable body in the order of `bodies`."""
+
+    world: World
+    tracks: Tracks
+    seed: int | None
+    """None if the run had no noise."""
+
+    @property
+    def bodies(self) -> list[str]:
+        return self.tracks.names
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        return self.tracks.times
+
+    @property
+    def positions(self) -> NDArray[np.float64]:
+        """Of shape (frames, bodies, 2). A removed body's are NaN."""
+        return self.tracks.states[0, :, :, 0:2]
+
+    @property
+    def velocities(self) -> NDArray[np.float64]:
+        return self.tracks.states[0, :, :, 2:4]
+
+    @property
+    def event_times(self) -> NDArray[np.float64]:
+        return np.array([event.time for event in self.tracks.events], np.float64)
+
+    @property
+    def event_pairs(self) -> NDArray[np.str_]:
+        """Who met whom, of shape (events, 2)."""
+        return np.array([(event.first, event.second) for event in self.tracks.events], str).reshape(-1, 2)
+
+    @property
+    def trajectory(self) -> "pd.DataFrame":
+        """A row for each frame and body: time, body, x, y, vx, vy, angle, spin. It can be a scene's `recording`."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self.tracks.states[0].reshape(-1, len(FIELDS)), columns=list(FIELDS))
+        frame.insert(0, "body", np.tile(self.bodies, len(self.times)))
+        frame.insert(0, "time", np.repeat(self.times, len(self.bodies)))
+        return frame.dropna().reset_index(drop=True)
+
+    @property
+    def events(self) -> "pd.DataFrame":
+        """A row for each event: time, until, first, second, kind. It can be a scene's `events`."""
+        import pandas as pd
+
+        return pd.DataFrame(self.tracks.events, columns=list(Event._fields))
+
+    def _final(self) -> dict[str, dict[str, float]]:
+        states = zip(self.bodies, self.tracks.states[0, -1].tolist(), strict=True)
+        return {name: dict(zip(FIELDS, state, strict=True)) for name, state in states if not np.isnan(state[0])}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The events and the final state. The frames between are in `trajectory`."""
+        events = [event._asdict() for event in self.tracks.events]
+        return {
+            "events": events,
+            "final": self._final(),
+            "step": self.world.step,
+            "seed": self.seed,
+            "version": __version__,
+        }
+
+    def _title(self) -> str:
+        return f"{self.times[-1]:g} s, " + (
+            "without noise" if self.seed is None else f"with noise from seed {self.seed}"
+        )
+
+    def sheet(self) -> Sheet:
+        events = self.tracks.events
+        rows = [
+            [f"{e.time:.3f}" + (f" to {e.until:.3f}" if e.until > e.time else ""), e.first, e.second, e.kind]
+            for e in events[:_EVENTS_SHOWN]
+        ]
+        notes = [f"The first {len(rows)} of {len(events):,} events."] if len(rows) < len(events) else []
+        ends = ", ".join(f"{name} at [{end['x']:.6g}, {end['y']:.6g}]" for name, end in self._final().items())
+        return Sheet(self._title(), ["time", "first", "second", "kind"], rows, [*notes, f"At the end: {ends}."])
+
+    def figure(self) -> "Figure":
+        from simmel.views.scene import clip_figure
+
+        return clip_figure(self._title(), self.world, self.tracks)
+
+
+def simulate(
+    scene: Model,
+    do: Do = None,
+    remove: Names | None = None,
+    *,
+    noise: bool = False,
+    seed: int = 0,
+    frames: int = 10_001,
+) -> Clip:
+    """Run a scene once.
+
+    Args:
+        scene, do, remove: as for `predict`.
+        noise: without it, this is the actual clip, or what physics alone makes of the intervention.
+            With it, this is the first sample that `predict` draws for the seed.
+        frames: the most frames to keep. Otherwise there is one at every step.
+    """
+    if not isinstance(scene, Scene):
+        raise SimmelError("simulate needs a scene, from simmel.load; ask other models with predict")
+    seed, frames = Sampling.checked(1, seed, 1).seed, limits.whole_number("frames", frames, 2, 1_000_001)
+    with located(scene.source):
+        intervention = intervention_of(do, remove)
+        if scene.recording and not noise and not intervention:
+            world = scene.situation({}, None).actual()
+            return Clip(world, tracks(world, frames=frames)._replace(events=scene.recording.events), None)
+        changes = Changes(scene.stage, intervention)
+        world = scene.future(changes, changes.after.layout.region_pairs, noise=noise)
+        return Clip(world, tracks(world, seed, frames=frames), None if world.cases else seed)

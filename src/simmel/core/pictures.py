@@ -1,0 +1,25 @@
+"""Saving pictures."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from simmel.core.errors import located, unknown
+from simmel.core.files import StrPath, check_folder, replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FORMATS = (".png", ".pdf", ".svg", ".jpg", ".jpeg", ".eps", ".tif", ".tiff", ".webp")
+
+
+def check_picture_path(path: StrPath) -> None:
+    """Refuse a path that could not be saved to, before any work is spent."""
+    if Path(path).suffix.lower() not in _FORMATS:
+        with located(f"cannot write {path}"):
+            raise unknown("picture format", Path(path).suffix, _FORMATS)
+    check_folder(path)
+
+
+def save_picture(figure: "Figure", path: StrPath) -> None:
+    with replacing(path) as draft:
+        figure.savefig(draft)

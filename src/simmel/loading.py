@@ -1,0 +1,60 @@
+"""Making a model from a file or a mapping."""
+
+import importlib
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from simmel.core.errors import SimmelError, brief, located, unknown
+from simmel.core.files import StrPath, read_text
+from simmel.core.model import Model
+
+_KINDS = {"scene": ("simmel.physics.scene", "Scene")}
+"""Each kind's class, which takes the content and its path. It is imported only when a model of that kind is loaded."""
+
+
+def load(source: StrPath | Mapping[str, Any]) -> Model:
+    """Read a model from a TOML or JSON file, or from a mapping with the same content."""
+    if isinstance(source, Mapping):
+        return _build(source, None)
+    if not isinstance(source, str | os.PathLike):
+        raise SimmelError(f"expected a file's path or a mapping, not {brief(source)}")
+    with located(str(source)):
+        return _build(_read(Path(source)), Path(source))
+
+
+def _read(path: Path) -> Any:
+    parsers = {".toml": tomllib.loads, ".json": lambda text: json.loads(text, object_pairs_hook=_without_repeats)}
+    text = read_text(path)
+    if path.suffix.lower() not in parsers:
+        raise unknown("file type", path.suffix, parsers)
+    try:
+        return parsers[path.suffix.lower()](text)
+    except ValueError as error:
+        raise SimmelError(f"not valid {path.suffix[1:].upper()}: {error}") from None
+    except RecursionError:
+        raise SimmelError("the content is nested too deeply") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"the key {brief(key)} appears twice in one object")
+        table[key] = value
+    return table
+
+
+def _build(content: Any, path: Path | None) -> Model:
+    if not isinstance(content, Mapping) or "kind" not in content:
+        raise SimmelError(f"kind: is required, and is one of {', '.join(_KINDS)}")
+    if content.get("format", 1) != 1:
+        raise SimmelError(f"format: this version of Simmel reads format 1, not {brief(content['format'])}")
+    if not isinstance(content["kind"], str) or content["kind"] not in _KINDS:
+        raise unknown("kind", content["kind"], _KINDS)
+    module, name = _KINDS[content["kind"]]
+    model: Model = getattr(importlib.import_module(module), name)(content, path)
+    return model

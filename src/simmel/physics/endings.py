@@ -1,0 +1,66 @@
+"""Reading the final state of a world's samples, as expressions see it."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from simmel.core.expressions import Values
+from simmel.physics.engine.state import NEVER
+from simmel.physics.world import World
+
+
+@dataclass(frozen=True)
+class Ending:
+    """Some samples' final state. `row` gives one row of the engine's state for all of them."""
+
+    world: World
+    row: Callable[[int], Values]
+
+    @property
+    def duration(self) -> float:
+        return self.world.stage.description.duration
+
+    def body(self, name: str, field: str) -> Values:
+        return np.where(self.row(self.world.row(name, "present")) > 0, self.row(self.world.row(name, field)), np.nan)
+
+    def history(self, first: str, second: str, field: str) -> Values:
+        world = self.world
+        pair = world.stage.outcomes.ordered(first, second)
+        values = self.row(world.machine.history_row(world.histories[pair], field))
+        if field != "first":
+            return values
+        values = np.where(values < NEVER / 2, values, np.inf)
+        if recording := world.conditions.recording:
+            # The engine skips a contact between bodies that both follow the recording.
+            recorded = recording.first_contact(*pair)
+            freed = np.minimum(*(self.row(world.row(name, "freed")) for name in pair))
+            values = np.where(recorded < freed, np.minimum(values, recorded), values)
+        return values
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Applies `read` to a world's samples, fetching only the rows of the state that it looks at."""
+
+    world: World
+    read: Callable[[Ending], list[Values]]
+
+    @functools.cached_property
+    def rows(self) -> list[int]:
+        """Found by a dry run on the starting state. Expressions have no branches, so it sees every row."""
+        seen: dict[int, Values] = {}
+        self.read(Ending(self.world, lambda row: seen.setdefault(row, self.world.template[row : row + 1])))
+        return list(seen)
+
+    def __call__(self, seed: int, samples: range) -> list[Values]:
+        final, template = self.world.finish(seed, samples, self.rows), self.world.template[self.rows, None]
+        if self.world.precision == np.float32:  # a value that never changed gets its digits back
+            final = np.where(final == template.astype(np.float32), template, final)
+        return self.of(final)
+
+    def of(self, final: Values) -> list[Values]:
+        """The readings from `rows` of the final state."""
+        ending = Ending(self.world, dict(zip(self.rows, final, strict=True)).__getitem__)
+        return [np.broadcast_to(values, final.shape[1]) for values in self.read(ending)]

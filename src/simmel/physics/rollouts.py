@@ -1,0 +1,93 @@
+"""A scene's quantities: what an expression comes to over the rollouts of one world."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simmel.core.errors import SimmelError, brief, located
+from simmel.core.estimates import Draws, Estimate
+from simmel.core.expressions import Expression, Values
+from simmel.core.interventions import spell
+from simmel.core.model import Sampling
+from simmel.physics.endings import Ending, Reader
+from simmel.physics.stage import Stage
+from simmel.physics.world import World
+
+_SEEN_DIGITS = 1e-4
+"""A number that was seen matches to this share of its size, or of the smallest radius."""
+
+
+class Sighting:
+    """Evidence about a scene: expressions, and the values that they had."""
+
+    def __init__(self, stage: Stage, see: Mapping[str, Any]) -> None:
+        self._see, self._stage = see, stage
+        with located("see"):
+            self.expressions = [stage.outcomes.read(text) for text in see]
+
+    def check(self, end: Ending) -> list[Values]:
+        """For each piece of evidence, which samples agree with it."""
+        return [self._agrees(expression, end) for expression in self.expressions]
+
+    def _agrees(self, expression: Expression, end: Ending) -> Values:
+        values, seen = self._stage.outcomes.evaluate(expression, end), self._see[expression.text]
+        if values.dtype == bool:
+            if not isinstance(seen, int | float) or seen not in (0, 1):
+                raise SimmelError(f"see: {expression.text} is true or false, not {brief(seen)}")
+        elif isinstance(seen, bool) or not isinstance(seen, str if values.dtype.kind == "U" else int | float):
+            raise SimmelError(f"see: {expression.text} cannot be {brief(seen)}")
+        if values.dtype.kind != "f":
+            return np.asarray(values == seen)
+        if not end.world.cases:
+            raise SimmelError(
+                f"see: under noise, {expression.text} is never exactly {brief(seen)}; "
+                f"see a comparison instead, such as 'abs({expression.text} - {seen}) < 1' being true"
+            )
+        return np.asarray(np.isclose(values, seen, _SEEN_DIGITS, _SEEN_DIGITS * self._stage.layout.smallest_radius))
+
+    def insist(self, world: World, happening: str) -> None:
+        """Refuse evidence that a world without noise contradicts."""
+
+        def read(end: Ending) -> list[Values]:
+            return self.check(end) + [self._stage.outcomes.evaluate(expression, end) for expression in self.expressions]
+
+        readings = Reader(world, read)(0, range(1)) if self._see else []
+        for text, agrees, value in zip(self._see, readings, readings[len(self._see) :], strict=False):
+            if not agrees.all():
+                seen, found = spell({text: self._see[text]}), spell({text: value.item()})
+                raise SimmelError(f"see: {seen} is impossible: it contradicts {happening}, in which {found}")
+
+
+@dataclass(frozen=True)
+class Rollouts:
+    """The first of `reader`'s readings, among the samples in which all the others are true."""
+
+    reader: Reader
+
+    @classmethod
+    def of(cls, world: World, read: Callable[[Ending], list[Values]]) -> "Rollouts":
+        rollouts = cls(Reader(world, read))
+        rollouts.reader.rows  # noqa: B018 (the dry run, so that mistakes show before any work starts)
+        return rollouts
+
+    @property
+    def world(self) -> World:
+        return self.reader.world
+
+    @property
+    def chunk(self) -> int:
+        return self.world.chunk
+
+    def solve(self, sampling: Sampling) -> Estimate | None:
+        if self.world.cases:
+            return Estimate.exact(self.sample(0, range(self.world.cases)))
+        self.world.warm_up()
+        return None
+
+    def sample(self, seed: int, samples: range) -> Draws:
+        values, *agreements = self.reader(seed, samples)
+        if not agreements:
+            return Draws(values)
+        return Draws(values, np.where(np.logical_and.reduce(agreements), 0.0, -np.inf))

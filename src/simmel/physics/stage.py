@@ -1,0 +1,31 @@
+"""A scene's content, checked and packed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from simmel.core.errors import located
+from simmel.core.schema import validated
+from simmel.physics.description import Description
+from simmel.physics.edits import edited
+from simmel.physics.outcomes import Outcomes
+from simmel.physics.packing import Layout
+
+
+class Stage:
+    """One arrangement of a scene: the file as it stands, or as `do` has edited it."""
+
+    def __init__(self, content: Mapping[str, Any], *, at_start: bool = True) -> None:
+        self.content = content
+        self.description = validated(Description, content)
+        self.outcomes = Outcomes(self.description)
+        self.layout = Layout(self.description)
+        self.layout.check_length()
+        if at_start:
+            self.layout.check_overlaps()
+
+    def edited(self, do: Mapping[str, Any], *, at_start: bool = True) -> "Stage":
+        """The stage with these values set. Later in a run the bodies have moved, so overlaps are not checked."""
+        if not do:
+            return self
+        with located("do"):
+            return Stage(edited(self.content, self.description, do), at_start=at_start)

@@ -1,0 +1,109 @@
+"""A clip that has been watched, and the worlds that can be imagined from it."""
+
+import functools
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from simmel.core.errors import located, unknown
+from simmel.core.expressions import Expression, Values
+from simmel.core.interventions import Intervention
+from simmel.core.model import Evidence, Grain
+from simmel.physics.changes import Changes
+from simmel.physics.edits import setting
+from simmel.physics.endings import Ending, Reader
+from simmel.physics.influence import Event, onsets
+from simmel.physics.packing import Watched
+from simmel.physics.recording import Recording
+from simmel.physics.rollouts import Rollouts, Sighting
+from simmel.physics.stage import Stage
+from simmel.physics.tracks import tracks
+from simmel.physics.world import Conditions, World
+
+_SAME = 1e-9
+"""Fine-grained outcomes are the same if they agree to this share of the smallest radius, or of the duration."""
+
+
+class WatchedClip:
+    """The situation of a scene. In an imagined world, a body is noisy once the intervention's influence reaches it."""
+
+    def __init__(self, stage: Stage, recording: Recording | None, see: Evidence) -> None:
+        self.stage, self._recording = stage, recording
+        self._actual_readings: dict[tuple[str, Grain], list[Values]] = {}
+        sighting = Sighting(stage, see)
+        if see:
+            sighting.insist(self.actual(stage.outcomes.pairs_in(sighting.expressions)), "the actual clip")
+
+    def actual(self, watched: Watched = ()) -> World:
+        return World(Conditions(Changes(self.stage, Intervention()), {}, watched, self._recording))
+
+    @functools.cached_property
+    def events(self) -> list[Event]:
+        return self._recording.events if self._recording else tracks(self.actual(), frames=2).events
+
+    def imagine(self, target: str, intervention: Intervention) -> Rollouts:
+        return self._imagine(target, intervention, ())
+
+    def _imagine(self, target: str, intervention: Intervention, quiet: Collection[str]) -> Rollouts:
+        changes, expression = Changes(self.stage, intervention), self._read(target)
+        world = self._world(changes, expression, quiet)
+        return Rollouts.of(world, lambda end: [changes.after.outcomes.evaluate(expression, end)])
+
+    def contrast(self, target: str, intervention: Intervention, grain: Grain) -> Rollouts:
+        """In fine grain the target's own bodies get no noise, since any noise at all would count as a difference."""
+        expression = self._read(target)
+        quiet = self.stage.outcomes.things_in(expression) if grain == "fine" else []
+        world = self._world(Changes(self.stage, intervention), expression, quiet)
+        return Rollouts.of(world, functools.partial(self._differs, expression, grain))
+
+    def causes(self, target: str) -> list[str]:
+        named = self.stage.outcomes.things_in(self._read(target))
+        return [name for name in self.stage.description.movers if name not in named]
+
+    def check_causes(self, names: Sequence[str]) -> None:
+        for name in names:
+            if name not in self.stage.layout.index:
+                raise unknown("body", name, self.stage.description.things)
+
+    def setting(self, name: str) -> tuple[float, float]:
+        return setting(self.stage.description, name)
+
+    def retuned(self, target: str, name: str, value: float) -> Rollouts:
+        return self._imagine(target, Intervention({name: value}), self.stage.layout.movers)
+
+    def _read(self, target: str) -> Expression:
+        with located("target"):
+            return self.stage.outcomes.read(target)
+
+    def _world(self, changes: Changes, target: Expression, quiet: Collection[str] = ()) -> World:
+        reached = {}
+        if changes.sources:
+            reached = onsets(self.events, changes.sources, changes.intervention.time, changes.after.layout.movers)
+        noisy = {name: time for name, time in reached.items() if name not in quiet}
+        watched = {pair for stage in (changes.before, changes.after) for pair in stage.outcomes.pairs_in([target])}
+        return World(Conditions(changes, noisy, tuple(sorted(watched)), self._recording))
+
+    def _differs(self, target: Expression, grain: Grain, end: Ending) -> list[Values]:
+        key = (target.text, grain)
+        if key not in self._actual_readings:
+            actual = self.actual(self.stage.outcomes.pairs_in([target]))
+            self._actual_readings[key] = Reader(actual, functools.partial(self._outcome, target, grain))(0, range(1))
+        (value, *details), (actual_value, *actual_details) = (
+            self._outcome(target, grain, end),
+            self._actual_readings[key],
+        )
+        differs = value != actual_value
+        with np.errstate(invalid="ignore"):  # two times that never came are both infinite
+            for detail, actual_detail in zip(details, actual_details, strict=True):
+                differs = differs | ~((detail == actual_detail) | (np.abs(detail - actual_detail) <= _SAME))
+        return [differs]
+
+    def _outcome(self, target: Expression, grain: Grain, end: Ending) -> list[Values]:
+        """The target's value. In fine grain, also where its bodies end and when the meetings that it names began."""
+        value, outcomes = end.world.stage.outcomes.evaluate(target, end), self.stage.outcomes
+        if grain == "coarse":
+            return [value]
+        movers = [name for name in outcomes.things_in(target) if name in self.stage.layout.movers]
+        places = [end.body(name, axis) / self.stage.layout.smallest_radius for name in movers for axis in "xy"]
+        times = [end.history(*pair, "first") / self.stage.description.duration for pair in outcomes.pairs_in([target])]
+        return [value, *places, *times]

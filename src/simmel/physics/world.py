@@ -1,0 +1,226 @@
+"""One world of a scene, actual or imagined, from which samples can be run."""
+
+import functools
+import math
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from simmel.core import randomness
+from simmel.core.errors import SimmelError
+from simmel.physics.changes import NUDGES, Changes, Jitter
+from simmel.physics.engine.lanes import WIDTH
+from simmel.physics.engine.machine import Array, Output, Precision, Start
+from simmel.physics.engine.state import NEVER
+from simmel.physics.packing import Watched
+from simmel.physics.recording import Recording
+
+_RETRY_STEP = 1 / 8
+"""A rollout that diverges is run again at this share of the step."""
+_SINGLE_DRIFT = 0.01
+"""Single precision is used only if its rounding cannot add up to this share of the smallest radius."""
+_WORK_PER_CHUNK = 20_000_000
+
+
+class Conditions(NamedTuple):
+    """Everything that sets one world apart from another.
+
+    Attributes:
+        changes: the intervention.
+        onsets: when noise starts, for each body that gets any.
+        watched: the pairs whose history is wanted.
+        recording: what bodies follow until something frees them.
+        faithful: whether untouched bodies must repeat the actual clip, which takes its step and double precision.
+    """
+
+    changes: Changes
+    onsets: Mapping[str, float]
+    watched: Watched
+    recording: Recording | None = None
+    faithful: bool = True
+
+
+class World:
+    """The engine, set up for one world."""
+
+    def __init__(self, conditions: Conditions, refinement: float = 1.0) -> None:
+        self.conditions, self._refinement = conditions, refinement
+        changes = conditions.changes
+        self.stage, self.layout = changes.after, changes.after.layout
+        self.machine, self.histories = self.layout.machine(conditions.watched)
+        step = self.layout.step
+        if (conditions.faithful and not self.stage.description.step) or changes.intervention.time:
+            step = min(step, changes.before.layout.step)
+        after = self._with_noise(self.layout.template(self.machine, step * refinement))
+        clock = self.machine.fields(after)[0]
+        self.ticks, self.step = int(clock["last_tick"][0]), float(clock["step"][0])
+        self._turning_point = min(round(changes.intervention.time / self.step), self.ticks - 1)
+        self._midway: dict[int, float] = {}
+        if changes.intervention.time:
+            self.template = self._with_noise(changes.before.layout.template(self.machine, step * refinement))
+            rows = [*np.flatnonzero(after != self.template), *(self.row(*entry) for entry in changes.forced)]
+            self._midway = {row: after[row] for row in rows}
+        else:
+            self.template = after
+        self._midway |= {self.row(name, "present"): 0.0 for name in changes.intervention.remove}
+        if conditions.recording:
+            self._follow(conditions.recording)
+        if not changes.intervention.time:
+            self.template[list(self._midway)] = list(self._midway.values())
+
+    def row(self, thing: str, field: str) -> int:
+        return self.machine.body_row(self.layout.index[thing], field)
+
+    def _with_noise(self, template: Array) -> Array:
+        bodies = self.machine.fields(template)[1]
+        bodies["onset"] = [self.conditions.onsets.get(name, NEVER) for name in self.layout.names]
+        bodies["onset"] -= 1e-9 * self.layout.step  # so that the contact which brings influence counts as noisy
+        return template
+
+    def _follow(self, recording: Recording) -> None:
+        """Start from the recording, except in what the intervention sets, and hold all else to it."""
+        changes, layout = self.conditions.changes, self.layout
+        self.machine = recording.script(self.machine, layout, self.ticks, self.step)
+        bodies, actual = self.machine.fields(self.template)[1], changes.before.layout
+        for name, state in zip(layout.movers, self.machine.recording[0], strict=True):
+            for field, value in zip(("x", "y", "vx", "vy"), state, strict=True):
+                if bodies[field][layout.index[name]] == actual.bodies[field][actual.index[name]]:
+                    bodies[field][layout.index[name]] = value
+        bodies["freed"] = NEVER
+        for name in changes.sources.union(changes.intervention.change):
+            self._midway[self.row(name, "freed")] = self._turning_point * self.step
+
+    @functools.cached_property
+    def _jitters(self) -> list[Jitter]:
+        """Noise in where bodies start and how fast, for those that are noisy from the start."""
+        changes = self.conditions.changes
+        scene = (changes.before if changes.intervention.time else changes.after).description
+        return [
+            Jitter(name, field, sd, f"{name}.{field}")
+            for name in self.layout.movers
+            if self.conditions.onsets.get(name, NEVER) <= 0 and self.template[self.row(name, "present")]
+            for key, fields in (("position", ("x", "y")), ("velocity", ("vx", "vy")))
+            for field, sd in zip(fields, scene.noise_of(scene.bodies[name], key), strict=True)
+            if sd
+        ]
+
+    @functools.cached_property
+    def _wanderers(self) -> list[str]:
+        """The bodies that get noise as they move."""
+
+        def noisy(name: str) -> bool:
+            rows = (self.row(name, field) for field in ("heading_noise", "direction_noise", "strength_noise"))
+            return any(self.template[row] or self._midway.get(row) for row in rows)
+
+        names = (name for name in self.conditions.onsets if self.template[self.row(name, "present")])
+        return list(filter(noisy, names))
+
+    @property
+    def cases(self) -> int | None:
+        """How many equally likely runs make up this world, or None if it has noise."""
+        changes = self.conditions.changes
+        if self._jitters or self._wanderers or changes.jitters:
+            return None
+        return NUDGES if changes.intervention.amount == "slight" else 1
+
+    @property
+    def chunk(self) -> int:
+        work = self.ticks * (self.machine.movers + len(self.machine.pairs))
+        return WIDTH * max(1, min(_WORK_PER_CHUNK // work, 20_000) // WIDTH)
+
+    @functools.cached_property
+    def precision(self) -> Precision:
+        if self.conditions.faithful or self.cases or self._refinement < 1:
+            return np.float64
+        bodies, sizes = self.layout.bodies, np.abs(self.template)
+        extent = max((np.abs(bodies[axis]) + bodies["half_width"] + bodies["half_height"]).max() for axis in "xy")
+        drift = self.ticks * extent * np.finfo(np.float32).epsneg
+        in_range = ((sizes == 0) | (sizes == NEVER) | ((sizes > 1e-15) & (sizes < 1e15))).all()
+        return np.float32 if in_range and drift < _SINGLE_DRIFT * self.layout.smallest_radius else np.float64
+
+    @functools.cached_property
+    def _common_start(self) -> tuple[int, Array]:
+        """The last tick up to which all samples are the same, and the state there, so that it is run only once."""
+        changes = self.conditions.changes
+        if self._jitters or changes.jitters or changes.intervention.change or changes.intervention.time:
+            return 0, self.template
+        onset = min((self.conditions.onsets[name] for name in self._wanderers), default=0)
+        tick = math.floor(onset / self.step) - 1
+        if tick <= 0:
+            return 0, self.template
+        everything = np.arange(self.machine.rows)
+        frames = self.machine.run(Start(self.template, {}, 1), np.array([tick]), everything, self.precision).frames
+        return tick, frames[0, :, 0].astype(np.float64)
+
+    def warm_up(self) -> None:
+        """Compile the engine now if need be, on the thread that can hear Ctrl-C."""
+        self.machine.load(self.precision)
+
+    def finish(self, seed: int, samples: range, rows: Iterable[int]) -> Array:
+        """The given rows of each sample's final state."""
+        wanted = np.array([*rows, self.machine.clock_row("diverged")])
+        tick, template = self._common_start
+        final: Array = (
+            self._run(seed, samples, template, np.array([self.ticks - tick]), wanted).frames[0].astype(np.float64)
+        )
+        for index in np.flatnonzero((final[-1] > 0) | ~np.isfinite(final).all(axis=0)):
+            final[:, index] = self._refined.finish(seed, samples[index : index + 1], wanted)[:, 0]
+        return final[:-1]
+
+    def trace(self, seed: int, samples: range, frames: int, rows: Iterable[int]) -> tuple[Array, Output]:
+        """The given rows at up to `frames` even times from start to end, and the times. One sample gets a log too."""
+        wanted = np.array([*rows, self.machine.clock_row("diverged")])
+        stops = np.append(np.arange(0, self.ticks, math.ceil(self.ticks / (frames - 1))), self.ticks)
+        output = self._run(seed, samples, self.template, stops, wanted, log_size=256 if len(samples) == 1 else 0)
+        if output.frames[-1, -1].any() or not np.isfinite(output.frames).all():
+            return self._refined.trace(seed, samples, frames, wanted[:-1])
+        times = stops * self.stage.description.duration / self.ticks
+        return times, output._replace(frames=output.frames[:, :-1].astype(np.float64))
+
+    @functools.cached_property
+    def _refined(self) -> "World":
+        if self._refinement < 1:
+            raise SimmelError(
+                f"a rollout diverged, even at a step of {self.step:.3g} s: it has thousands of collisions in one step. "
+                "Look for a body that is far too fast or tightly wedged"
+            )
+        return World(self.conditions, _RETRY_STEP)
+
+    def _run(
+        self, seed: int, samples: range, template: Array, stops: Array, wanted: Array, log_size: int = 0
+    ) -> Output:
+        start = Start(template, self._keys(seed, samples), len(samples))
+        self._add(start, self._draw(self._jitters, seed, samples))
+        changes = self.conditions.changes
+        offsets = [*self._draw(changes.jitters, seed, samples), *changes.nudges(samples)]
+        if not changes.intervention.time:
+            self._add(start, offsets)
+            return self.machine.run(start, stops, wanted, self.precision, log_size)
+        early, turn = stops < self._turning_point, self._turning_point
+        before = self.machine.run(
+            start, np.append(stops[early], turn), np.arange(len(template)), self.precision, log_size
+        )
+        snapshot = dict(enumerate(before.frames[-1])) | {
+            row: np.full(len(samples), v) for row, v in self._midway.items()
+        }
+        self._add(start := Start(template, snapshot, len(samples)), offsets)
+        after = self.machine.run(start, stops[~early] - turn, wanted, self.precision, log_size)
+        before = before._replace(frames=before.frames[:-1, wanted])
+        return Output(*map(np.concatenate, zip(before, after, strict=True)))
+
+    def _keys(self, seed: int, samples: range) -> dict[int, Array]:
+        keys = {}
+        for name in self._wanderers:
+            bits = randomness.bits(seed, f"{name}.motion", samples).view(np.int64)
+            keys[self.row(name, "key_high")], keys[self.row(name, "key_low")] = bits & 0xFFFFFF, (bits >> 24) & 0xFF
+        return keys
+
+    @staticmethod
+    def _draw(jitters: list[Jitter], seed: int, samples: range) -> list[tuple[str, str, Array]]:
+        return [(name, field, sd * randomness.normal(seed, stream, samples)) for name, field, sd, stream in jitters]
+
+    def _add(self, start: Start, offsets: list[tuple[str, str, Array]]) -> None:
+        for name, field, offset in offsets:
+            row = self.row(name, field)
+            start.given[row] = start.given.get(row, start.template[row]) + offset

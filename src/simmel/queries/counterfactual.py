@@ -1,0 +1,37 @@
+"""Given what did happen, what would have happened instead?"""
+
+from simmel.core.estimation import estimate
+from simmel.core.interventions import Intervention, Names, assignments
+from simmel.core.model import Evidence, Model, Sampling
+from simmel.queries.asking import SAMPLES, Do, asking, given, intervention_of
+from simmel.queries.prediction import Counterfactual, Prediction, Question
+
+_DEFINITION = "P(target had the intervention been made | see), where see describes the actual world"
+
+
+def counterfactual(
+    model: Model,
+    target: str | None = None,
+    see: Evidence | None = None,
+    do: Do = None,
+    remove: Names | None = None,
+    assume: str | None = None,
+    *,
+    samples: int = SAMPLES,
+    seed: int = 0,
+    workers: int | None = None,
+) -> Counterfactual:
+    """The distribution that the target would have had under an intervention, keeping what actually happened.
+
+    The arguments are those of `predict`, except that `see` describes the actual world, and so may name what `do` sets.
+    `assume` settles what a model leaves open about its noise.
+    """
+    sampling, see = Sampling.checked(samples, seed, workers), assignments("see", see)
+    with asking(model, target) as target, given(see):
+        definition = _DEFINITION + (f", assuming {assume} noise" if assume else "")
+        question = Question("counterfactual", model, target, see, intervention_of(do, remove), sampling, definition)
+        situation = model.situation(see, assume)
+        imagined, actual = (situation.imagine(target, change) for change in (question.intervention, Intervention()))
+        imagined_estimate, actual_estimate = estimate([imagined, actual], sampling)
+    as_it_was = Prediction(question._replace(query="actual", intervention=Intervention()), actual_estimate, actual)
+    return Counterfactual(question, imagined_estimate, imagined, as_it_was)
