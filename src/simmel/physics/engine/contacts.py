@@ -65,11 +65,12 @@ def prepare_contacts(world: World, now: Lanes, bouncing: Mask) -> None:
         contact = world.contacts[world.solving[index].value]
         a, b = bodies_of(world, world.solving[index].value)
         contact.normal_mass = where(bouncing & (contact.closing <= 2 * contact.tolerance), 0, contact.normal_mass)
-        # A falling body holds its mean velocity over the tick. The bounce must reverse its true velocity, which differs
-        # by `lag`. Two movable bodies fall alike, so their relative velocity has no lag.
+        # A falling body holds its mean velocity over the tick, but a bounce acts on its true velocity, which is that of
+        # `lag` seconds more of falling. Two movable bodies fall alike, so their relative velocity has no lag.
+        lag = where((contact.bounce > 0) & (b.inverse_mass + a.supported <= 0), now - 0.5 * clock.span, 0)
         pull = clock.gravity_x * contact.nx + clock.gravity_y * contact.ny
-        lag = where(b.inverse_mass + a.supported > 0, 0, pull * (now - 0.5 * clock.span))
-        rebound = maximum(contact.bounce * contact.closing - (1 + contact.bounce) * lag, 0)
+        rebound = maximum(contact.bounce * contact.closing - (1 + contact.bounce) * pull * lag, 0)
+        contact.sliding += (clock.gravity_y * contact.nx - clock.gravity_x * contact.ny) * lag
         # Without a bounce, what is left of the gap may still close by the end of the tick.
         allowance = where(bouncing | (clock.slack <= 0), 0, maximum(contact.gap, 0) / (clock.span - now))
         contact.needed = where(
