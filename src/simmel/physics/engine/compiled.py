@@ -9,11 +9,11 @@ import numba
 from numba.core import event
 from numpy.typing import NDArray
 
-from simmel.physics.engine.lanes import fill, kernel, some
+from simmel.physics.engine.lanes import fill, kernel, some, sqrt
 from simmel.physics.engine.records import Cell
-from simmel.physics.engine.state import Body, Clock, Contact, Cue, Entry, History, Index, Loop, Pair, World
+from simmel.physics.engine.state import Body, Bounds, Clock, Contact, Cue, Entry, History, Index, Loop, Pair, World
 from simmel.physics.engine.step import tick
-from simmel.physics.engine.survey import raise_top_speed, wake_all
+from simmel.physics.engine.survey import measure_bounds
 
 _WORK_PER_CALL = 1_000_000
 """Some tens of milliseconds. Compiled code cannot see Ctrl-C, so it hands control back this often."""
@@ -33,10 +33,9 @@ def _begin(world: World) -> None:
     for index in range(world.loop.movers):
         body = world.bodies[index]
         forced |= some(body.damping + body.friction + abs(body.spin) > 0)
-        body.top_speed = fill(body.x, 0)
-        raise_top_speed(body)
     world.loop.forced = forced
-    wake_all(world)
+    world.clock.root_step = sqrt(world.clock.step)
+    measure_bounds(world)
 
 
 def _entry_point(sources: str) -> Any:
@@ -53,11 +52,11 @@ def _entry_point(sources: str) -> Any:
         """Run each sample from `template`, overlaid with its column of `given`, and copy out the wanted rows after
         each number of ticks in `stops`. False means unfinished: call again with the same arguments.
         """
-        loop, clock, bodies, histories, pairs, due, changed, near, threats, solving, contacts = tables[:11]
-        quantiles, cues, recording, log, log_pairs, last_entry = tables[11:]
+        loop, clock, bodies, histories, pairs, bounds, due, changed, near, in_play, playing, solving = tables[:12]
+        contacts, quantiles, cues, recording, log, log_pairs, last_entry = tables[12:]
         world = World(
-            Loop(loop)[0], Clock(clock)[0], Body(bodies), History(histories), Pair(pairs),
-            Index(due), Index(changed), Index(near), Index(threats), Index(solving), Contact(contacts),
+            Loop(loop)[0], Clock(clock)[0], Body(bodies), History(histories), Pair(pairs), Bounds(bounds),
+            Index(due), Index(changed), Index(near), Index(in_play), Index(playing), Index(solving), Contact(contacts),
             Cell(quantiles), Cue(cues), Cell(recording), Entry(log), Index(log_pairs), Index(last_entry),
         )  # fmt: skip
         cursor, rows, width, samples = world.loop, Cell(state), state.shape[2], frames.shape[2]

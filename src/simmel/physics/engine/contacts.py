@@ -25,7 +25,8 @@ def bodies_of(world: World, slot: int) -> tuple[Body, Body]:
 def gather_contacts(world: World, now: Lanes, due: Mask, elastic: Mask) -> Mask:
     """List the contacts that exist at `now` in the lanes that are due. Gives the lanes in which one will bounce."""
     count, bouncing = 0, due & ~due
-    for slot in range(world.loop.near):
+    for index in range(world.loop.playing):
+        slot = world.playing[index].value
         pair, contact = world.pairs[world.near[slot].value], world.contacts[slot]
         if pair.role != SOLID:
             continue

@@ -5,7 +5,7 @@ from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, mini
 from simmel.physics.engine.motion import catch_up
 from simmel.physics.engine.noise import disturb_bounce
 from simmel.physics.engine.state import NEVER, SOLID, TELEPORT, Body, World
-from simmel.physics.engine.survey import raise_top_speed
+from simmel.physics.engine.survey import keep_watch, wake_all
 
 
 @kernel
@@ -47,12 +47,13 @@ def apply_kicks(world: World, now: Lanes, time: Lanes) -> bool:
         which = pair.second if index % 2 else pair.first
         if which < world.loop.movers and world.changed[which].value < world.loop.round:
             world.changed[which].value = world.loop.round
-            faster |= _kick(world, world.bodies[which], now, time)
+            _kick(world, world.bodies[which], now, time)
+            faster |= keep_watch(world, which)
     return faster
 
 
 @kernel
-def _kick(world: World, body: Body, now: Lanes, time: Lanes) -> bool:
+def _kick(world: World, body: Body, now: Lanes, time: Lanes) -> None:
     pressed = body.struck > 0
     catch_up(body, pressed, now)
     body.vx += where(pressed, body.kick_x, 0)
@@ -62,14 +63,14 @@ def _kick(world: World, body: Body, now: Lanes, time: Lanes) -> bool:
     body.freed = where(pressed, minimum(body.freed, time), body.freed)
     disturb_bounce(world, body, body.struck > 1, time)
     body.kick_x = body.kick_y = body.kick_spin = body.struck = fill(now, 0)
-    return raise_top_speed(body)
 
 
 @kernel
 def cross_boundaries(world: World, now: Lanes, time: Lanes, due: Mask) -> bool:
     """Move bodies into and out of regions, and through teleports. True if any jumped."""
     jumped = False
-    for slot in range(world.loop.near):
+    for index in range(world.loop.playing):
+        slot = world.playing[index].value
         pair = world.pairs[world.near[slot].value]
         if pair.role == SOLID:
             continue
@@ -84,8 +85,9 @@ def cross_boundaries(world: World, now: Lanes, time: Lanes, due: Mask) -> bool:
         history.crossed = where(crossing, time, history.crossed)
         history.crossed_in_tick = where(crossing, now, history.crossed_in_tick)
         world.changed[pair.first].value = world.loop.round
-        if pair.role == TELEPORT:
-            jumped |= _jump(world.bodies[pair.first], world.bodies[pair.second], entering, now, time)
+        if pair.role == TELEPORT and _jump(world.bodies[pair.first], world.bodies[pair.second], entering, now, time):
+            wake_all(world)
+            jumped = True
     return jumped
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from simmel.core.running import checkpoint
 from simmel.physics.engine import compiled, lanes
 from simmel.physics.engine.noise import QUANTILES
-from simmel.physics.engine.state import NEVER, Body, Clock, Contact, Cue, Entry, History, Loop, Pair
+from simmel.physics.engine.state import NEVER, Body, Bounds, Clock, Contact, Cue, Entry, History, Loop, Pair
 
 Array = NDArray[Any]
 Precision = type[np.float32] | type[np.float64]
@@ -99,7 +99,7 @@ class Machine:
         state, loop = _aligned((self.rows, 1, width), precision), np.zeros((1, len(Loop.fields)), np.int64)
         loop[0, Loop.fields["movers"]] = self.movers
         clock, bodies, histories = self.parts(state)
-        due, near, threats, solving = np.empty((4, len(self.pairs), 1), np.int64)
+        due, *lists = np.empty((5, len(self.pairs), 1), np.int64)
         log, log_pairs = np.empty((log_size, len(Entry.fields), width), precision), np.empty((log_size, 1), np.int64)
         tables = (
             loop,
@@ -107,7 +107,8 @@ class Machine:
             bodies.reshape(self.bodies, len(Body.fields), width),
             histories.reshape(self.histories, len(History.fields), width),
             self.pairs.reshape(-1, len(Pair.fields)),
-            *(due, np.zeros((self.bodies, 1), np.int64), near, threats, solving),
+            np.empty((self.bodies, len(Bounds.fields))),
+            *(due, np.zeros((self.bodies, 1), np.int64), *lists),
             _aligned((len(self.pairs), len(Contact.fields), width), precision),
             _quantiles(np.dtype(precision)),
             self.cues,

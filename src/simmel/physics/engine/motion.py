@@ -5,13 +5,13 @@ That makes free flight exact at every tick, under gravity or under damping.
 
 from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, where
 from simmel.physics.engine.state import Body, World
-from simmel.physics.engine.survey import raise_top_speed, wake_all
+from simmel.physics.engine.survey import keep_watch
 
 
 @kernel
 def start_forces(world: World) -> None:
     """Go from the velocity at the tick's start to its mean over the tick."""
-    clock, running, faster = world.clock, world.clock.span > 0, False
+    clock, running = world.clock, world.clock.span > 0
     for index in range(world.loop.movers):
         body = world.bodies[index]
         fall = where(body.supported > 0, clock.span, 0.5 * clock.span)
@@ -20,9 +20,7 @@ def start_forces(world: World) -> None:
         body.vy = body.vy * drag + clock.gravity_y * fall
         body.spin *= drag
         body.supported = where(running, 0, body.supported)
-        faster |= raise_top_speed(body)
-    if faster:
-        wake_all(world)
+        keep_watch(world, index)
 
 
 @kernel

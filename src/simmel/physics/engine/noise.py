@@ -1,6 +1,6 @@
 """Noise in motion. Each draw is a hash of the body's key and a counter, so there is no generator to keep in step."""
 
-from simmel.physics.engine.lanes import Bits, Lanes, Mask, kernel, maximum, some, sqrt, to_bits, to_lanes, where
+from simmel.physics.engine.lanes import Bits, Lanes, Mask, kernel, maximum, some, to_bits, to_lanes, where
 from simmel.physics.engine.records import gather
 from simmel.physics.engine.state import Body, World
 
@@ -19,8 +19,8 @@ def _mix(word: Bits) -> Bits:
 
 
 @kernel
-def _draw(body: Body, mixed_counter: Bits) -> Bits:
-    return _mix((to_bits(body.key_high) << 8) ^ to_bits(body.key_low) ^ mixed_counter)
+def _draw(body: Body, counter: Bits) -> Bits:
+    return _mix((to_bits(body.key_high) << 8) ^ to_bits(body.key_low) ^ (counter * 0x9E3779B9))
 
 
 @kernel
@@ -43,13 +43,13 @@ def drift_headings(world: World) -> None:
     random bytes, which is much cheaper than a normal draw and cannot be told from one after a few ticks.
     """
     clock = world.clock
-    time, counter = clock.tick * clock.step, _mix(to_bits(clock.tick) + 1)
-    scale = sqrt(where(clock.tick > 0, clock.span, 0.5 * clock.span)) * (1 / _BYTE_SUM_SD)
+    time = clock.tick * clock.step
+    scale = where(clock.span > 0, clock.root_step, 0) * where(clock.tick > 0, 1 / _BYTE_SUM_SD, 0.5**0.5 / _BYTE_SUM_SD)
     for index in range(world.loop.movers):
         body = world.bodies[index]
         sd = where(body.onset <= time, body.heading_noise * scale, 0)
         if some(sd > 0):
-            word = _draw(body, counter)
+            word = _draw(body, to_bits(clock.tick))
             halves = (word & 0x00FF00FF) + ((word >> 8) & 0x00FF00FF)
             _turn(body, sd * (to_lanes(sd, (halves + (halves >> 16)) & 0xFFFF) - 510))
 
@@ -60,7 +60,7 @@ def disturb_bounce(world: World, body: Body, struck: Mask, time: Lanes) -> None:
     noisy = struck & (body.onset <= time) & (body.bounced_at < time) & (body.direction_noise + body.strength_noise > 0)
     if not some(noisy):
         return
-    word = _draw(body, _mix(to_bits(body.bounces) + _BOUNCE_COUNTERS))
+    word = _draw(body, to_bits(body.bounces) + _BOUNCE_COUNTERS)
     direction = where(noisy, body.direction_noise * gather(world.quantiles, word & (QUANTILES - 1)), 0)
     strength = where(noisy, body.strength_noise * gather(world.quantiles, (word >> 16) & (QUANTILES - 1)), 0)
     for _ in range(8):  # `_turn` is accurate for small angles

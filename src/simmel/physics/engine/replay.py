@@ -3,7 +3,7 @@
 from simmel.physics.engine.lanes import kernel, minimum, to_bits, where
 from simmel.physics.engine.records import gather
 from simmel.physics.engine.state import NEVER, World
-from simmel.physics.engine.survey import raise_top_speed, wake_all
+from simmel.physics.engine.survey import measure_bounds
 
 
 @kernel
@@ -31,5 +31,4 @@ def follow_recording(world: World) -> None:
         body.y = where(free, body.y, gather(world.recording, row + 1))
         body.vx = where(free, body.vx, gather(world.recording, row + 2))
         body.vy = where(free, body.vy, gather(world.recording, row + 3))
-        raise_top_speed(body)
-    wake_all(world)
+    measure_bounds(world)

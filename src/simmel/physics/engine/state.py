@@ -1,7 +1,7 @@
 """What the engine knows about a scene, item by item.
 
 `Clock`, `Body` and `History` differ between lanes. Laid end to end they are the whole state: copy them between two
-ticks and the run resumes exactly. `Pair` and `Cue` are constant and shared. `Contact` and `Loop` are scratch.
+ticks and the run resumes exactly. `Pair` and `Cue` are constant and shared. The rest is scratch.
 Flags are 0 or 1, angles are radians, and times within a tick count from its start.
 """
 
@@ -20,6 +20,7 @@ class Clock(Record):
     tick: Lanes  # ticks done so far
     last_tick: Lanes
     step: Lanes  # seconds in a tick
+    root_step: Lanes
     span: Lanes  # seconds in this tick: 0 in a lane that has finished
     gravity_x: Lanes
     gravity_y: Lanes
@@ -41,7 +42,7 @@ class Body(Record):
     angle: Lanes
     spin: Lanes
     present: Lanes
-    top_speed: Lanes  # a bound on the speed, which decides only when pairs are looked at
+    absence: Lanes  # NEVER if it is not present, to be added to distances
 
     radius: Lanes
     half_width: Lanes
@@ -109,6 +110,14 @@ class Cue(Record):
     until: int
 
 
+class Bounds(Record):
+    """Upper bounds on one body over all lanes. They decide only when its pairs are looked at."""
+
+    radius: float
+    speed: float
+    stride: float  # the distance that it can go in a tick
+
+
 class Contact(Record):
     """A pair that is near in some lane."""
 
@@ -149,6 +158,7 @@ class Loop(Record):
     ticks: int  # how many ticks that group has run in this call
     frame: int  # the next frame of output
     near: int  # how many pairs are near
+    playing: int  # how many of those are touching or have an event to come
     solving: int  # how many of those are in this round
     round: int
     work: int  # pairs and bodies handled since the caller last had control
@@ -163,10 +173,12 @@ class World(NamedTuple):
     bodies: Table[Body]
     histories: Table[History]
     pairs: Table[Pair]
+    bounds: Table[Bounds]
     due: Table[Index]  # for each pair, the first tick at which it might be near
     changed: Table[Index]  # for each body, the last round in which its path changed
     near: Table[Index]  # for each contact, its pair
-    threats: Table[Index]  # for each contact, whether it needs timing after a survey
+    in_play: Table[Index]  # for each contact, whether it is touching or has an event to come, in some lane
+    playing: Table[Index]  # the contacts that are in play
     solving: Table[Index]  # the contacts in this round
     contacts: Table[Contact]
     quantiles: Table[Cell]  # of the standard normal distribution

@@ -48,7 +48,7 @@ def _run_events(world: World) -> None:
     rounds, pushes, lost = 0, 0, True
     while True:
         # After a jump or a burst of speed, the list of near pairs may be incomplete.
-        if lost and not find_near(world, now):
+        if lost and not find_near(world):
             break
         earliest, overlapping = sweep(world, lost)
         if (
@@ -77,8 +77,6 @@ def _run_events(world: World) -> None:
         solve_contacts(world)
         lost = apply_kicks(world, now, time)
         lost |= cross_boundaries(world, now, time, due)
-        if lost:
-            wake_all(world)
     if rounds:
         for index in range(len(world.histories)):
             world.histories[index].crossed_in_tick = fill(now, 0)

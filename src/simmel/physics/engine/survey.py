@@ -4,13 +4,29 @@ A pair is looked at again only when its bodies, at their top speeds, could have 
 shared by all lanes, but it only skips pairs that could do nothing, so no lane's result depends on it.
 """
 
+import math
+
 from simmel.physics.engine.geometry import Path, blur, first_touch, relative_path, separation_at
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, least, maximum, minimum, rounding, some, sqrt, where
+from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, least, maximum, minimum, rounding, some, where
 from simmel.physics.engine.state import NEVER, SOLID, Body, Contact, Pair, World
 
-_HEADROOM = 1.25
+_HEADROOM = 1.15
 """A top speed is set this far above the speed, so that it seldom needs raising."""
+_MARGIN = 1.02
+"""Bounds on sizes and distances are this generous, which covers rounding."""
 _LONGEST_SLEEP = 1e6
+
+
+@kernel
+def measure_bounds(world: World) -> None:
+    """Start the bounds afresh, for a new group of lanes."""
+    slack = -least(-world.clock.slack)
+    for index in range(len(world.bodies)):
+        body, bounds = world.bodies[index], world.bounds[index]
+        body.absence = where(body.present > 0, 0, NEVER)
+        bounds.radius, bounds.speed, bounds.stride = slack - _MARGIN * least(-body.radius), 0, 0
+        _raise_top_speed(world, index)
+    wake_all(world)
 
 
 @kernel
@@ -20,47 +36,62 @@ def wake_all(world: World) -> None:
 
 
 @kernel
-def raise_top_speed(body: Body) -> bool:
-    """Keep a body's top speed above its speed. If it had to be raised, the caller must wake the pairs."""
-    squared = body.vx * body.vx + body.vy * body.vy
-    if not some(squared > body.top_speed * body.top_speed):
+def keep_watch(world: World, mover: int) -> bool:
+    """Call this when a body's speed may have grown. True if it outran its bound, so that `find_near` is needed."""
+    if not _raise_top_speed(world, mover):
         return False
-    body.top_speed = fill(squared, -_HEADROOM * least(-sqrt(squared)))
+    for index in range(len(world.pairs)):
+        pair = world.pairs[index]
+        world.due[index].value *= (pair.first != mover) & (pair.second != mover)
     return True
 
 
 @kernel
-def find_near(world: World, now: Lanes) -> bool:
-    """List the pairs that might meet in the rest of this tick. True if any will, in some lane, on its present path.
+def _raise_top_speed(world: World, index: int) -> bool:
+    body, bounds = world.bodies[index], world.bounds[index]
+    squared = where(body.present > 0, body.vx * body.vx + body.vy * body.vy, 0)
+    if not some(squared > bounds.speed * bounds.speed):
+        return False
+    bounds.speed = _HEADROOM * math.sqrt(-least(-squared))
+    bounds.stride = -_MARGIN * bounds.speed * least(-world.clock.step)
+    return True
+
+
+@kernel
+def find_near(world: World) -> bool:
+    """List the pairs that might meet in the rest of this tick. True if there are any.
 
     The loops avoid branches, so that the processor can work on several pairs at once.
     """
-    clock, ticks, awake, count, threatened = world.clock, world.loop.ticks, 0, 0, False
+    ticks, awake, count = world.loop.ticks, 0, 0
     for index in range(len(world.pairs)):
         world.near[awake].value = index
         awake += world.due[index].value <= ticks
     for slot in range(awake):
         index = world.near[slot].value
         pair = world.pairs[index]
-        a, b = world.bodies[pair.first], world.bodies[pair.second]
-        path = relative_path(a, b)
-        gap, nx, ny = separation_at(a, b, pair.boxed, path, now)
-        closing = -(path.vx * nx + path.vy * ny)
-        if pair.role != SOLID:
-            inside = world.histories[pair.history].inside > 0
-            gap, closing = where(inside, -gap, gap), where(inside, abs(path.vx) + abs(path.vy), closing)
-        gap = where(a.present * b.present > 0, gap - (clock.slack + 16 * blur(a, path, clock.step)), NEVER)
-        reach = (a.top_speed + b.top_speed) * clock.step * 1.02
-        sleep = int(least(minimum(where(gap > 0, gap / reach, 0), _LONGEST_SLEEP)))
-        threat = some(gap <= maximum(closing, 0) * clock.step * 1.02)
+        a, b = world.bounds[pair.first], world.bounds[pair.second]
+        gap = _least_distance(world, pair) - (a.radius + b.radius)
+        sleep = int(min(gap / (a.stride + b.stride), _LONGEST_SLEEP)) if gap > 0 else 0
         world.due[index].value = ticks + sleep
-        world.near[count].value, world.threats[count].value = index, threat
-        world.contacts[count].when, world.contacts[count].touching = fill(gap, NEVER), fill(gap, 0)
-        threatened |= threat
+        world.near[count].value = index
         count += sleep == 0
     world.loop.near = count
-    world.loop.work += awake + len(world.pairs) // 16
-    return threatened
+    world.loop.work += awake + len(world.pairs) // 8
+    return count > 0
+
+
+@kernel
+def _least_distance(world: World, pair: Pair) -> float:
+    """A lower bound over all lanes, not counting radii, from where the two were at their last turns."""
+    a, b = world.bodies[pair.first], world.bodies[pair.second]
+    x, y, absence = a.x - b.x, a.y - b.y, a.absence + b.absence
+    if pair.role != SOLID and some(world.histories[pair.history].inside > absence):
+        return 0.0
+    if not pair.boxed:
+        return math.sqrt(least(x * x + y * y + absence))
+    along, across = b.cos * x + b.sin * y, b.cos * y - b.sin * x
+    return least(maximum(abs(along) - b.half_width, abs(across) - b.half_height) + absence)
 
 
 @kernel
@@ -83,19 +114,36 @@ def contact_slack(world: World, error: Lanes) -> Lanes:
 
 @kernel
 def sweep(world: World, surveyed: bool) -> tuple[Lanes, bool]:
-    """Time the next event of the pairs that `find_near` has just found a threat, or else of those whose paths changed.
+    """Time the next event of each near pair, if the list is new or its paths changed in the last round.
 
-    Gives the earliest event in each lane, and whether any bodies overlap.
+    Lists the contacts that are in play. Gives the earliest event in each lane, and whether any bodies overlap.
     """
-    earliest, overlapping = fill(world.clock.span, NEVER), False
+    earliest, overlapping, count = fill(world.clock.span, NEVER), False, 0
     for slot in range(world.loop.near):
         pair, contact = world.pairs[world.near[slot].value], world.contacts[slot]
-        changed = max(world.changed[pair.first].value, world.changed[pair.second].value) == world.loop.round
-        if world.threats[slot].value != 0 if surveyed else changed:
-            overlapping |= _time_event(world, pair, contact)
-        earliest = minimum(earliest, contact.when)
-    world.loop.work += 2 * world.loop.near
+        if surveyed or max(world.changed[pair.first].value, world.changed[pair.second].value) == world.loop.round:
+            world.in_play[slot].value = _might_meet(world, pair)
+            if world.in_play[slot].value:
+                overlapping |= _time_event(world, pair, contact)
+                world.in_play[slot].value = some((contact.when < NEVER) | (contact.touching > 0))
+        world.playing[count].value = slot
+        count += world.in_play[slot].value
+    for index in range(count):
+        earliest = minimum(earliest, world.contacts[world.playing[index].value].when)
+    world.loop.playing = count
+    world.loop.work += world.loop.near
     return earliest, overlapping
+
+
+@kernel
+def _might_meet(world: World, pair: Pair) -> bool:
+    """A cheap test for two discs. Their squared distance is convex in time, so it stays above its tangent."""
+    if pair.boxed or pair.role != SOLID:
+        return True
+    path = relative_path(world.bodies[pair.first], world.bodies[pair.second])
+    radii = world.bounds[pair.first].radius + world.bounds[pair.second].radius
+    slope = 2 * minimum(path.x * path.vx + path.y * path.vy, 0)
+    return some(path.x * path.x + path.y * path.y + slope * world.clock.span < radii * radii)
 
 
 @kernel
@@ -104,7 +152,7 @@ def _time_event(world: World, pair: Pair, contact: Contact) -> bool:
     path = relative_path(a, b)
     error = blur(a, path, span)
     if pair.role != SOLID:
-        contact.when = _time_crossing(world, pair, path, error)
+        contact.when, contact.touching = _time_crossing(world, pair, path, error), fill(span, 0)
         return False
     live, slack = can_collide(world, a, b), contact_slack(world, error)
     contact.when, gap = first_touch(
