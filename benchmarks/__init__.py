@@ -1,1 +1,1 @@
-"""Speed beside the peers. `make bench` runs every module here that has a `run`; `make bench ONLY=billiards` runs one."""
+"""Speed beside the peers. `make bench` runs each module that has a `run`; `make bench ONLY=billiards` runs one."""

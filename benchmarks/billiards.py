@@ -25,6 +25,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform 
 def run():
     for balls, samples in ((3, 20_000), (2, 20_000), (10, 2000), (50, 200), (200, 16)):
         yield rollouts(balls, samples)
+    yield rollouts(3, 20_000, step=None)
     yield two_cores()
     yield from explain()
     with tempfile.TemporaryDirectory() as folder:
@@ -34,12 +35,15 @@ def run():
         yield memory(path)
 
 
-def rollouts(balls, samples):
+def rollouts(balls, samples, step=0.02):
     ours, theirs, rng = [], [], random.Random(0)
     for table in (random_table(seed, balls) for seed in TABLES):
-        ours.append(seconds(partial(simmel.predict, simmel.load(table), samples=samples, workers=1), 3) / samples)
+        ours.append(
+            seconds(partial(simmel.predict, simmel.load(table | {"step": step}), samples=samples, workers=1), 3)
+            / samples
+        )
         theirs.append(seconds(partial(pymunk_rollout, table, 0.02, rng), max(1, 60 // balls)))
-    what = f"a noisy rollout on one core, {balls} balls"
+    what = f"a noisy rollout on one core, {balls} balls" + ("" if step else ", at our default step")
     return against(what, statistics.mean(ours), statistics.mean(theirs), "pymunk", 200 if balls == 3 else 10)
 
 

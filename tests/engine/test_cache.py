@@ -10,7 +10,8 @@ import simmel
 
 SCRIPT = """
 import simmel
-scene = {"kind": "scene", "duration": 1, "gravity": [0, 0], "bodies": {"A": {"circle": 1, "position": [0, 0], "velocity": [3, 0]}}}
+ball = {"circle": 1, "position": [0, 0], "velocity": [3, 0]}
+scene = {"kind": "scene", "duration": 1, "gravity": [0, 0], "bodies": {"A": ball}}
 print(round(simmel.predict(simmel.load(scene), "A.x").mean, 6))
 """
 

@@ -33,6 +33,13 @@ def test_sideways_drift_grows_as_the_cube_of_time():
     assert is_normal(values(model, "A.y"), 0, 10 * math.radians(1) * math.sqrt(3**3 / 3))
 
 
+@pytest.mark.parametrize("start", [1.0, 1.013, 1.049])
+def test_noise_that_starts_between_two_ticks_has_its_full_variance(start):
+    bodies = {"A": ball((2 + 10 * start, 0)), "E": ball((0, 0), (10, 0))}
+    answer = simmel.counterfactual(scene(bodies, 5, noise={"heading": 0.5}), "E.y", remove="A", samples=400_000)
+    assert answer.sd == approx(10 * math.radians(0.5) * math.sqrt((5 - start) ** 3 / 3), rel=0.004)
+
+
 def test_bodies_and_samples_have_noise_of_their_own():
     bodies = {
         "A": ball((0, 0), (10, 0)),

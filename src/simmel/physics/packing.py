@@ -15,7 +15,8 @@ from simmel.physics.engine.machine import BODY, Array, Machine
 from simmel.physics.engine.state import REGION, SOLID, TELEPORT
 
 MOST_TICKS = 1_000_000
-_USUAL_STEP = 0.02
+_USUAL_STEP, _CROWDED_STEP, _CROWD = 0.05, 0.02, 20
+"""Among more than `_CROWD` movable bodies a shorter step is faster, since fewer pairs are near in each."""
 _FEWEST_TICKS = 100
 _SAG = 0.002
 """Gravity times the step squared is kept below this share of the smallest radius."""
@@ -35,6 +36,7 @@ class Layout:
 
     description: Description
     _machines: dict[Watched, tuple[Machine, dict[tuple[str, str], int]]] = field(default_factory=dict)
+    _templates: dict[tuple[int, int], Array] = field(default_factory=dict)
 
     @functools.cached_property
     def movers(self) -> list[str]:
@@ -81,7 +83,7 @@ class Layout:
         heading, damping = self.bodies["heading_noise"].max(), self.bodies["damping"].max()
         return float(
             min(
-                _USUAL_STEP,
+                _USUAL_STEP if len(self.movers) <= _CROWD else _CROWDED_STEP,
                 scene.duration / _FEWEST_TICKS,
                 math.sqrt(_SAG * self.smallest_radius / pull) if pull else math.inf,
                 (_LARGEST_TURN / heading) ** 2 if heading > 1 else math.inf,
@@ -120,11 +122,25 @@ class Layout:
         pairs = np.column_stack([firsts, seconds, roles[firsts, seconds], boxed, history[firsts, seconds]])
         return Machine(len(self.names), len(self.movers), len(histories), pairs.astype(np.int64)), histories
 
-    def template(self, machine: Machine, step: float) -> Array:
-        """The state at time 0, for the longest step that is at most `step` and divides the duration."""
+    def ticks(self, step: float, moment: float) -> int:
+        """The fewest ticks of at most `step` that fill the duration and, if a few more can, put one at `moment`."""
+        duration = self.description.duration
+        fewest = max(1, math.ceil(duration / step - 1e-9))
+        if not moment or self.description.step:
+            return fewest
+        counts = np.arange(fewest, fewest + 1000)
+        misses = np.abs(np.round(counts * moment / duration) / counts - moment / duration)
+        return int(counts[np.maximum(misses, 1e-12).argmin()])
+
+    def template(self, machine: Machine, ticks: int) -> Array:
+        """The state at time 0."""
+        if (machine.rows, ticks) not in self._templates:
+            self._templates[machine.rows, ticks] = self._build_template(machine, ticks)
+        return self._templates[machine.rows, ticks].copy()
+
+    def _build_template(self, machine: Machine, ticks: int) -> Array:
         scene, template = self.description, machine.blank()
         clock, bodies, _ = machine.fields(template)
-        ticks = max(1, math.ceil(scene.duration / step - 1e-9))
         step, pull = scene.duration / ticks, math.hypot(*scene.gravity)
         clock["last_tick"], clock["step"] = ticks, step
         clock["gravity_x"], clock["gravity_y"] = scene.gravity

@@ -52,13 +52,13 @@ class World:
         step = self.layout.step
         if (conditions.faithful and not self.stage.description.step) or changes.intervention.time:
             step = min(step, changes.before.layout.step)
-        after = self._with_noise(self.layout.template(self.machine, step * refinement))
-        clock = self.machine.fields(after)[0]
-        self.ticks, self.step = int(clock["last_tick"][0]), float(clock["step"][0])
+        self.ticks = self.layout.ticks(step * refinement, changes.intervention.time)
+        self.step = self.stage.description.duration / self.ticks
+        after = self._with_noise(self.layout.template(self.machine, self.ticks))
         self._turning_point = min(round(changes.intervention.time / self.step), self.ticks - 1)
         self._midway: dict[int, float] = {}
         if changes.intervention.time:
-            self.template = self._with_noise(changes.before.layout.template(self.machine, step * refinement))
+            self.template = self._with_noise(changes.before.layout.template(self.machine, self.ticks))
             rows = [*np.flatnonzero(after != self.template), *(self.row(*entry) for entry in changes.forced)]
             self._midway = {row: after[row] for row in rows}
         else:
@@ -74,8 +74,12 @@ class World:
 
     def _with_noise(self, template: Array) -> Array:
         bodies = self.machine.fields(template)[1]
-        bodies["onset"] = [self.conditions.onsets.get(name, NEVER) for name in self.layout.names]
-        bodies["onset"] -= 1e-9 * self.layout.step  # so that the contact which brings influence counts as noisy
+        bodies["onset"] = bodies["onset_tick"] = NEVER
+        for name, onset in self.conditions.onsets.items():
+            ticks = onset / self.step - 1e-9  # a hair early, so that the contact which brings influence is noisy itself
+            template[self.row(name, "onset")] = ticks * self.step
+            template[self.row(name, "onset_tick")] = math.ceil(ticks)
+            template[self.row(name, "first_turn")] = math.sqrt(0.5 + math.ceil(ticks) - ticks)
         return template
 
     def _follow(self, recording: Recording) -> None:
@@ -133,10 +137,11 @@ class World:
     def precision(self) -> Precision:
         if self.conditions.faithful or self.cases or self._refinement < 1:
             return np.float64
-        bodies, sizes = self.layout.bodies, np.abs(self.template)
+        bodies, sizes = self.layout.bodies, np.abs(self.machine.fields(self.template)[0].view(np.float64))
+        sizes = np.abs(np.concatenate([sizes, bodies.view(np.float64)]))
         extent = max((np.abs(bodies[axis]) + bodies["half_width"] + bodies["half_height"]).max() for axis in "xy")
         drift = self.ticks * extent * np.finfo(np.float32).epsneg
-        in_range = ((sizes == 0) | (sizes == NEVER) | ((sizes > 1e-15) & (sizes < 1e15))).all()
+        in_range = ((sizes == 0) | ((sizes > 1e-15) & (sizes < 1e15))).all()
         return np.float32 if in_range and drift < _SINGLE_DRIFT * self.layout.smallest_radius else np.float64
 
     @functools.cached_property

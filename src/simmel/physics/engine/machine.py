@@ -131,7 +131,7 @@ def _aligned(shape: tuple[int, ...], precision: Precision) -> Array:
     """An empty array in which no vector straddles two cache lines."""
     size = math.prod(shape) * np.dtype(precision).itemsize
     memory = np.empty(size + _CACHE_LINE, np.uint8)
-    skip = -memory.ctypes.data % _CACHE_LINE
+    skip = -memory.__array_interface__["data"][0] % _CACHE_LINE
     return memory[skip : skip + size].view(precision).reshape(shape)
 
 

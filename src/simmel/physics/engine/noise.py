@@ -39,15 +39,16 @@ def _turn(body: Body, angle: Lanes) -> None:
 def drift_headings(world: World) -> None:
     """One tick of a random walk in each noisy body's direction.
 
-    A turn stands for the half tick on either side of it, so the first has half the variance. It is the sum of four
-    random bytes, which is much cheaper than a normal draw and cannot be told from one after a few ticks.
+    A turn stands for the half tick on either side of it, and a body's first for all the time from its onset. That makes
+    the walk accurate to second order in the step. A turn is the sum of four random bytes, which is much cheaper than a
+    normal draw and cannot be told from one after a few ticks.
     """
     clock = world.clock
-    time = clock.tick * clock.step
-    scale = where(clock.span > 0, clock.root_step, 0) * where(clock.tick > 0, 1 / _BYTE_SUM_SD, 0.5**0.5 / _BYTE_SUM_SD)
+    scale = where(clock.span > 0, clock.root_step * (1 / _BYTE_SUM_SD), 0)
     for index in range(world.loop.movers):
         body = world.bodies[index]
-        sd = where(body.onset <= time, body.heading_noise * scale, 0)
+        share = where(clock.tick > body.onset_tick, 1, where(clock.tick < body.onset_tick, 0, body.first_turn))
+        sd = share * body.heading_noise * scale
         if some(sd > 0):
             word = _draw(body, to_bits(clock.tick))
             halves = (word & 0x00FF00FF) + ((word >> 8) & 0x00FF00FF)

@@ -61,6 +61,8 @@ class Body(Record):
     exit_y: Lanes
 
     onset: Lanes  # when noise starts
+    onset_tick: Lanes  # the first tick that begins no earlier
+    first_turn: Lanes  # the SD of the turn at that tick, against that of a later one
     heading_noise: Lanes
     direction_noise: Lanes
     strength_noise: Lanes
