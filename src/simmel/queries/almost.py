@@ -70,14 +70,14 @@ class Almost(Report):
 
     def figure(self) -> "Figure":
         from simmel.views.answers import almost_figure
+        from simmel.views.drawers import Subject
 
-        actual = self.situation.imagine(self.target, Intervention())
-        if self.value is None or not isinstance(self.situation, Tunable):
-            return almost_figure(f"{self._title()} No change to {self.quantity} flips it.", self.kind, actual, None)
-        flipped = self.situation.retuned(self.target, self.quantity, self.value)
-        return almost_figure(
-            f"{self._title()} It flips at {self.quantity} {self.change:+.3g}.", self.kind, actual, flipped
-        )
+        verdict, flipped = f"No change to {self.quantity} within {self.within:.3g} flips it.", None
+        if self.value is not None and isinstance(self.situation, Tunable):
+            verdict = f"It flips if {self.quantity} changes by {self.change:+.3g}."
+            flipped = self.situation.retuned(self.target, self.quantity, self.value)
+        subject = Subject(f"{self._title()} {verdict}", self.kind, self.target, Sampling(1, 0, 1))
+        return almost_figure(subject, self.situation.imagine(self.target, Intervention()), flipped)
 
 
 def almost(

@@ -87,12 +87,12 @@ class Explanation(Report):
 
     def figure(self) -> "Figure":
         from simmel.views.answers import explanation_figure
+        from simmel.views.drawers import Subject
 
-        question = self.question
-
-        def without(cause: str | None) -> Any:
-            return self.situation.imagine(question.target, Intervention(remove=cause))
-
+        asked = self.question
         return explanation_figure(
-            self._title(), question.model.kind, self.causes, self.standard_errors, without, question.sampling.seed
+            Subject.of(self._title(), asked.model, asked.target, asked.sampling),
+            self.measures,
+            self.actual,
+            lambda cause: self.situation.imagine(asked.target, Intervention(remove=cause)),
         )

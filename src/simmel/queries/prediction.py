@@ -111,11 +111,11 @@ class Prediction(Report):
 
     def figure(self) -> "Figure":
         from simmel.views.answers import prediction_figure
+        from simmel.views.drawers import Subject
 
-        question = self.question
-        return prediction_figure(
-            question.title(), question.model.kind, self.estimate, self.quantity, question.sampling.seed
-        )
+        asked = self.question
+        subject = Subject.of(asked.title(), asked.model, asked.target, asked.sampling)
+        return prediction_figure(subject, self.estimate, self.quantity)
 
 
 @dataclass(frozen=True, repr=False)
@@ -136,11 +136,11 @@ class Counterfactual(Prediction):
 
     def figure(self) -> "Figure":
         from simmel.views.answers import prediction_figure
+        from simmel.views.drawers import Subject
 
-        question, actual = self.question, (self.actual.estimate, self.actual.quantity)
-        return prediction_figure(
-            question.title(), question.model.kind, self.estimate, self.quantity, question.sampling.seed, actual
-        )
+        asked = self.question
+        subject = Subject.of(asked.title(), asked.model, asked.target, asked.sampling)
+        return prediction_figure(subject, self.estimate, self.quantity, (self.actual.estimate, self.actual.quantity))
 
 
 @dataclass(frozen=True, repr=False)
@@ -191,7 +191,7 @@ class Predictions(Report):
     def figure(self) -> "Figure":
         from simmel.views.answers import rows_figure
 
-        return rows_figure(self.question.title(with_evidence=False), self._labels(), self.estimates[:_ROWS_SHOWN])
+        return rows_figure(self.question.title(with_evidence=False), self._labels(), self.estimates)
 
 
 def rows_of(see: Evidence) -> list[dict[str, Any]]:

@@ -1,0 +1,167 @@
+"""The picture of each kind of answer. The bars are drawn here, and the worlds by the model kind's drawer."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from simmel.core.errors import located
+from simmel.core.estimates import Estimate
+from simmel.core.model import Quantity
+from simmel.views import charts
+from simmel.views.charts import Bar
+from simmel.views.drawers import Key, Panel, Subject, drawer_for
+from simmel.views.style import BLUE, FAINT, GREY, LITERAL, ORANGE, PALETTE, SMALL, heading, legend, picture
+
+Measures = Mapping[str, Mapping[str, tuple[float, float]]]
+"""Candidate -> each aspect, and "score" -> its value and standard error."""
+
+_MOST_CANDIDATES = 7
+_MOST_COLUMNS = 4
+_SLATE = "#8793a3"
+
+
+def prediction_figure(
+    subject: Subject, found: Estimate, quantity: Quantity, actual: tuple[Estimate, Quantity] | None = None
+) -> Figure:
+    """A distribution beside the world that it comes from. `actual` is what a counterfactual is set against."""
+    was, as_it_was = actual or (None, None)
+    key = _key(subject.target, found, was)
+    if not drawer_for(subject.kind):
+        figure = picture(subject.title, 6, 3)
+        legend(figure, charts.distribution(figure.subplots(), found, key, was))
+        return figure
+    figure = picture(subject.title, 9, 4.4)
+    grid = figure.add_gridspec(3, 2, width_ratios=(5, 3), height_ratios=(1, 4, 1))
+    world, chart = figure.add_subplot(grid[:, 0]), figure.add_subplot(grid[1, 1])
+    artists = _worlds(subject, [Panel(world, quantity, key, as_it_was)])
+    legend(figure, [*artists, *charts.distribution(chart, found, key, was)])
+    return figure
+
+
+def _key(target: str, found: Estimate, actual: Estimate | None) -> Callable[[str], Key]:
+    """Tell samples apart by whether the outcome changed, if the actual one is certain, or else by their value."""
+    if actual and (outcome := _certain(actual)):
+        return lambda value: Key("same outcome", BLUE) if value == outcome else Key("outcome changes", ORANGE)
+    colors = dict(zip(found.distribution, PALETTE, strict=False)) if len(found.distribution) <= len(PALETTE) else {}
+    return lambda value: Key(f"{target}: {value}", colors[value]) if value in colors else Key("samples", BLUE)
+
+
+def _certain(found: Estimate) -> str | None:
+    return next((value for value, p in found.distribution.items() if math.isclose(p, 1, rel_tol=1e-12)), None)
+
+
+def _worlds(subject: Subject, panels: Sequence[Panel]) -> Sequence[Artist]:
+    drawer = drawer_for(subject.kind)
+    with located(subject.source):
+        return drawer(subject, panels) if drawer else []
+
+
+def rows_figure(title: str, labels: Sequence[str], estimates: Sequence[Estimate]) -> Figure:
+    """An answer for each row of evidence. Only the rows that have labels are drawn."""
+    shown = list(zip(labels, estimates, strict=False))
+    figure = picture(title, 7, 1.1 + 0.28 * len(shown))
+    axes = figure.subplots()
+    values = list(dict.fromkeys(value for _, found in shown for value in found.distribution))
+    if set(values) <= {"true", "false"} and values:
+        rows = [Bar(name, found.distribution.get("true", 0), found.interval("true"), BLUE) for name, found in shown]
+        charts.bars(axes, rows, 1, ".3f")
+        heading(axes, "Probability that it is true")
+    elif all(found.mean is not None for _, found in shown):
+        rows = [Bar(name, found.mean or 0, charts.mean_interval(found), BLUE) for name, found in shown]
+        charts.bars(axes, rows, None, ".4g")
+        heading(axes, "Mean")
+    else:
+        legend(figure, _stacks(axes, shown, values))
+        heading(axes, "Probability of each value")
+    cut = f"The first {len(shown)} of {len(estimates):,} rows. " if len(shown) < len(estimates) else ""
+    whiskers = "Whiskers are 95% intervals." if axes.lines else ""
+    axes.set_xlabel(cut + whiskers, size=SMALL, color=GREY)
+    return figure
+
+
+def _stacks(axes: Axes, rows: Sequence[tuple[str, Estimate]], values: Sequence[str]) -> list[Artist]:
+    """A bar for each row, split among the values. Those that get no colour are left as one grey remainder."""
+    totals = {value: sum(found.distribution.get(value, 0) for _, found in rows) for value in values}
+    colors = dict(zip(charts.greatest(values, totals.__getitem__, len(PALETTE)), PALETTE, strict=False))
+    charts.bars(axes, [Bar(name, 1, (1, 1), FAINT) for name, _ in rows], 1, None)
+    left = [0.0] * len(rows)
+    for value, color in colors.items():
+        shares = [found.distribution.get(value, 0) for _, found in rows]
+        axes.barh(range(len(rows)), shares, charts.thickness(len(rows)), left, color=color)
+        left = [start + share for start, share in zip(left, shares, strict=True)]
+    rest = {"other values": FAINT} if len(colors) < len(values) else {}
+    return [Patch(color=color, label=value) for value, color in (colors | rest).items()]
+
+
+def explanation_figure(
+    subject: Subject, measures: Measures, outcome: Estimate, without: Callable[[str | None], Quantity]
+) -> Figure:
+    """The actual world over the scores, and the world without each candidate over that candidate's aspects."""
+    shown = _strongest(measures, _MOST_CANDIDATES)
+    drawn = drawer_for(subject.kind) is not None
+    figure, cells = _cells(subject.title, 1 + len(shown), drawn=drawn, tall=len(measures) > 6)
+    _scores(cells[0][-1], measures)
+    for cell, cause in zip(cells[1:], shown, strict=True):
+        aspects = [_bar(name, measure, 1, _SLATE) for name, measure in measures[cause].items() if name != "score"]
+        charts.bars(cell[-1], aspects, 1, ".2f")
+        heading(cell[-1], f"Aspects of {cause}")
+    artists: list[Artist] = []
+    if drawn:
+        actual, key = without(None), _key(subject.target, outcome, outcome)
+        panels = [Panel(cell[0], without(cause), key, actual) for cell, cause in zip(cells[1:], shown, strict=True)]
+        for cell, title in zip(cells, ["What happened", *(f"Without {cause}" for cause in shown)], strict=True):
+            heading(cell[0], title)
+        artists += _worlds(subject, [Panel(cells[0][0], actual), *panels])
+    whiskers = [line for cell in cells for line in cell[-1].lines]
+    legend(figure, [*artists, *whiskers])
+    if len(shown) < len(measures):
+        note = f"Panels for the top {len(shown)} of {len(measures)} candidates"
+        cells[0][-1].set_xlabel(note, size=SMALL, color=GREY, **LITERAL)
+    return figure
+
+
+def _strongest(measures: Measures, most: int) -> list[str]:
+    return charts.greatest(list(measures), lambda cause: measures[cause]["score"][0], most)
+
+
+def _bar(name: str, measure: tuple[float, float], top: float, color: str) -> Bar:
+    value, error = measure
+    return Bar(name, value, (max(0, value - charts.Z_95 * error), min(top, value + charts.Z_95 * error)), color)
+
+
+def _scores(axes: Axes, measures: Measures) -> None:
+    shown = _strongest(measures, _MOST_CANDIDATES)
+    charts.bars(axes, [_bar(cause, measures[cause]["score"], 100, "#566273") for cause in shown], 100, ".0f")
+    heading(axes, "Causal score")
+
+
+def _cells(title: str, count: int, *, drawn: bool, tall: bool) -> tuple[Figure, list[list[Axes]]]:
+    """A grid of cells, each of them a chart with, if worlds are drawn, a world above it."""
+    bands = math.ceil(count / _MOST_COLUMNS)
+    columns, chart = math.ceil(count / bands), 2.0 if tall else 1.65
+    heights = [2.95, chart] if drawn else [chart + 0.2]
+    figure = picture(title, 3.7 * columns, sum(heights) * bands + 0.35)
+    # Each axes has a subfigure to itself, so that a chart's labels do not squeeze the world above it.
+    parts = figure.subfigures(len(heights) * bands, columns, squeeze=False, height_ratios=heights * bands)
+    places = (divmod(cell, columns) for cell in range(count))
+    rows = range(len(heights))
+    return figure, [[parts[band * len(rows) + row, column].subplots() for row in rows] for band, column in places]
+
+
+def almost_figure(subject: Subject, actual: Quantity, flipped: Quantity | None) -> Figure:
+    """What happened, beside the nearest world in which it went the other way, if there is one."""
+    if not drawer_for(subject.kind):
+        return picture(subject.title, 8, 0.1)
+    figure = picture(subject.title, 9 if flipped else 6, 4.1 if flipped else 5)
+    first, *others = figure.subplots(1, 2 if flipped else 1, squeeze=False)[0]
+    panels = [Panel(first, actual)]
+    heading(first, "What happened")
+    if flipped:
+        panels.append(Panel(others[0], flipped, lambda _: Key("outcome changes", ORANGE), actual))
+        heading(others[0], "What almost happened")
+    legend(figure, _worlds(subject, panels))
+    return figure
