@@ -4,8 +4,9 @@ BIN := .venv/bin
 .PHONY: demo test lint bench
 
 demo: .venv/.base
-	$(BIN)/simmel examples chain --out build
-	$(BIN)/simmel explain build/chain.toml --plot build/chain.png
+	mkdir -p build
+	$(BIN)/simmel explain chain --plot build/chain.png
+	@echo "The picture is build/chain.png"
 
 test: .venv/.test
 	$(BIN)/pytest
