@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from simmel.cli import queries, scenes
+from simmel.cli import queries, scenes, studies
 from simmel.core.errors import SimmelError
 from simmel.core.version import __version__
 
@@ -35,6 +35,7 @@ def examples(name: Annotated[str | None, typer.Argument(help="Print this example
 
 for command in (queries.predict, queries.counterfactual, queries.explain, queries.almost, scenes.simulate, examples):
     app.command()(command)
+app.command()(studies.replicate)
 
 
 def main() -> None:

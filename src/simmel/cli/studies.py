@@ -1,0 +1,47 @@
+"""The command that runs studies."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+import simmel
+from simmel.cli.options import Json, Plot, Seed, Workers, show
+from simmel.core.errors import SimmelError
+
+
+def replicate(
+    name: Annotated[str | None, Argument(help="A study's name, or a .py file of your own.", show_default=False)] = None,
+    data: Annotated[
+        Path | None, Option(metavar="DIR", help="Read files from DIR/NAME. Default: SIMMEL_DATA, or else download.")
+    ] = None,
+    samples: Annotated[int | None, Option(help="How many samples a query. Default: the study's own number.")] = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Compare the model with people in a published study. With no name, list the studies."""
+    if name is not None:
+        show(lambda: simmel.replicate(name, data, samples, seed, workers), as_json, plot)
+    elif seed or any(option is not None for option in (data, samples, workers, plot)):
+        raise SimmelError("replicate: these options need a study's name; `simmel replicate` alone lists the studies")
+    else:
+        _list(as_json)
+
+
+def _list(as_json: bool) -> None:
+    import json
+
+    from simmel.studies import published_studies
+
+    studies = published_studies()
+    if as_json:
+        echo(
+            json.dumps({study.name: {"title": study.title, "citation": study.citation} for study in studies}, indent=2)
+        )
+        return
+    width = max(len(study.name) for study in studies)
+    for study in studies:
+        echo(f"{study.name:{width}}  {study.title}")
+    echo("\nRun one with `simmel replicate NAME`.")

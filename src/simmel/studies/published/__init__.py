@@ -1,0 +1,1 @@
+"""A module for each study. It defines `STUDY`, and is named like it, with underscores for hyphens."""
