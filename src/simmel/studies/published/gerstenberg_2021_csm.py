@@ -135,7 +135,7 @@ def _one_ball_removed(path: Path) -> pd.DataFrame:
 def _both_balls(path: Path) -> pd.DataFrame:
     rows = []
     for row, person in enumerate(_people(path)):
-        first, second = {"1": "AB", "2": "BA"}["1" if row in MISLOGGED else person.extra[5]]
+        first, second = {"1": ("A", "B"), "2": ("B", "A")}["1" if row in MISLOGGED else person.extra[5]]
         rows.append(_about(first, person.by_clip(6, 4)) | _about(second, person.by_clip(6, 5)))
     return _by_clip_and_ball(rows)
 
@@ -190,7 +190,7 @@ def _three_ball_causal(human: pd.DataFrame, model: pd.DataFrame) -> Measure:
         "three_ball_causal",
         human,
         fits["2017"].predicted,
-        "the noise, by the authors; the rest by least squares to these means",
+        "the noise, by the authors; four weights, here, to these means",
         THREE_BALL.published_r[1],
         {"heading": THREE_BALL.heading_noise, **fits["2017"].weights},
         variants={
@@ -215,8 +215,11 @@ def _run(run: Run) -> Findings:
         _unfitted(THREE_BALL, "counterfactual", human, model),
         _three_ball_causal(human["three_ball_causal"], model),
     ]
-    note = "three_ball_causal uses definition 2017, the default of explain. Its published r is for definition 2021."
-    return Findings(measures, [note], {"three_ball_aspects": [{"item": item, **row} for item, row in rows.items()]})
+    notes = [
+        "three_ball_causal uses definition 2017, the default of explain; its published r is for 2021.",
+        "Heading noise is in degrees per square-root second. The authors fitted it to counterfactual ratings.",
+    ]
+    return Findings(measures, notes, {"three_ball_aspects": [{"item": item, **row} for item, row in rows.items()]})
 
 
 STUDY = Study(
