@@ -31,12 +31,14 @@ def replication_figure(title: str, measures: Mapping[str, Row], items: Sequence[
 
 
 def _panel(axes: Axes, name: str, summary: Row, items: Sequence[Row]) -> None:
-    points = _points(items)
+    points, misses = _points(items), _points(summary["worst"])
     span = np.ptp(points) or 1
     limits = (points.min() - 0.08 * span, points.max() + 0.08 * span)
     room = min(1, math.sqrt(100 / len(points)))
-    axes.scatter(*points.T, s=26 * room, color=BLUE, alpha=0.2 + 0.5 * room, linewidths=0, label="item")
-    axes.scatter(*_points(summary["worst"]).T, s=28, color=ORANGE, linewidths=0, label="largest misses")
+    axes.scatter(
+        points[:, 0], points[:, 1], s=26 * room, color=BLUE, alpha=0.2 + 0.5 * room, linewidths=0, label="item"
+    )
+    axes.scatter(misses[:, 0], misses[:, 1], s=28, color=ORANGE, linewidths=0, label="largest misses")
     axes.plot(limits, limits, color=FAINT, linestyle="--", zorder=0, label="perfect agreement")
     for neighbours in _neighbourhoods(summary["worst"], span):
         _label(axes, neighbours)
