@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from simmel.core.errors import located
@@ -14,14 +15,15 @@ from simmel.core.model import Quantity
 from simmel.views import charts
 from simmel.views.charts import Bar
 from simmel.views.drawers import Key, Panel, Subject, drawer_for
-from simmel.views.style import BLUE, FAINT, GREY, LITERAL, ORANGE, PALETTE, SMALL, heading, legend, picture
+from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, PALETTE, SMALL, heading, legend, picture, shortened
 
 Measures = Mapping[str, Mapping[str, tuple[float, float]]]
 """Candidate -> each aspect, and "score" -> its value and standard error."""
 
 _MOST_CANDIDATES = 7
 _MOST_COLUMNS = 4
-_SLATE = "#8793a3"
+_ROW_LETTERS = 56
+_SLATE, _DARK_SLATE = "#8793a3", "#566273"
 
 
 def prediction_figure(
@@ -46,8 +48,9 @@ def _key(target: str, found: Estimate, actual: Estimate | None) -> Callable[[str
     """Tell samples apart by whether the outcome changed, if the actual one is certain, or else by their value."""
     if actual and (outcome := _certain(actual)):
         return lambda value: Key("same outcome", BLUE) if value == outcome else Key("outcome changes", ORANGE)
+    name = shortened(target)
     colors = dict(zip(found.distribution, PALETTE, strict=False)) if len(found.distribution) <= len(PALETTE) else {}
-    return lambda value: Key(f"{target}: {value}", colors[value]) if value in colors else Key("samples", BLUE)
+    return lambda value: Key(f"{name}: {value}", colors[value]) if value in colors else Key("samples", BLUE)
 
 
 def _certain(found: Estimate) -> str | None:
@@ -63,16 +66,16 @@ def _worlds(subject: Subject, panels: Sequence[Panel]) -> Sequence[Artist]:
 def rows_figure(title: str, labels: Sequence[str], estimates: Sequence[Estimate]) -> Figure:
     """An answer for each row of evidence. Only the rows that have labels are drawn."""
     shown = list(zip(labels, estimates, strict=False))
-    figure = picture(title, 7, 1.1 + 0.28 * len(shown))
+    figure = picture(title, 8, 1.1 + 0.28 * len(shown))
     axes = figure.subplots()
     values = list(dict.fromkeys(value for _, found in shown for value in found.distribution))
     if set(values) <= {"true", "false"} and values:
         rows = [Bar(name, found.distribution.get("true", 0), found.interval("true"), BLUE) for name, found in shown]
-        charts.bars(axes, rows, 1, ".3f")
+        charts.bars(axes, rows, 1, ".3f", _ROW_LETTERS)
         heading(axes, "Probability that it is true")
     elif all(found.mean is not None for _, found in shown):
         rows = [Bar(name, found.mean or 0, charts.mean_interval(found), BLUE) for name, found in shown]
-        charts.bars(axes, rows, None, ".4g")
+        charts.bars(axes, rows, None, ".4g", _ROW_LETTERS)
         heading(axes, "Mean")
     else:
         legend(figure, _stacks(axes, shown, values))
@@ -87,7 +90,7 @@ def _stacks(axes: Axes, rows: Sequence[tuple[str, Estimate]], values: Sequence[s
     """A bar for each row, split among the values. Those that get no colour are left as one grey remainder."""
     totals = {value: sum(found.distribution.get(value, 0) for _, found in rows) for value in values}
     colors = dict(zip(charts.greatest(values, totals.__getitem__, len(PALETTE)), PALETTE, strict=False))
-    charts.bars(axes, [Bar(name, 1, (1, 1), FAINT) for name, _ in rows], 1, None)
+    charts.bars(axes, [Bar(name, 1, (1, 1), FAINT) for name, _ in rows], 1, None, _ROW_LETTERS)
     left = [0.0] * len(rows)
     for value, color in colors.items():
         shares = [found.distribution.get(value, 0) for _, found in rows]
@@ -116,11 +119,12 @@ def explanation_figure(
         for cell, title in zip(cells, ["What happened", *(f"Without {cause}" for cause in shown)], strict=True):
             heading(cell[0], title)
         artists += _worlds(subject, [Panel(cells[0][0], actual), *panels])
-    whiskers = [line for cell in cells for line in cell[-1].lines]
-    legend(figure, [*artists, *whiskers])
+    if any(cell[-1].lines for cell in cells):
+        artists.append(Line2D([], [], color=INK, linewidth=1, label="± 2 standard errors"))
+    legend(figure, artists)
     if len(shown) < len(measures):
-        note = f"Panels for the top {len(shown)} of {len(measures)} candidates"
-        cells[0][-1].set_xlabel(note, size=SMALL, color=GREY, **LITERAL)
+        note = f"The top {len(shown)} of {len(measures)} candidates"
+        cells[0][-1].set_xlabel(note, size=SMALL, color=GREY)
     return figure
 
 
@@ -130,12 +134,12 @@ def _strongest(measures: Measures, most: int) -> list[str]:
 
 def _bar(name: str, measure: tuple[float, float], top: float, color: str) -> Bar:
     value, error = measure
-    return Bar(name, value, (max(0, value - charts.Z_95 * error), min(top, value + charts.Z_95 * error)), color)
+    return Bar(name, value, (max(0, value - 2 * error), min(top, value + 2 * error)), color)
 
 
 def _scores(axes: Axes, measures: Measures) -> None:
     shown = _strongest(measures, _MOST_CANDIDATES)
-    charts.bars(axes, [_bar(cause, measures[cause]["score"], 100, "#566273") for cause in shown], 100, ".0f")
+    charts.bars(axes, [_bar(cause, measures[cause]["score"], 100, _DARK_SLATE) for cause in shown], 100, ".0f")
     heading(axes, "Causal score")
 
 
@@ -143,7 +147,7 @@ def _cells(title: str, count: int, *, drawn: bool, tall: bool) -> tuple[Figure, 
     """A grid of cells, each of them a chart with, if worlds are drawn, a world above it."""
     bands = math.ceil(count / _MOST_COLUMNS)
     columns, chart = math.ceil(count / bands), 2.0 if tall else 1.65
-    heights = [2.95, chart] if drawn else [chart + 0.2]
+    heights = [2.8, chart] if drawn else [chart + 0.2]
     figure = picture(title, 3.7 * columns, sum(heights) * bands + 0.35)
     # Each axes has a subfigure to itself, so that a chart's labels do not squeeze the world above it.
     parts = figure.subfigures(len(heights) * bands, columns, squeeze=False, height_ratios=heights * bands)

@@ -23,6 +23,7 @@ ACTUAL: dict[str, Any] = {"linewidth": 1.5, "linestyle": (0, (0.1, 2)), "dash_ca
 """The actual path, in an imagined world."""
 
 _SCENERY, _CLOUD, _PATH, _BALL, _MARK = range(1, 6)
+_PAPER = "#fafaf8"
 _LEGIBLE = 0.022
 """A ball holds its own name if its radius is at least this share of the frame."""
 
@@ -41,7 +42,7 @@ class Canvas:
     def __init__(self, axes: Axes, frame: Array, *, ticks: bool) -> None:
         self.axes, self._frame = axes, frame
         self._size = float((frame[1] - frame[0]).max())
-        axes.set(xlim=frame[:, 0], ylim=frame[:, 1], aspect="equal", facecolor="#fafaf8")
+        axes.set(xlim=frame[:, 0], ylim=frame[:, 1], aspect="equal", facecolor=_PAPER)
         axes.spines[:].set_color(FAINT)
         axes.tick_params(labelsize=SMALL - 1, labelcolor=GREY, color=FAINT)
         if not ticks:
@@ -70,7 +71,13 @@ class Canvas:
         points = np.clip(corners(shape), *self._frame)
         if np.ptp(points, axis=0).all():
             top = min(points[:, 1].max(), self._frame[1, 1] - 0.06 * self._size)
-            self._text(shortened(text, 18), (points[:, 0].mean(), top), color=color, va="bottom", size=SMALL - 1)
+            self._tag(text, (points[:, 0].mean(), top), color)
+
+    def _tag(self, text: str, place: Sequence[float], color: str) -> None:
+        """A name above a point, on a backing that keeps it legible over paths."""
+        backing = {"facecolor": _PAPER, "alpha": 0.75, "linewidth": 0, "pad": 0.5}
+        above = (place[0], place[1] + 0.008 * self._size)
+        self._text(shortened(text, 18), above, color=color, va="bottom", size=SMALL - 1, bbox=backing)
 
     def _text(self, text: str, place: Sequence[float], **style: Any) -> None:
         self.axes.text(place[0], place[1], text, ha="center", zorder=_MARK, clip_on=True, **style, **LITERAL)
@@ -82,20 +89,23 @@ class Canvas:
             places = places[self._within(places, radius)]
         if not len(places):
             return
-        (x, y), style = places[0], {"facecolor": color, "edgecolor": INK, "linewidth": 0.7} if color else GHOST
+        x, y = places[0]
+        style = {"fc": color, "ec": INK, "lw": 0.7} if color else GHOST | {"facecolor": (*to_rgb(_PAPER), 0.7)}
         self.axes.add_artist(Circle((x, y), max(radius, 0.006 * self._size), zorder=_BALL, **style))
         if name and len(name) <= 2 and radius >= _LEGIBLE * self._size:
             ink = GREY if not color else "white" if np.dot(to_rgb(color), (0.3, 0.59, 0.11)) < 0.55 else INK
             self._text(name, (x, y), color=ink, va="center_baseline", size=SMALL, weight="bold")
         elif name:
-            above = (x, y + radius + 0.008 * self._size)
-            self._text(shortened(name, 14), above, color=INK if color else GREY, va="bottom", size=SMALL - 1)
+            self._tag(name, (x, y + radius), INK if color else GREY)
 
     def path(self, path: Array, color: str, **style: Any) -> None:
         self.axes.plot(*path.T, color=color, zorder=_PATH, scalex=False, scaley=False, **style)
 
     def ending(self, path: Array, radius: float, color: str) -> None:
-        """A ring where the ball ends, and an arrowhead there or where it leaves the view."""
+        """A ring where the ball ends or first vanishes, and an arrowhead at the last place where it is in view."""
+        gaps = np.isnan(path[:, 0])
+        for place in path[:-1][gaps[1:] & ~gaps[:-1]][:1]:
+            self._ring(place, radius, color, 0.8)
         inside = np.flatnonzero(self._within(path))
         if not len(inside):
             return
@@ -104,7 +114,7 @@ class Canvas:
         if not len(away):
             return
         if inside[-1] == len(path) - 1:
-            self.axes.add_artist(Circle((tip[0], tip[1]), radius, fill=False, color=color, lw=0.8, zorder=_PATH))
+            self._ring(tip, radius, color, 0.8)
         if np.isfinite(path[away[-1]]).all():
             arrow = {"arrowstyle": "-|>", "color": color, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 11}
             self.axes.annotate("", tuple(tip), tuple(path[away[-1]]), arrowprops=arrow, zorder=_PATH)
@@ -115,8 +125,10 @@ class Canvas:
 
     def halo(self, place: Array, radius: float, color: str) -> None:
         """A ring around a ball that never moves, which has no path to show a colour on."""
-        ring = Circle((place[0], place[1]), radius + 0.012 * self._size, fill=False, color=color, lw=2, zorder=_PATH)
-        self.axes.add_artist(ring)
+        self._ring(place, radius + 0.012 * self._size, color, 2)
+
+    def _ring(self, place: Array, radius: float, color: str, width: float) -> None:
+        self.axes.add_artist(Circle((place[0], place[1]), radius, fill=False, color=color, lw=width, zorder=_PATH))
 
     def contacts(self, points: Array) -> None:
         self.axes.plot(*points.T, zorder=_MARK, scalex=False, scaley=False, **CONTACT)

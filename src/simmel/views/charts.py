@@ -11,7 +11,7 @@ from simmel.core.estimates import Estimate
 from simmel.views.drawers import Key
 from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, SMALL, heading, shortened
 
-Z_95 = 1.96
+_Z_95 = 1.96
 MOST_BARS = 12
 _BINS = 30
 _FEWEST_SLOTS = 5
@@ -25,7 +25,7 @@ class Bar(NamedTuple):
     color: str
 
 
-def bars(axes: Axes, rows: Sequence[Bar], top: float | None, digits: str | None) -> None:
+def bars(axes: Axes, rows: Sequence[Bar], top: float | None, digits: str | None, letters: int = 20) -> None:
     """Horizontal bars from 0 to `top`, with whiskers, and with their values in a column on the right."""
     places, values = np.arange(len(rows)), np.array([row.value for row in rows])
     if top:
@@ -34,11 +34,11 @@ def bars(axes: Axes, rows: Sequence[Bar], top: float | None, digits: str | None)
     axes.barh(places, values, thickness(len(rows)), color=[row.color for row in rows])
     for place, row in enumerate(rows):
         if row.interval[0] < row.interval[1]:
-            axes.plot(row.interval, (place, place), "|-", color=INK, lw=1, ms=4, clip_on=False, label="95% interval")
+            axes.plot(row.interval, (place, place), "|-", color=INK, lw=1, ms=4, clip_on=False)
         if digits:
             text, edge = format(row.value, digits), ("axes fraction", "data")
             axes.annotate(text, (1, place), (7, 0), edge, "offset points", va="center", size=SMALL, color=INK)
-    axes.set_yticks(places, [shortened(row.name) for row in rows], **LITERAL)
+    axes.set_yticks(places, [shortened(row.name, letters) for row in rows], **LITERAL)
     axes.set_ylim(len(rows) - 0.5, -0.5)
     _bare(axes)
 
@@ -78,7 +78,7 @@ def greatest(names: Sequence[str], size: Callable[[str], float], most: int) -> l
 
 
 def mean_interval(found: Estimate) -> tuple[float, float]:
-    mean, margin = found.mean or 0.0, Z_95 * found.standard_error
+    mean, margin = found.mean or 0.0, _Z_95 * found.standard_error
     return mean - margin, mean + margin
 
 

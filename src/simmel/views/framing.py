@@ -9,7 +9,7 @@ from simmel.physics.engine.machine import Array
 from simmel.views.runs import Run, known
 
 _SHAPE = np.array([4 / 3, 1])
-_MARGIN = 1.06
+_MARGIN = 0.04
 
 
 def frame(scenes: Sequence[Description], runs: Sequence[Run]) -> Array:
@@ -30,10 +30,17 @@ def frame(scenes: Sequence[Description], runs: Sequence[Run]) -> Array:
     motion = _bounds([action, *paths])
     if walls:
         motion = np.clip(motion, *_grown(_bounds([action, *walls]), 0.5, radius))
-    nearby = [np.clip(wall, *_grown(motion, 1.0, radius)) for wall in walls]
-    low, high = _bounds([_grown(motion, 0, radius), *nearby])
-    half = _SHAPE * ((high - low) / _SHAPE).max() * _MARGIN / 2
-    return np.array([(low + high) / 2 - half, (low + high) / 2 + half])
+    near = _grown(motion, 1.0, radius)
+    nearby = [np.where((near[0] <= wall) & (wall <= near[1]), wall, np.clip(wall, *motion)) for wall in walls]
+    return _padded(_bounds([_grown(motion, 0, radius), *nearby]), grounded=scene.gravity[1] < 0)
+
+
+def _padded(bounds: Array, *, grounded: bool) -> Array:
+    """Widened to the panels' shape. Under gravity the spare height goes on top, as sky."""
+    extent = bounds[1] - bounds[0]
+    size = _SHAPE * (extent / _SHAPE).max()
+    low, margin = bounds[0] - (size - extent) * (0.5, 0 if grounded else 0.5), _MARGIN * size
+    return np.array([low - margin, low + size + margin])
 
 
 def corners(shape: Shape) -> Array:

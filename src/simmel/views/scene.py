@@ -19,12 +19,13 @@ from simmel.views.canvas import ACTUAL, CONTACT, GHOST, Canvas, check_colors
 from simmel.views.drawers import Key, Panel, Subject
 from simmel.views.framing import frame
 from simmel.views.runs import Run, actual_run, cloud, known, run_of
-from simmel.views.style import GREY, INK, legend, picture
+from simmel.views.style import INK, legend, picture
 
 _BALL_COLORS = ("#44aa99", "#aa4499", "#999933", "#6f63b8", "#cc6677", "#117733")
 """After Paul Tol's muted colours. They leave blue and orange to the outcomes."""
 _CROWD = 12
 """With more balls than this, only those that matter to the panel get names and strong paths."""
+_CROWD_COLOR = "#a9b0ba"
 _MOST_CONTACTS = 25
 
 
@@ -80,17 +81,17 @@ class _Painter:
     def scenery(self) -> list[Artist]:
         """What does not move, with a ghost of whatever the intervention took away or moved."""
         check_colors(self._scene)
-        before, movers, ghosts = self.world.conditions.changes.before.description, self._scene.movers, False
+        before, movers, moved = self.world.conditions.changes.before.description, self._scene.movers, False
         for name, thing in self._scene.things.items():
             if name in movers:
                 continue
             old = before.things[name]
             if name in self._removed or (old.position, old.angle) != (thing.position, thing.angle):
                 self.canvas.scenery(name, old, ghost=True)
-                ghosts = True
+                moved |= name not in self._removed
             if name not in self._removed:
                 self.canvas.scenery(name, thing)
-        return [Patch(label="removed", **GHOST)] if ghosts or self._removed else []
+        return [Patch(label="as it was" if moved else "removed", **GHOST)] if moved or self._removed else []
 
     def happened(self, run: Run) -> list[Artist]:
         for name, path in run.paths.items():
@@ -98,7 +99,7 @@ class _Painter:
                 self.canvas.path(path, self._color(name), linewidth=1.6)
                 self.canvas.ending(path, self._radius(name), self._color(name))
             else:
-                self.canvas.path(path, self._color(name), linewidth=0.7, alpha=0.45)
+                self.canvas.path(path, self._color(name), linewidth=0.7, alpha=0.7)
         self._balls([run], None)
         artists: list[Artist] = []
         if 0 < len(run.contacts) <= _MOST_CONTACTS:
@@ -118,7 +119,7 @@ class _Painter:
             elif name in self.focus:
                 self.canvas.cloud(paths, [key.color for key in keys], max(0.3, len(runs) ** -0.5))
             else:
-                strength = 0.9 if self._stands_out(name) else 0.25
+                strength = 0.9 if self._stands_out(name) else 0.4
                 self.canvas.cloud(paths, [self._color(name)], strength * len(runs) ** -0.5)
         self._balls(runs, actual)
         artists: list[Artist] = [Line2D([], [], color=color, label=label) for label, color in sorted(set(keys))]
@@ -155,7 +156,7 @@ class _Painter:
         if self.spotlight and name in self.focus:
             return INK
         others = [other for other in self._scene.movers if not (self.spotlight and other in self.focus)]
-        return _BALL_COLORS[others.index(name)] if len(others) <= len(_BALL_COLORS) else GREY
+        return _BALL_COLORS[others.index(name)] if len(others) <= len(_BALL_COLORS) else _CROWD_COLOR
 
 
 def _typical(paths: Sequence[Array]) -> Array:

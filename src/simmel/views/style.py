@@ -21,7 +21,6 @@ LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 _PAD = 0.1  # inches
 _LETTERS_PER_INCH = 9
-_LEGEND_ENTRY_INCHES = 1.45
 
 
 class Picture(Figure):
@@ -41,7 +40,7 @@ def picture(title: str, width: float, height: float) -> Picture:
     return figure
 
 
-def shortened(text: str, letters: int = 28) -> str:
+def shortened(text: str, letters: int = 24) -> str:
     return text if len(text) <= letters else text[: letters - 1] + "…"
 
 
@@ -51,12 +50,14 @@ def heading(axes: Axes, text: str) -> None:
 
 def legend(figure: Figure, artists: Sequence[Artist]) -> None:
     """One legend under everything, with an entry for each distinct label."""
-    entries = {shortened(str(artist.get_label())): artist for artist in artists}
+    entries = {str(artist.get_label()): artist for artist in artists}
     if not entries:
         return
-    columns = int(figure.get_figwidth() / _LEGEND_ENTRY_INCHES)
+    labels = [shortened(label, 40) for label in entries]
+    inches = 0.65 + 0.06 * sum(map(len, labels)) / len(labels)
+    columns = max(1, int(figure.get_figwidth() / inches))
     box = figure.legend(
-        entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=SMALL
+        entries.values(), labels, loc="outside lower center", ncols=columns, frameon=False, fontsize=SMALL
     )
     for text in box.get_texts():
         text.set(color=INK, **LITERAL)
