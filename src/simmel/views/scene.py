@@ -91,7 +91,7 @@ class _Painter:
                 moved |= name not in self._removed
             if name not in self._removed:
                 self.canvas.scenery(name, thing)
-        return [Patch(label="as it was" if moved else "removed", **GHOST)] if moved or self._removed else []
+        return [Patch(label="removed or moved" if moved else "removed", **GHOST)] if moved or self._removed else []
 
     def happened(self, run: Run) -> list[Artist]:
         for name, path in run.paths.items():
