@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-_NAMES_LISTED = 12
+_NAMES_LISTED = 20
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = 100
 

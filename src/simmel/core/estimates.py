@@ -14,6 +14,8 @@ EXACT = "exact"
 _Z_95 = 1.959963984540054
 _BLOCK = 1 << 16
 """Samples are added up in blocks of this size however they arrive, so that sums round the same way every time."""
+_LARGEST = 1e140
+"""Squares of values below this can be added up without overflow."""
 _MOST_VALUES = 1000
 """A whole-number target with more values than this gets a mean and SD only."""
 
@@ -84,8 +86,11 @@ class Estimate:
 
     @property
     def standard_error(self) -> float:
-        """The standard error of the mean for a numeric quantity, or else the largest of any probability."""
-        if self.sd is not None:
+        """The standard error of the mean for a numeric quantity, or else the largest of any probability.
+
+        Samples that all give one whole number have no spread, so they too get the error of its probability.
+        """
+        if self.sd is not None and len(self.distribution) != 1:
             return self.sd / math.sqrt(self.effective_samples)
         return max(map(self.error, self.distribution))
 
@@ -147,6 +152,8 @@ class Tally:
         if log_weights is None:
             log_weights = np.zeros(len(values))
         else:
+            if not (log_weights < np.inf).all():
+                raise SimmelError("the likelihood of the evidence is not finite in some samples")
             possible = log_weights > -np.inf
             values, log_weights = values[possible], log_weights[possible]
             self._weighted |= bool(np.any(log_weights != 0))
@@ -189,9 +196,10 @@ class Tally:
 
     def _add_moments(self, values: NDArray[np.float64], weights: NDArray[np.float64]) -> None:
         """Merge a block's mean and squared deviations into the totals, by Chan's formula."""
-        if not np.isfinite(values).all():
+        if not (np.abs(values) < _LARGEST).all():
             raise SimmelError(
-                "the target has no finite value in some samples: it divides by zero or measures a removed thing"
+                "target: its value is not finite, or too large to average, in some samples. "
+                "Look for a division by zero, a removed thing, or the time of something that never came"
             )
         weight = float(weights.sum())
         mean = float(values[0] + (weights * (values - values[0])).sum() / weight)

@@ -6,6 +6,8 @@ The language knows arithmetic and logic. What a name means is up to the model, w
 
 import ast
 import functools
+import re
+import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,6 +20,12 @@ from simmel.core import limits
 from simmel.core.errors import SimmelError, brief
 
 Values = NDArray[Any]
+
+_TEXT_OR_COMMENT = re.compile(r"""('[^'\n]*'|"[^"\n]*")|#.*""")
+_HABITS = {r"&": "and", r"\|": "or", r"!(?!=)|~": "not", r"\^": "**", r"(?<![<>=!:])=(?!=)": "=="}
+"""Signs from R, MATLAB and pandas, and what to write instead."""
+_parsing = threading.Lock()
+"""Warning filters are global, so two threads that swap them at once could leave all warnings off."""
 
 
 class Term(NamedTuple):
@@ -75,15 +83,25 @@ def parse(text: object) -> Expression:
 @functools.lru_cache(maxsize=4096)
 def _parse(text: str) -> Expression:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(" ".join(text.splitlines()).strip(), mode="eval")
+        with _parsing, warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(_one_line(text), mode="eval")
     except (SyntaxError, ValueError) as error:
-        raise SimmelError(f"cannot read the expression {brief(text)}: {error.args[0]}") from None
+        raise SimmelError(f"cannot read the expression {brief(text)}: {_advice(text) or error.args[0]}") from None
     except (RecursionError, MemoryError):
         raise SimmelError(f"the expression {brief(text)} is nested too deeply") from None
     compiler = _Compiler(text)
     code = compiler.compile(tree.body, 0)
     return Expression(text, tuple(compiler.terms), code)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_TEXT_OR_COMMENT.sub(r"\1", text).splitlines()).strip()
+
+
+def _advice(text: str) -> str | None:
+    code = _TEXT_OR_COMMENT.sub("", text)
+    habits = ((re.search(pattern, code), word) for pattern, word in _HABITS.items())
+    return next((f"for {found[0]!r}, write {word!r}" for found, word in habits if found), None)
 
 
 def _is_text(value: Values) -> bool:
@@ -254,7 +272,9 @@ class _Compiler:
         raise self._refusal(node)
 
     def _refusal(self, node: ast.expr) -> SimmelError:
-        part = ast.get_source_segment(" ".join(self.text.splitlines()).strip(), node) or self.text
+        part = ast.get_source_segment(_one_line(self.text), node) or self.text
+        if isinstance(node, ast.BinOp | ast.UnaryOp) and (advice := _advice(part)):
+            return SimmelError(f"{brief(part)} is not allowed in an expression: {advice}")
         return SimmelError(
             f"{brief(part)} is not allowed in an expression. Expressions are not Python: they have names, numbers, "
             f"quoted text, arithmetic, comparisons, and, or, not, if-else and {', '.join(FUNCTIONS)}"

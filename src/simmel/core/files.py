@@ -31,7 +31,9 @@ def read_text(path: Path) -> str:
 
 
 def check_folder(path: StrPath) -> None:
-    """Refuse a file to be written whose folder is missing."""
+    """Refuse a file to be written whose folder is missing, or that is itself a folder."""
+    if os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
+        raise SimmelError(f"cannot write {path}: it is a folder")
     if not Path(path).parent.is_dir():
         raise SimmelError(f"cannot write {path}: there is no folder {Path(path).parent}")
 

@@ -1,7 +1,6 @@
 """Interventions, as values that can be printed, compared, combined and saved."""
 
 import json
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -9,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from simmel.core import limits
 from simmel.core.errors import SimmelError, brief
 
 Names = str | Iterable[str]
@@ -38,6 +38,13 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [item.item() if isinstance(item, np.generic) else item for item in value]
     return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _merged(argument: str, first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    for name, value in first.items():
+        if name in second and second[name] != value:
+            raise SimmelError(f"{argument}: cannot set {name!r} to both {brief(value)} and {brief(second[name])}")
+    return {**first, **second}
 
 
 def spell(values: Mapping[str, Any]) -> str:
@@ -81,7 +88,7 @@ class Intervention:
         time: float = 0.0,
         noise: Mapping[str, Any] | None = None,
     ) -> None:
-        if not isinstance(time, Real) or not 0 <= time < math.inf:
+        if not isinstance(time, Real) or not 0 <= time <= limits.MAGNITUDE:
             raise SimmelError(f"time: must be a number of seconds, 0 or more, not {brief(time)}")
         if amount not in ("slight", "moderate"):
             raise SimmelError(f"amount: must be 'slight' or 'moderate', not {brief(amount)}")
@@ -112,16 +119,13 @@ class Intervention:
             raise SimmelError(f"cannot combine interventions made at {self.time:g} s and at {other.time:g} s")
         if self.change and other.change and self.amount != other.amount:
             raise SimmelError("cannot combine a slight change with a moderate one")
-        for name in self.do.keys() & other.do.keys():
-            if self.do[name] != other.do[name]:
-                raise SimmelError(f"cannot set {name!r} to both {brief(self.do[name])} and {brief(other.do[name])}")
         return Intervention(
-            {**self.do, **other.do},
+            _merged("do", self.do, other.do),
             self.remove + other.remove,
             change=self.change + other.change,
             amount=self.amount if self.change else other.amount,
             time=self.time,
-            noise={**self.noise, **other.noise},
+            noise=_merged("noise", self.noise, other.noise),
         )
 
     def __str__(self) -> str:

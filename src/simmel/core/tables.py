@@ -3,7 +3,8 @@
 import csv
 import io
 import os
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,8 +45,10 @@ class Table:
             cells = cells.astype(str).str.strip().str.replace("\N{MINUS SIGN}", "-")
             commas = cells.str.contains(",", na=False).to_numpy()
             grouped = cells.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", na=False).to_numpy()
-            if commas.any() and (grouped[commas].all() or cells.str.contains(".", regex=False).any()):
-                raise self._error(int(commas.argmax()), column, "may have a thousands separator; save numbers without")
+            points = cells.str.contains(".", regex=False, na=False).to_numpy()
+            if commas.any() and (grouped[commas].all() or points.any()):
+                suspect = int((commas * (1 + (points | grouped))).argmax())
+                raise self._error(suspect, column, "may have a thousands separator; save numbers without")
             cells = cells.str.replace(",", ".")
         for row in np.flatnonzero(~np.isfinite(pd.to_numeric(cells, errors="coerce").to_numpy(np.float64))):
             raise self._error(int(row), column, "is not a finite number")
@@ -76,7 +79,8 @@ def read_table(source: Any, required: Sequence[str], optional: Sequence[str] = (
             return Table(
                 _with_columns(_parse(read_text(Path(source)), required), required, optional), f"{source}, line"
             )
-    if not isinstance(source, pd.DataFrame | list):
+    rows = isinstance(source, list) and all(isinstance(row, Mapping) for row in source)
+    if not rows and not isinstance(source, pd.DataFrame):
         raise SimmelError(f"must be a file's name, a data frame or a list of rows, not {brief(source)}")
     frame = pd.DataFrame(source).dropna(how="all")
     return Table(_with_columns(frame, required, optional), "row")
@@ -115,10 +119,10 @@ def _parse(text: str, required: Sequence[str]) -> "pd.DataFrame":
 def _with_columns(frame: "pd.DataFrame", required: Sequence[str], optional: Sequence[str]) -> "pd.DataFrame":
     """Give columns their proper spelling. One with no name, such as saved row numbers, is dropped."""
     proper = {name.lower(): name for name in (*required, *optional)}
-    labels = [str(label).strip() for label in frame.columns]
+    labels = [re.sub(r"^Unnamed: \d+$", "", str(label).strip()) for label in frame.columns]
     for label in filter(None, labels):
         if label.lower() not in proper:
-            raise unknown("column", label, proper.values())
+            raise SimmelError(f"{unknown('column', label, proper.values())}; rename it or delete it")
     columns = [proper[label.lower()] for label in labels if label]
     for name in proper.values():
         if columns.count(name) > 1 or (name in required and name not in columns):
