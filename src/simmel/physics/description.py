@@ -13,7 +13,7 @@ MOST_MOVERS = 250
 MOST_THINGS = 2000
 
 
-def _two_numbers(value: Any) -> Any:
+def two_numbers(value: Any) -> Any:
     value = value.tolist() if hasattr(value, "tolist") else value
     if not isinstance(value, list | tuple) or len(value) != 2:
         flat = "; scenes are two-dimensional" if isinstance(value, list | tuple) and len(value) == 3 else ""
@@ -22,11 +22,11 @@ def _two_numbers(value: Any) -> Any:
 
 
 def _per_axis(value: Any) -> Any:
-    return (value, value) if isinstance(value, int | float | str) else _two_numbers(value)
+    return (value, value) if isinstance(value, int | float | str) else two_numbers(value)
 
 
-Point = Annotated[tuple[Number, Number], BeforeValidator(_two_numbers)]
-Size = Annotated[tuple[Positive, Positive], BeforeValidator(_two_numbers)]
+Point = Annotated[tuple[Number, Number], BeforeValidator(two_numbers)]
+Size = Annotated[tuple[Positive, Positive], BeforeValidator(two_numbers)]
 Spread = Annotated[tuple[NonNegative, NonNegative], BeforeValidator(_per_axis)]
 
 
@@ -53,6 +53,13 @@ class Shape(Section):
     position: Point
     angle: Number = 0.0
     color: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_radius(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "radius" in given:
+            raise SimmelError(f"unknown key 'radius'; write circle = {brief(given['radius'])}")
+        return given
 
     @model_validator(mode="after")
     def _one_shape(self) -> Self:

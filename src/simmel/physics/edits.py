@@ -6,12 +6,15 @@ from typing import Any
 
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.schema import number
-from simmel.physics.description import Body, Description, Material, Noise
+from simmel.physics.description import Body, Description, Material, Noise, two_numbers
 
 _SETTINGS = ("duration", "gravity", "step", "bounce_threshold")
 _COMPONENTS = {"x": ("position", 0), "y": ("position", 1), "vx": ("velocity", 0), "vy": ("velocity", 1)}
 _RIVALS = {"mass": "density", "density": "mass", "circle": "box", "box": "circle"}
 """Setting one of these drops the other."""
+_CLASHES = [("mass", "density"), ("circle", "box"), ("radius", "box"), ("radius", "circle")]
+_CLASHES += [(component, polar) for component in ("vx", "vy") for polar in ("speed", "heading")]
+"""Setting the second of a pair would undo the first."""
 
 
 def settable(description: Description) -> list[str]:
@@ -31,20 +34,24 @@ def _properties(description: Description, name: str) -> list[str]:
 def edited(content: Mapping[str, Any], description: Description, do: Mapping[str, Any]) -> dict[str, Any]:
     """The content with each value set. The original is left alone."""
     content = dict(content)
-    for name in sorted(do, key=lambda name: name not in description.parameters):
+    _check_clashes(do)
+    for name in sorted(do, key=lambda name: (name not in description.parameters, _turn(name))):
         owner, _, key = name.partition(".")
         if key and owner in description.things and key in _properties(description, owner):
             section = next(s for s in ("bodies", "regions", "teleports") if owner in getattr(description, s))
             parameters = {name: number(value, {}) for name, value in content.get("parameters", {}).items()}
+            thing = dict(content[section][owner])
             with located(name):
-                thing = _with_property(dict(content[section][owner]), key, do[name], parameters)
+                if key == "speed" and f"{owner}.heading" in do:
+                    thing["velocity"] = [1, 0]  # so that a body at rest can be given both
+                thing = _with_property(thing, key, do[name], parameters)
             content[section] = {**content[section], owner: thing}
         elif name in description.parameters:
             with located(name):
                 content["parameters"] = {**content["parameters"], name: number(do[name], {})}
         elif name in description.outcomes:
-            if not isinstance(do[name], bool | int | float):
-                raise SimmelError(f"{name}: an outcome can be set to true, false or a number, not {brief(do[name])}")
+            if not isinstance(do[name], int | float) or not abs(do[name]) < math.inf:
+                raise SimmelError(f"{name}: an outcome is true, false or a finite number, not {brief(do[name])}")
             content["outcomes"] = {**content["outcomes"], name: repr(do[name])}
         elif name in _SETTINGS:
             content[name] = do[name]
@@ -55,17 +62,33 @@ def edited(content: Mapping[str, Any], description: Description, do: Mapping[str
     return content
 
 
+def _turn(name: str) -> int:
+    """Wholes are set before their parts, and speed before heading, so that the order of `do` does not matter."""
+    key = name.partition(".")[2]
+    return 2 if key == "heading" else int(key in (*_COMPONENTS, "speed") or "." in key)
+
+
+def _check_clashes(do: Mapping[str, Any]) -> None:
+    for name in do:
+        owner, _, key = name.partition(".")
+        for first, second in _CLASHES:
+            if key == first and f"{owner}.{second}" in do:
+                raise SimmelError(f"cannot set both {name} and {owner}.{second}")
+
+
 def _with_property(thing: dict[str, Any], key: str, value: Any, parameters: Mapping[str, float]) -> dict[str, Any]:
     if key in _COMPONENTS:
         vector, axis = _COMPONENTS[key]
-        components = list(thing.get(vector, (0, 0)))
+        components = list(two_numbers(thing.get(vector, (0, 0))))
         components[axis] = value
         return thing | {vector: components}
     if key in ("speed", "heading"):
-        velocity = [number(component, parameters) for component in thing.get("velocity", (0, 0))]
+        velocity = [number(component, parameters) for component in two_numbers(thing.get("velocity", (0, 0)))]
         return thing | {"velocity": _redirected(velocity[0], velocity[1], key, number(value, parameters))}
     if key.startswith("noise."):
-        return thing | {"noise": {**(thing.get("noise") or {}), key.removeprefix("noise."): value}}
+        if not isinstance(noise := thing.get("noise") or {}, Mapping):
+            raise SimmelError(f"noise must be a table of keys and values, not {brief(noise)}")
+        return thing | {"noise": {**noise, key.removeprefix("noise."): value}}
     key = "circle" if key == "radius" else key
     thing.pop(_RIVALS.get(key, key), None)
     return thing | {key: value}

@@ -13,7 +13,7 @@ from simmel.physics.changes import Changes
 from simmel.physics.description import Description
 from simmel.physics.endings import Ending
 from simmel.physics.packing import Watched
-from simmel.physics.recording import Recording
+from simmel.physics.recording_tables import read_recording
 from simmel.physics.rollouts import Rollouts, Sighting
 from simmel.physics.stage import Stage
 from simmel.physics.watched import WatchedClip
@@ -34,7 +34,7 @@ class Scene:
                 self.stage.outcomes.read(self.target)
         self.recording = None
         if self.description.recording is not None:
-            self.recording = Recording.read(self.stage.layout, Path() if path is None else path.parent)
+            self.recording = read_recording(self.stage.layout, Path() if path is None else path.parent)
 
     def __repr__(self) -> str:
         return f"<scene of {self.description.duration:g} s with {', '.join(self.description.movers)}>"

@@ -1,0 +1,120 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pymunk
+import pytest
+
+import simmel
+from tests.scenes.building import ball, chain, content, wall
+
+GATE = {"noise": {"heading": 6}, "target": "E.x > 330 and abs(E.y - 100) < 120"}
+CLIPS = {
+    "chain": chain(),
+    "bank shot": content(
+        {"A": ball(3, 97, 143, -41), "E": ball(121, 81, 31, -13), "Z": ball(-90, 50, 7, -61)}
+        | {"floor": wall(0, -10, 2000, 20)},
+        **GATE,
+    ),
+    "teleport": content(
+        {"A": ball(0, 400, 157, 3), "E": ball(215, 100, 0, 0), "Z": ball(-90, 50, 7, -61)},
+        teleports={"hole": {"circle": 15, "position": [150, 400], "exit": [100, 97]}},
+        **GATE,
+    ),
+}
+
+
+def filmed(description, rate=30):
+    """Frames at a camera's rate, with contacts falling between them."""
+    return simmel.simulate(simmel.load(description | {"step": 1 / rate})).trajectory
+
+
+FORMS = {
+    "whole": lambda clip, _: {"recording": clip.trajectory, "events": clip.events},
+    "no events": lambda clip, _: {"recording": clip.trajectory},
+    "positions": lambda clip, _: {"recording": clip.trajectory[["time", "body", "x", "y"]]},
+    "30 a second": lambda _, description: {"recording": filmed(description).round({"time": 3})},
+    "pixels": lambda _, description: {
+        "recording": filmed(description)[["time", "body", "x", "y"]].round({"x": 0, "y": 0})
+    },
+}
+
+
+def aspects(model):
+    return pd.DataFrame(simmel.explain(model, samples=4000).causes).drop("score").stack().to_dict()
+
+
+@pytest.mark.parametrize(("name", "form"), list(itertools.product(CLIPS, FORMS)))
+def test_a_clips_own_recording_gives_the_same_explanation(name, form):
+    model = simmel.load(CLIPS[name])
+    clip = simmel.simulate(model)
+    recorded = simmel.load(CLIPS[name] | FORMS[form](clip, CLIPS[name]))
+    replay = simmel.simulate(recorded)
+    assert replay.event_pairs.tolist() == clip.event_pairs.tolist()
+    assert replay.event_times == pytest.approx(clip.event_times, abs=1 / 30)
+    assert aspects(recorded) == pytest.approx(aspects(model), abs=0.05)
+    assert simmel.explain(recorded)["Z"]["score"] == 0
+
+
+def test_the_recording_is_what_happened_even_if_physics_disagrees():
+    stuck = filmed(chain(material={"friction": 0, "restitution": 0}))
+    model = simmel.load(chain(recording=stuck))
+    end = stuck.query("body == 'E'")["x"].iloc[-1]
+    assert end < 300 and simmel.explain(model).outcome == "false"
+    assert simmel.counterfactual(model, "E.x", see={"through": False}, remove="Z").mean == pytest.approx(end)
+    assert simmel.counterfactual(model, "E.x", remove="B").mean == pytest.approx(200)
+    with pytest.raises(simmel.SimmelError, match="contradicts the actual clip"):
+        simmel.explain(model, see={"through": True})
+
+
+def test_a_recorded_miss_stays_a_miss():
+    wide = simmel.simulate(simmel.load(chain()), do={"B.vy": 40}).trajectory
+    model = simmel.load(chain(recording=wide))
+    assert simmel.counterfactual(model, "touched(A, B) or through", remove="Z").probability == 0
+    assert simmel.explain(model)["B"]["score"] == 0
+
+
+def test_a_recording_from_pymunk():
+    description, space, bodies, rows = CLIPS["bank shot"], pymunk.Space(), {}, []
+    shapes = [pymunk.Segment(space.static_body, (-1000, -10), (1000, -10), 10)]
+    for name in "AEZ":
+        bodies[name] = body = pymunk.Body(1, 50)
+        body.position, body.velocity = (description["bodies"][name][key] for key in ("position", "velocity"))
+        shapes.append(pymunk.Circle(body, 10))
+    for shape in shapes:
+        shape.elasticity = 1
+    space.add(*bodies.values(), *shapes)
+    for frame in range(241):
+        rows += [{"time": frame / 60, "body": n, "x": b.position.x, "y": b.position.y} for n, b in bodies.items()]
+        for _ in range(5):
+            space.step(1 / 300)
+    model = simmel.load(description | {"recording": rows})
+    assert simmel.simulate(model).positions[-1].ravel() == pytest.approx([row[k] for row in rows[-3:] for k in "xy"])
+    assert aspects(model) == pytest.approx(aspects(simmel.load(description)), abs=0.05)
+
+
+FILM = filmed(chain())
+
+
+@pytest.mark.parametrize(
+    ("recording", "message"),
+    [
+        (FILM.query("body != 'Z'"), "has 0 for Z"),
+        (FILM.query("time < 2"), "runs from 0 s to 1.9"),
+        (FILM.assign(time=FILM["time"] * 1000), "seconds"),
+        (FILM.assign(time=FILM["time"] * 30), "seconds"),
+        (FILM.assign(y=600 - FILM["y"]), "far from its position"),
+        (FILM.assign(vx=FILM["vx"] / 30), "per second"),
+        (FILM.assign(x=FILM["x"].where(FILM.index != 9, np.nan)), "row 9: x"),
+        (pd.concat([FILM, FILM]), "twice"),
+        (FILM.drop(columns="vy"), "vx and vy"),
+        (FILM.replace("Z", "Y"), "unknown body 'Y'"),
+        ("absent.csv", "absent.csv: cannot read"),
+        ([1, [2]], "list of rows"),
+        (5, "a file's name"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_recordings(recording, message):
+    with pytest.raises(simmel.SimmelError, match=f"recording: .*{message}"):
+        simmel.load(chain(recording=recording))
