@@ -98,7 +98,7 @@ def almost(
         steps: how many values to try on either side. They lie closest together near the actual value.
     """
     steps, sampling = limits.whole_number("steps", steps, 1, 1_000_000), Sampling(1, 0, 1)
-    if within is not None and not (isinstance(within, Real) and 0 < float(within) <= limits.MAGNITUDE):
+    if within is not None and not (isinstance(within, Real) and 0 < within <= limits.MAGNITUDE):
         raise SimmelError(f"within: must be a number above zero, not {brief(within)}")
     with asking(model, target) as target:
         situation = model.situation(assignments("see", see), None)

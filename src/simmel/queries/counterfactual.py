@@ -1,5 +1,6 @@
 """Given what did happen, what would have happened instead?"""
 
+from simmel.core.errors import located
 from simmel.core.estimation import estimate
 from simmel.core.interventions import Intervention, Names, assignments
 from simmel.core.model import Evidence, Model, Sampling
@@ -32,6 +33,8 @@ def counterfactual(
         question = Question("counterfactual", model, target, see, intervention_of(do, remove), sampling, definition)
         situation = model.situation(see, assume)
         imagined, actual = (situation.imagine(target, change) for change in (question.intervention, Intervention()))
-        imagined_estimate, actual_estimate = estimate([imagined, actual], sampling)
+        (imagined_estimate,) = estimate([imagined], sampling)
+        with located("in the actual world"):
+            (actual_estimate,) = estimate([actual], sampling)
     as_it_was = Prediction(question._replace(query="actual", intervention=Intervention()), actual_estimate, actual)
     return Counterfactual(question, imagined_estimate, imagined, as_it_was)

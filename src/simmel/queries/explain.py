@@ -46,6 +46,8 @@ def explain(
         usual = situation.causes(target)
         candidates = usual if candidates is None else names("candidates", candidates)
         alternatives = usual if alternatives is None else names("alternatives", alternatives)
+        if not candidates and usual:
+            raise SimmelError(f"candidates: the list is empty; leave it out to judge {', '.join(usual)}")
         if not candidates:
             raise SimmelError(f"candidates: there is nothing but what {target} itself names; say which to judge")
         for argument, listed in (("candidates", candidates), ("alternatives", alternatives)):

@@ -1,0 +1,162 @@
+"""Laws that every query keeps for every model kind. A new kind adds a line or two to `CASES`."""
+
+import copy
+import json
+import multiprocessing
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import simmel
+from tests.queries.toy import Lamp
+from tests.scenes.building import chain
+
+
+class Case(NamedTuple):
+    model: object  # with a yes-or-no target of its own
+    see: dict  # evidence that settles the target
+    cause: str  # something whose removal could change the target
+    happened: dict  # values as they really were, given `see`
+    effect: dict  # a new value for something downstream ...
+    upstream: str  # ... of this expression
+
+
+def scene_case(**more):
+    forced = {"B.velocity": [100, 0], "A.x": 100}
+    return Case(simmel.load(chain(**more)), {"through": True}, "A", forced, {"through": False}, "touched(A, E)")
+
+
+CASES = {
+    "toy": Case(Lamp("A or B"), {"lamp": True, "A": True}, "A", {"A": True}, {"lamp": False}, "B"),
+    "scene": scene_case(),
+    "scene without noise": scene_case(noise={}),
+    "recorded scene": scene_case(recording=simmel.simulate(simmel.load(chain())).trajectory),
+}
+QUERIES = {
+    "predict": lambda case, **more: simmel.predict(case.model, **{"do": case.happened} | more),
+    "counterfactual": lambda case, **more: simmel.counterfactual(
+        case.model, **{"see": case.see, "remove": [case.cause]} | more
+    ),
+    "explain": lambda case, **more: simmel.explain(case.model, **{"see": case.see} | more),
+}
+DISTRIBUTIONS = ["predict", "counterfactual"]
+
+
+@pytest.fixture(params=CASES)
+def case(request):
+    return CASES[request.param]
+
+
+@pytest.fixture(params=QUERIES)
+def query(request):
+    return request.param
+
+
+def test_an_empty_intervention_changes_nothing(case):
+    assert simmel.predict(case.model, do={}, remove=[]).to_dict() == simmel.predict(case.model).to_dict()
+    answer = simmel.counterfactual(case.model, see=case.see)
+    assert answer.distribution == answer.actual.distribution
+    assert answer.probability in (0, 1)
+
+
+def test_forcing_what_really_happened_reproduces_it(case):
+    answer = simmel.counterfactual(case.model, see=case.see, do=case.happened)
+    assert answer.distribution == answer.actual.distribution
+
+
+@pytest.mark.parametrize("query", DISTRIBUTIONS)
+def test_forcing_an_effect_sets_it_and_leaves_its_causes_alone(case, query):
+    def ask(target, do):
+        return QUERIES[query](case, target=target, do=do, remove=[])
+
+    assert ask(case.upstream, case.effect).distribution == pytest.approx(ask(case.upstream, {}).distribution)
+    for name, value in case.effect.items():
+        assert ask(name, case.effect)[value] == 1
+
+
+def test_whether_is_the_chance_that_the_counterfactual_differs(case):
+    answer = QUERIES["explain"](case)
+    assert answer[case.cause]["whether"] == pytest.approx(1 - QUERIES["counterfactual"](case)[answer.outcome])
+
+
+def test_workers_change_nothing(case, query):
+    one, two, many = (QUERIES[query](case, samples=1501, workers=workers).to_dict() for workers in (1, 2, 5))
+    assert one == two == many
+
+
+def test_chunks_change_nothing(case):
+    model, change = case.model, simmel.Intervention(change=case.cause)
+    imagined = model.situation(case.see, None).imagine(model.target, change)
+    for quantity in (model.forecast(model.target, {}, change), imagined):
+        parts = [quantity.sample(3, part).values for part in (range(1), range(1, 38), range(38, 200))]
+        assert np.concatenate(parts).tolist() == quantity.sample(3, range(200)).values.tolist()
+
+
+@pytest.mark.parametrize("query", DISTRIBUTIONS)
+def test_distributions_sum_to_one(case, query):
+    distribution = QUERIES[query](case).to_dict()["distribution"]
+    assert set(distribution) == {"true", "false"}
+    assert min(distribution.values()) >= 0 and sum(distribution.values()) == pytest.approx(1)
+
+
+def test_only_exact_answers_have_zero_error(case, query):
+    facts = QUERIES[query](case).to_dict()
+    assert (facts["method"] == "exact") == (facts["standard_error"] == 0) == (facts["samples"] == 0)
+
+
+def test_answers_are_plain_data_with_the_contracts_keys(case, query):
+    answer = QUERIES[query](case, seed=5)
+    facts = answer.to_dict()
+    assert json.loads(json.dumps(facts, allow_nan=False)) == facts
+    assert facts.keys() >= {"method", "samples", "standard_error", "definition"}
+    assert (facts["seed"], facts["version"]) == (5, simmel.__version__)
+    assert case.model.target in str(answer) and "<table>" in answer._repr_html_()
+
+
+@pytest.mark.parametrize("definition", ["2017", "2021"])
+def test_aspects_are_probabilities(case, definition):
+    for row in QUERIES["explain"](case, definition=definition).to_dict()["causes"].values():
+        score = row.pop("score")
+        assert list(row) == ["difference", "whether", "how", "sufficient", "robust"]
+        assert all(0 <= value <= 1 for value in row.values()) and 0 <= score <= 100 * row["difference"]
+
+
+def test_inputs_are_left_alone(case, query):
+    arguments, before = copy.deepcopy((case.see, case.happened)), simmel.predict(case.model).to_dict()
+    QUERIES[query](case)
+    assert (case.see, case.happened) == arguments
+    assert simmel.predict(case.model).to_dict() == before
+
+
+def test_unknown_names_are_refused(case, query):
+    lists = ["candidates", "alternatives"] if query == "explain" else ["remove"]
+    mappings = ["see"] if query == "explain" else ["see", "do"]
+    wrong = {"target": "nobody"} | {key: ["nobody"] for key in lists} | {key: {"nobody": True} for key in mappings}
+    for argument, value in wrong.items():
+        with pytest.raises(simmel.SimmelError, match="nobody"):
+            QUERIES[query](case, **{argument: value})
+
+
+def test_models_survive_pickling(case, query):
+    answer = QUERIES[query](case).to_dict()
+    assert QUERIES[query](case._replace(model=pickle.loads(pickle.dumps(case.model)))).to_dict() == answer
+
+
+def explained(case):
+    return QUERIES["explain"](case, workers=2).to_dict()
+
+
+def test_threads_may_share_a_model(case):
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(explained, [case] * 4)) == [explained(case)] * 4
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this system cannot fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")  # NumPy's own idle threads set it off
+def test_a_forked_process_gives_the_same_answer(case):
+    answer = explained(case)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(explained, [case]).get(60) == answer
