@@ -28,9 +28,9 @@ def load(source: StrPath | Mapping[str, Any]) -> Model:
 
 def _read(path: Path) -> Any:
     parsers = {".toml": tomllib.loads, ".json": lambda text: json.loads(text, object_pairs_hook=_without_repeats)}
-    text = read_text(path)
     if path.suffix.lower() not in parsers:
         raise unknown("file type", path.suffix, parsers)
+    text = read_text(path)
     try:
         return parsers[path.suffix.lower()](text)
     except ValueError as error:

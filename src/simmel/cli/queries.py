@@ -18,6 +18,8 @@ from simmel.cli.options import (
     Seed,
     Target,
     Workers,
+    intervention,
+    names_option,
     open_model,
     pairs,
     show,
@@ -38,7 +40,7 @@ def predict(
     plot: Plot = None,
 ) -> None:
     """What will happen, given what is seen and what is done?"""
-    seen, done = pairs("--see", see, bare=True), simmel.Intervention(pairs("--do", do), remove, time=at)
+    seen, done = pairs("--see", see, bare=True), intervention(do, remove, at)
     model = open_model(file)
     show(lambda: simmel.predict(model, target, seen, done, samples=samples, seed=seed, workers=workers), as_json, plot)
 
@@ -58,7 +60,7 @@ def counterfactual(
     plot: Plot = None,
 ) -> None:
     """Given what did happen, what would have happened instead?"""
-    seen, done = pairs("--see", see, bare=True), simmel.Intervention(pairs("--do", do), remove, time=at)
+    seen, done = pairs("--see", see, bare=True), intervention(do, remove, at)
     model = open_model(file)
     show(
         lambda: simmel.counterfactual(
@@ -73,10 +75,8 @@ def explain(
     file: File,
     target: Target = None,
     see: See = None,
-    candidate: Annotated[list[str] | None, Option(metavar="A", help="A cause to report on. Repeat for more.")] = None,
-    alternative: Annotated[
-        list[str] | None, Option(metavar="A", help="One of the other causes. Repeat for more.")
-    ] = None,
+    candidate: Annotated[list[str] | None, names_option("A cause to report on.")] = None,
+    alternative: Annotated[list[str] | None, names_option("One of the other causes.")] = None,
     definition: Annotated[str, Option(help="2017 or 2021.")] = "2017",
     weight: Annotated[list[str] | None, Option(metavar="ASPECT=w", help="An aspect's weight in the score.")] = None,
     assume: Assume = None,

@@ -1,12 +1,14 @@
 """Commands for scenes alone."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import simmel
-from simmel.cli.options import At, Do, File, Json, Plot, Remove, Seed, open_model, pairs, show
+from simmel.cli.options import At, Do, File, Json, Plot, Remove, Seed, intervention, open_model, show
+from simmel.core.errors import SimmelError
 from simmel.core.files import check_folder, replacing
 from simmel.core.reports import Report
 
@@ -25,15 +27,22 @@ def simulate(
 ) -> None:
     """Run a scene once, and list who touched whom."""
     tables = {name: path for name, path in (("trajectory", trajectory), ("events", events)) if path}
-    for path in tables.values():
+    _check_tables(list(tables.values()))
+    with ExitStack() as drafts:  # the tables take their places only once the picture has been drawn too
+
+        def run() -> Report:
+            clip = simmel.simulate(open_model(file), intervention(do, remove, at), noise=noise, seed=seed)
+            for name, path in tables.items():
+                getattr(clip, name).to_csv(drafts.enter_context(replacing(path)), index=False)
+            return clip
+
+        show(run, as_json, plot)
+
+
+def _check_tables(paths: list[Path]) -> None:
+    for path in paths:
+        if path.suffix.lower() != ".csv":
+            raise SimmelError(f"cannot write {path}: a table's name must end in .csv")
         check_folder(path)
-
-    def run() -> Report:
-        done = simmel.Intervention(pairs("--do", do), remove, time=at)
-        clip = simmel.simulate(open_model(file), done, noise=noise, seed=seed)
-        for name, path in tables.items():
-            with replacing(path) as draft:
-                getattr(clip, name).to_csv(draft, index=False)
-        return clip
-
-    show(run, as_json, plot)
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise SimmelError(f"cannot write both the trajectory and the events to {paths[0]}")
