@@ -56,6 +56,15 @@ def test_a_clips_own_recording_gives_the_same_explanation(name, form):
     assert simmel.explain(recorded)["Z"]["score"] == 0
 
 
+@pytest.mark.parametrize("rate", [30, 60, 240])
+def test_rounding_to_pixels_hides_no_contact(rate):
+    for speed in range(101, 330, 19):
+        description = content({"A": ball(0.4, vx=speed), "B": ball(100.4), "E": ball(200.6)})
+        pixels = filmed(description, rate)[["time", "body", "x", "y"]].round({"x": 0, "y": 0})
+        clip = simmel.simulate(simmel.load(description | {"recording": pixels}))
+        assert clip.event_times == pytest.approx([80 / speed, 160.2 / speed], abs=1 / 30)
+
+
 def test_the_recording_is_what_happened_even_if_physics_disagrees():
     stuck = filmed(chain(material={"friction": 0, "restitution": 0}))
     model = simmel.load(chain(recording=stuck))

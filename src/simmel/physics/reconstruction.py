@@ -11,20 +11,38 @@ _TOUCHING = 0.02
 """In a recording, a gap below this share of the radius may be a contact."""
 _DEFLECTION = 0.02
 """A contact must change the relative velocity by this share of it, unless gravity could hold the bodies together."""
+_STEADYING = 0.1
+"""Seconds on either side of a contact over which velocities are taken, if positions are rounded."""
 _STRAIGHT = 0.05
 """A stretch of a track is straight if it keeps this close to a line, in radii, or as close as whole pixels allow."""
 
 
 def find_events(tracks: dict[str, Track], layout: Layout) -> list[Event]:
     """Work out the contacts and jumps from positions alone."""
-    events = []
+    events, blur = [], _blur(list(tracks.values()))
     for mover, first in enumerate(layout.movers):
         for second in layout.names[mover + 1 :]:
             if second in layout.description.bodies:
-                events += _find_contacts(tracks, layout, first, second)
+                events += _find_contacts(tracks, layout, first, second, blur)
             elif second in layout.description.teleports:
                 events += _find_jumps(tracks[first], layout, first, second)
     return events
+
+
+def _blur(tracks: list[Track]) -> float:
+    """How far rounding may have changed a distance along an axis: 1 if all positions are whole pixels, or else 0."""
+    return float(all(np.all(track.states[:, :2] % 1 == 0) for track in tracks))
+
+
+def _either_side(velocities: Array, count: int) -> tuple[Array, Array]:
+    """The mean velocity over `count` intervals before each interval, and over as many after it."""
+    totals, index = np.cumsum(np.vstack([[0, 0], velocities]), axis=0), np.arange(len(velocities))
+
+    def mean(start: Array, stop: Array) -> Array:
+        start, stop = np.clip(start, 0, len(index) - 1), np.clip(stop, 1, len(index))
+        return np.asarray((totals[stop] - totals[start]) / (stop - start)[:, None])
+
+    return mean(index - count, index), mean(index + 1, index + 1 + count)
 
 
 def _approach(track: Track, layout: Layout, first: str, second: str, centre: Array) -> tuple[Array, Array, Array]:
@@ -34,16 +52,19 @@ def _approach(track: Track, layout: Layout, first: str, second: str, centre: Arr
     return gaps, np.column_stack([nx, ny]), np.diff(offsets, axis=0) / np.diff(track.times)[:, None]
 
 
-def _find_contacts(tracks: dict[str, Track], layout: Layout, first: str, second: str) -> list[Event]:
+def _find_contacts(tracks: dict[str, Track], layout: Layout, first: str, second: str, blur: float) -> list[Event]:
     """Two bodies met between two frames if they had time to close the gap and reopen it, and were deflected apart."""
     track, scene = tracks[first], layout.description
     centre = tracks[second].at(track.times)[:, :2] if second in tracks else np.array(scene.bodies[second].position)
     gaps, normals, velocities = _approach(track, layout, first, second, centre)
-    before, after = np.vstack([velocities[:1], velocities[:-1]]), np.vstack([velocities[1:], velocities[-1:]])
+    frame = float(np.median(np.diff(track.times)))
+    count = max(1, round(_STEADYING / frame)) if blur else 1
+    before, after = _either_side(velocities, count)
     speeds, lengths = np.maximum(np.hypot(*before.T), np.hypot(*after.T)), np.diff(track.times)
-    touching, open_gaps = _TOUCHING * (scene.bodies[first].circle or 0), np.maximum(gaps, 0)
+    touching, open_gaps = _TOUCHING * (scene.bodies[first].circle or 0) + 2 * blur, np.maximum(gaps, 0)
     both = open_gaps[:-1] + open_gaps[1:]
-    deflected = ((after - before) * (normals[:-1] + normals[1:]) / 2).sum(axis=1) > _DEFLECTION * speeds
+    push = ((after - before) * (normals[:-1] + normals[1:]) / 2).sum(axis=1)
+    deflected = push > _DEFLECTION * speeds + 2 * blur / (count * frame)
     met = (deflected & (both <= speeds * lengths + touching)) | (any(scene.gravity) & (both <= touching))
     closing = -(before * normals[:-1]).sum(axis=1)
     moments = track.times[:-1] + np.minimum(
@@ -72,7 +93,7 @@ def _find_jumps(track: Track, layout: Layout, first: str, second: str) -> list[E
 def with_fitted_velocities(track: Track, radius: float, events: list[Event]) -> Track:
     """Fit a line to each straight stretch between a body's events, so that rounded positions still give a heading."""
     times, positions = track.times, track.states[:, :2]
-    tolerance = max(_STRAIGHT * radius, float(np.all(positions % 1 == 0)))
+    tolerance = max(_STRAIGHT * radius, _blur([track]))
     # A frame at the very moment of a contact is from before it, but one at the moment of a jump is from after.
     cuts = [time + (1e-9 if event.kind == "contact" else -1e-9) for event in events for time in event[:2]]
     stretches = np.split(np.arange(len(times)), np.unique(np.searchsorted(times, cuts)))
