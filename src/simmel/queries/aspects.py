@@ -23,7 +23,8 @@ WEIGHTS = {
     "2021": {"whether": 28.89, "how": 25.42, "sufficient": 31.88, "robust": 0.0},
 }
 """For each definition, the least-squares weights for the 64 mean ratings of Experiment 2 in Gerstenberg et al. (2021),
-from the aspects that those authors simulated. Robustness added nothing to their fit."""
+from the aspects that those authors simulated. They stored no 2017 sufficiency, which is 1 minus the other ball's
+whether. Robustness added almost nothing to their fit."""
 
 
 class Contrast(NamedTuple):
