@@ -29,7 +29,15 @@ def scene_case(**more):
     return Case(simmel.load(chain(**more)), {"through": True}, "A", forced, {"through": False}, "touched(A, E)")
 
 
+def net_case(effect):
+    variables = {"A": {"p": 0.5}, "B": {"p": 0.3}, "C": {"noisy_or": {"A": 0.8}, "leak": 0.1}, "E": effect}
+    net = simmel.load({"kind": "net", "target": "E", "variables": variables})
+    return Case(net, {"A": True, "E": True}, "A", {"A": True}, {"E": False}, "C")
+
+
 CASES = {
+    "net": net_case({"equals": "B or C"}),
+    "noisy net": net_case({"noisy_and": {"C": 0.9}, "leak": 0.2, "preventers": {"B": 0.7}}),
     "toy": Case(Lamp("A or B"), {"lamp": True, "A": True}, "A", {"A": True}, {"lamp": False}, "B"),
     "scene": scene_case(),
     "scene without noise": scene_case(noise={}),

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from simmel.core.errors import SimmelError
+from simmel.core.errors import NotIdentifiedError, SimmelError
 from simmel.core.version import __version__
 
 if TYPE_CHECKING:
@@ -14,17 +14,20 @@ if TYPE_CHECKING:
     from simmel.queries.almost import almost
     from simmel.queries.counterfactual import counterfactual
     from simmel.queries.explain import explain
+    from simmel.queries.infer import infer
     from simmel.queries.predict import predict
     from simmel.studies import replicate
 
 __all__ = [
     "Intervention",
+    "NotIdentifiedError",
     "SimmelError",
     "__version__",
     "almost",
     "counterfactual",
     "example",
     "explain",
+    "infer",
     "load",
     "predict",
     "replicate",
@@ -37,6 +40,7 @@ _HOMES = {
     "counterfactual": "queries.counterfactual",
     "example": "examples",
     "explain": "queries.explain",
+    "infer": "queries.infer",
     "load": "loading",
     "predict": "queries.predict",
     "replicate": "studies",

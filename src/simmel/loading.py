@@ -12,7 +12,7 @@ from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.files import StrPath, read_text
 from simmel.core.model import Model
 
-_KINDS = {"scene": ("simmel.physics.scene", "Scene")}
+_KINDS = {"scene": ("simmel.physics.scene", "Scene"), "net": ("simmel.nets.net", "Net")}
 """Each kind's class, which takes the content and its path. It is imported only when a model of that kind is loaded."""
 
 

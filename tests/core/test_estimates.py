@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from simmel import SimmelError
-from simmel.core.estimates import Draws, Estimate, NoSupportError, Tally, wilson
+from simmel.core.errors import ImpossibleError
+from simmel.core.estimates import Draws, Estimate, Tally, wilson
 
 COUNT = 150_000  # more than two of the tally's blocks
 
@@ -65,7 +66,7 @@ def test_a_unanimous_sample_still_has_an_error(value):
 def test_samples_that_are_ruled_out_do_not_count():
     found = tallied([1.0, np.nan, 3.0], [0, -np.inf, 0])
     assert (found.mean, found.effective_samples, found.method) == (2, 2, "sampling")
-    with pytest.raises(NoSupportError):
+    with pytest.raises(ImpossibleError):
         tallied([1.0], [-np.inf])
 
 

@@ -33,7 +33,15 @@ def examples(name: Annotated[str | None, typer.Argument(help="Print this example
     typer.echo("\nTry one with `simmel explain chain`, or copy it with `simmel examples chain > mine.toml`.")
 
 
-for command in (queries.predict, queries.counterfactual, queries.explain, queries.almost, scenes.simulate, examples):
+for command in (
+    queries.predict,
+    queries.infer,
+    queries.counterfactual,
+    queries.explain,
+    queries.almost,
+    scenes.simulate,
+    examples,
+):
     app.command()(command)
 app.command()(studies.replicate)
 

@@ -44,6 +44,8 @@ def names_option(help_text: str) -> Any:
 
 File = Annotated[str, Argument(metavar="FILE", help="A model file, or the name of an example.", show_default=False)]
 Target = Annotated[str | None, Option(metavar="T", help="A name or an expression. Default: the file's own target.")]
+Targets = Annotated[list[str] | None, Option(metavar="T", help="A name or an expression. Repeat for more.")]
+Method = Annotated[str | None, Option(help="A route to insist on, such as exact. Default: the model chooses.")]
 See = Annotated[list[str] | None, Option(metavar="X=v", help="What was seen. Repeat for more.")]
 Do = Annotated[list[str] | None, Option(metavar="X=v", help="Set a value, as in A.velocity=[-100,0]. Repeat for more.")]
 Remove = Annotated[list[str] | None, names_option("Take a thing out.")]

@@ -11,12 +11,14 @@ from simmel.cli.options import (
     Do,
     File,
     Json,
+    Method,
     Plot,
     Remove,
     Samples,
     See,
     Seed,
     Target,
+    Targets,
     Workers,
     intervention,
     names_option,
@@ -28,7 +30,7 @@ from simmel.cli.options import (
 
 def predict(
     file: File,
-    target: Target = None,
+    target: Targets = None,
     see: See = None,
     do: Do = None,
     remove: Remove = None,
@@ -36,18 +38,45 @@ def predict(
     samples: Samples = 1000,
     seed: Seed = 0,
     workers: Workers = None,
+    method: Method = None,
     as_json: Json = False,
     plot: Plot = None,
 ) -> None:
     """What will happen, given what is seen and what is done?"""
     seen, done = pairs("--see", see, bare=True), intervention(do, remove, at)
     model = open_model(file)
-    show(lambda: simmel.predict(model, target, seen, done, samples=samples, seed=seed, workers=workers), as_json, plot)
+    show(
+        lambda: simmel.predict(model, target, seen, done, samples=samples, seed=seed, workers=workers, method=method),
+        as_json,
+        plot,
+    )
+
+
+def infer(
+    file: File,
+    target: Targets = None,
+    see: See = None,
+    do: Do = None,
+    remove: Remove = None,
+    samples: Samples = 1000,
+    seed: Seed = 0,
+    workers: Workers = None,
+    method: Method = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """What hidden things explain what was seen? With no target: all of them."""
+    seen, done, model = pairs("--see", see, bare=True), intervention(do, remove, 0), open_model(file)
+    show(
+        lambda: simmel.infer(model, target, seen, do=done, samples=samples, seed=seed, workers=workers, method=method),
+        as_json,
+        plot,
+    )
 
 
 def counterfactual(
     file: File,
-    target: Target = None,
+    target: Targets = None,
     see: See = None,
     do: Do = None,
     remove: Remove = None,
@@ -56,6 +85,7 @@ def counterfactual(
     samples: Samples = 1000,
     seed: Seed = 0,
     workers: Workers = None,
+    method: Method = None,
     as_json: Json = False,
     plot: Plot = None,
 ) -> None:
@@ -64,7 +94,7 @@ def counterfactual(
     model = open_model(file)
     show(
         lambda: simmel.counterfactual(
-            model, target, seen, done, assume=assume, samples=samples, seed=seed, workers=workers
+            model, target, seen, done, assume=assume, samples=samples, seed=seed, workers=workers, method=method
         ),
         as_json,
         plot,
@@ -83,6 +113,7 @@ def explain(
     samples: Samples = 1000,
     seed: Seed = 0,
     workers: Workers = None,
+    method: Method = None,
     as_json: Json = False,
     plot: Plot = None,
 ) -> None:
@@ -96,6 +127,7 @@ def explain(
             samples=samples,
             seed=seed,
             workers=workers,
+            method=method,
         ),
         as_json,
         plot,

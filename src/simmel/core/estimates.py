@@ -1,14 +1,14 @@
 """Distributions with honest errors, and the running totals that turn samples into them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simmel.core.errors import SimmelError
+from simmel.core.errors import ImpossibleError, SimmelError
 
 EXACT = "exact"
 _Z_95 = 1.959963984540054
@@ -29,7 +29,7 @@ class Draws(NamedTuple):
 
 def label(value: object) -> str:
     """A value as a key of a distribution."""
-    return str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
+    return str(value).lower() if isinstance(value, (bool, np.bool_)) else str(value)
 
 
 def wilson(p: float, n: float, z: float = _Z_95) -> tuple[float, float]:
@@ -70,6 +70,21 @@ class Estimate:
         found = tally.estimate()
         return cls(found.distribution, found.mean, found.sd, draws=found.draws)
 
+    @classmethod
+    def of(cls, values: Sequence[Any], weights: Sequence[float]) -> "Estimate":
+        """From the exact weight of each distinct value. They keep their order, except that true comes before false."""
+        total = sum(weights)
+        if not total:
+            raise ImpossibleError
+        if values[0] is False and len(values) == 2:
+            return cls({"true": weights[1] / total, "false": weights[0] / total})
+        distribution = {label(value): weight / total for value, weight in zip(values, weights, strict=True)}
+        if type(values[0]) not in (int, float):
+            return cls(distribution)
+        shares = list(zip(values, distribution.values(), strict=True))
+        mean = math.fsum(value * p for value, p in shares)
+        return cls(distribution, mean, math.sqrt(math.fsum((value - mean) ** 2 * p for value, p in shares)))
+
     @property
     def is_exact(self) -> bool:
         return self.method == EXACT
@@ -95,8 +110,32 @@ class Estimate:
         return max(map(self.error, self.distribution))
 
 
-class NoSupportError(SimmelError):
-    """No sample agreed with the evidence."""
+@dataclass(frozen=True)
+class ExactRows(Sequence[Estimate]):
+    """Exact distributions over the same values, with a row of `probabilities` for each row of evidence."""
+
+    values: Sequence[Any]
+    probabilities: NDArray[np.float64]
+
+    def __len__(self) -> int:
+        return len(self.probabilities)
+
+    def __getitem__(self, row: Any) -> Any:
+        if isinstance(row, slice):
+            return ExactRows(self.values, self.probabilities[row])
+        return Estimate.of(self.values, self.probabilities[row].tolist())
+
+    def columns(self) -> dict[str, Any]:
+        """`distribution`, and for numbers `mean` and `sd`, with a list wherever one estimate has a number."""
+        pairs = list(zip(map(label, self.values), self.probabilities.T.tolist(), strict=True))
+        columns: dict[str, Any] = {
+            "distribution": dict(sorted(pairs, reverse=True) if self.values[0] is False else pairs)
+        }
+        if type(self.values[0]) in (int, float):
+            means = self.probabilities @ self.values
+            variances = (self.probabilities * np.square(np.subtract.outer(means, self.values))).sum(axis=1)
+            columns |= {"mean": means.tolist(), "sd": np.sqrt(variances).tolist()}
+        return columns | {"standard_error": [0.0] * len(self)}
 
 
 class Tally:
@@ -124,7 +163,9 @@ class Tally:
         """What the samples so far say."""
         self._read(self._unread)
         if self._weight == 0:
-            raise NoSupportError(f"none of {self._samples:,} samples agrees with the evidence")
+            raise ImpossibleError(
+                f"is impossible or too rare to sample: none of {self._samples:,} samples agrees with it"
+            )
         shares = self._shares or {}
         order = sorted(shares, reverse=all(isinstance(value, bool) for value in shares))
         return Estimate(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from typing import cast
 
 from simmel.core.estimates import Draws, Estimate, Tally
 from simmel.core.model import Quantity, Sampling
@@ -13,7 +14,9 @@ _SMALLEST_SHARE = 256
 
 def estimate(quantities: Sequence[Quantity], sampling: Sampling) -> list[Estimate]:
     """The distribution of each quantity."""
-    solved = [quantity.solve(sampling) for quantity in quantities]
+    solved = [quantities[0].solve(sampling)] if len(quantities) == 1 else _solve_all(quantities, sampling)
+    if all(solved):
+        return cast(list[Estimate], solved)
     tallies = {index: Tally() for index, found in enumerate(solved) if found is None}
 
     def jobs() -> Iterator[tuple[int, range]]:
@@ -26,12 +29,20 @@ def estimate(quantities: Sequence[Quantity], sampling: Sampling) -> list[Estimat
     def draw(job: tuple[int, range]) -> Draws:
         return quantities[job[0]].sample(sampling.seed, job[1])
 
-    if tallies:
-        with (
-            progress("Sampling", sampling.samples * len(tallies)) as advance,
-            closing(in_order(draw, jobs(), sampling.workers)) as results,
-        ):
-            for (index, samples), draws in results:
-                tallies[index].add(draws)
-                advance(len(samples))
+    with (
+        progress("Sampling", sampling.samples * len(tallies)) as advance,
+        closing(in_order(draw, jobs(), sampling.workers)) as results,
+    ):
+        for (index, samples), draws in results:
+            tallies[index].add(draws)
+            advance(len(samples))
     return [found or tallies[index].estimate() for index, found in enumerate(solved)]
+
+
+def _solve_all(quantities: Sequence[Quantity], sampling: Sampling) -> list[Estimate | None]:
+    solved = []
+    with progress("Solving", len(quantities)) as advance:
+        for quantity in quantities:
+            solved.append(quantity.solve(sampling))
+            advance(1)
+    return solved

@@ -82,16 +82,20 @@ def parse(text: object) -> Expression:
 
 @functools.lru_cache(maxsize=4096)
 def _parse(text: str) -> Expression:
+    compiler = _Compiler(text)
+    code = compiler.compile(syntax_tree(text), 0)
+    return Expression(text, tuple(compiler.terms), code)
+
+
+def syntax_tree(text: str) -> ast.expr:
+    """The text's structure, for a model that takes expressions apart. Only `parse` checks that it is allowed."""
     try:
         with _parsing, warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(_one_line(text), mode="eval")
+            return ast.parse(_one_line(text), mode="eval").body
     except (SyntaxError, ValueError) as error:
         raise SimmelError(f"cannot read the expression {brief(text)}: {_advice(text) or error.args[0]}") from None
     except (RecursionError, MemoryError):
         raise SimmelError(f"the expression {brief(text)} is nested too deeply") from None
-    compiler = _Compiler(text)
-    code = compiler.compile(tree.body, 0)
-    return Expression(text, tuple(compiler.terms), code)
 
 
 def _one_line(text: str) -> str:

@@ -14,6 +14,8 @@ from simmel.core.errors import SimmelError, brief
 Names = str | Iterable[str]
 Amount = Literal["slight", "moderate"]
 
+_PLAIN = {str, bool, int, float}
+
 
 def names(argument: str, given: Names | None) -> tuple[str, ...]:
     """Read an argument that is one name or several. Repeats are dropped."""
@@ -29,15 +31,20 @@ def assignments(argument: str, given: Mapping[str, Any] | None) -> dict[str, Any
     """Read an argument that maps names to values. Arrays, series and tuples become lists."""
     if given is None:
         return {}
-    if not hasattr(given, "items") or not all(isinstance(name, str) for name, _ in given.items()):
+    found = dict(given.items()) if hasattr(given, "items") else None
+    if found is None or not set(map(type, found)) <= {str, np.str_}:
         raise SimmelError(f"{argument}: expected a mapping from names to values, not {brief(given)}")
-    return {name: _plain(value) for name, value in given.items()}
+    return {name: value if type(value) in _PLAIN else _plain(value) for name, value in found.items()}
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return [item.item() if isinstance(item, np.generic) else item for item in value]
-    return value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Intervention):
+        return value.to_dict()
+    if not isinstance(value, list | tuple):
+        return value.tolist() if hasattr(value, "tolist") else value
+    if set(map(type, value)) <= _PLAIN:
+        return list(value)
+    return [item.item() if isinstance(item, np.generic) else item for item in value]
 
 
 def _merged(argument: str, first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,7 +67,8 @@ class Intervention:
     """Something done to a model from outside.
 
     Args:
-        do: values to set. Each is cut off from its usual causes.
+        do: values to set. Each is cut off from its usual causes. In a net, a value may be another intervention, which
+            stands for what the variable would have been under that one.
         remove: things to take out.
         change: things to make somewhat different, which is the `change` operation of equations 3 and 5 in
             Gerstenberg and Tenenbaum (2017). The model kind says what that means.
@@ -149,3 +157,6 @@ class Intervention:
             "noise": dict(self.noise),
         }
         return {name: part for name, part in parts.items() if part}
+
+
+NOTHING = Intervention()

@@ -15,6 +15,8 @@ MAGNITUDE = 1e12
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
     """Check an argument that counts something."""
+    if type(value) is int and least <= value <= most:
+        return value
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:

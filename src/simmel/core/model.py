@@ -5,11 +5,10 @@ Shared code then solves or samples the quantity and puts error bars on it.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from simmel.core import limits
-from simmel.core.estimates import Draws, Estimate
+from simmel.core.estimates import Draws, Estimate, ExactRows
 from simmel.core.interventions import Intervention
 from simmel.core.running import all_cores
 
@@ -20,21 +19,22 @@ Grain = Literal["coarse", "fine"]
 """An outcome is coarse if only the target's value counts, and fine if the way that it came about counts too."""
 
 
-@dataclass(frozen=True)
-class Sampling:
-    """How to sample a quantity that cannot be solved."""
+class Sampling(NamedTuple):
+    """How to sample a quantity that cannot be solved. `method` is one of the model's `methods`, or None for any."""
 
     samples: int
     seed: int
     workers: int
+    method: str | None = None
 
     @classmethod
-    def checked(cls, samples: object, seed: object, workers: object) -> "Sampling":
+    def checked(cls, samples: object, seed: object, workers: object, method: str | None = None) -> "Sampling":
         """Check a user's arguments. `workers=None` means all cores."""
         return cls(
             limits.whole_number("samples", samples, 1, limits.SAMPLES),
             limits.whole_number("seed", seed, 0, 2**64 - 1),
             all_cores() if workers is None else limits.whole_number("workers", workers, 1, limits.WORKERS),
+            method,
         )
 
 
@@ -81,7 +81,10 @@ class Tunable(Protocol):
 
 @runtime_checkable
 class Model(Protocol):
-    """A generative model that can be run, observed and changed."""
+    """A generative model that can be run, observed and changed.
+
+    It may also have `methods`, the names of the routes that a user can insist on, and be `Inferable` or `Tabular`.
+    """
 
     @property
     def kind(self) -> str:
@@ -100,3 +103,19 @@ class Model(Protocol):
 
     def situation(self, see: Evidence, assume: str | None) -> Situation:
         """The actual world, given evidence about it. `assume` settles what the model leaves open about its noise."""
+
+
+class Inferable(Protocol):
+    """A model with hidden things, of which `infer` can be asked."""
+
+    def posterior(
+        self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention
+    ) -> Mapping[str, Quantity]:
+        """Each target on its own, as `forecast` would give it. No targets means everything that is hidden."""
+
+
+class Tabular(Protocol):
+    """A model that can answer many rows of evidence faster than one at a time."""
+
+    def forecast_rows(self, target: str, see: Evidence, intervention: Intervention, count: int) -> ExactRows | None:
+        """The exact answers, or None. Each value of `see` is a list of `count`, or stands in every row."""

@@ -16,7 +16,7 @@ from simmel.core.model import Evidence, Model, Sampling, Situation, Tunable
 from simmel.core.reports import Report, Sheet
 from simmel.core.running import progress
 from simmel.core.version import __version__
-from simmel.queries.asking import asking
+from simmel.queries.asking import asking, target_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -100,8 +100,8 @@ def almost(
     steps, sampling = limits.whole_number("steps", steps, 1, 1_000_000), Sampling(1, 0, 1)
     if within is not None and not (isinstance(within, Real) and 0 < within <= limits.MAGNITUDE):
         raise SimmelError(f"within: must be a number above zero, not {brief(within)}")
-    with asking(model, target) as target:
-        situation = model.situation(assignments("see", see), None)
+    with asking(model, see := assignments("see", see), sampling):
+        target, situation = target_of(model, target), model.situation(see, None)
         if not isinstance(situation, Tunable):
             raise SimmelError(f"a {model.kind} has no continuous quantities for almost; try counterfactual or explain")
         tunable: Tunable = situation

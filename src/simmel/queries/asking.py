@@ -1,47 +1,72 @@
 """What every query does first, and what every answer says about how it was reached."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
-from simmel.core.errors import SimmelError, brief, located
-from simmel.core.estimates import EXACT, Estimate, NoSupportError
-from simmel.core.interventions import Intervention, Names, spell
+from simmel.core.errors import ImpossibleError, SimmelError, brief, located, unknown
+from simmel.core.estimates import EXACT, Estimate
+from simmel.core.interventions import NOTHING, Intervention, Names, names, spell
 from simmel.core.model import Evidence, Model, Sampling
 from simmel.core.version import __version__
 
 Do = Evidence | Intervention | None
 
 SAMPLES = 1000
+_EVIDENCE_LETTERS = 400
 
 
-@contextmanager
-def asking(model: Model, target: str | None) -> Iterator[str]:
-    """Give the target, or the model's own if none is named. Errors inside the block name the model's file."""
-    if not isinstance(model, Model):
+def _check_model(model: Model, sampling: Sampling) -> None:
+    if not hasattr(model, "forecast"):
         raise SimmelError(f"expected a model, not {brief(model)}; make one with simmel.load")
-    with located(model.source):
-        target = model.target if target is None else target
-        if target is None:
-            raise SimmelError("target: none was given, and the model has none of its own")
-        if not isinstance(target, str):
-            raise SimmelError(f"target: expected a name or an expression, not {brief(target)}")
-        yield target
+    if sampling.method is not None and sampling.method not in (methods := getattr(model, "methods", ())):
+        raise unknown(f"method for a {model.kind}:", sampling.method, methods)
 
 
-@contextmanager
-def given(see: Evidence) -> Iterator[None]:
-    """Name the evidence if no sample inside the block agrees with it."""
-    try:
-        yield
-    except NoSupportError as error:
-        raise SimmelError(f"see: {spell(see)} is impossible or too rare to sample: {error}") from None
+def target_of(model: Model, target: Names | None) -> str:
+    """The target, or the model's own if none is named. Several make one, with commas between them."""
+    target = model.target if target is None else target
+    if target is None:
+        raise SimmelError("target: none was given, and the model has none of its own")
+    return target if isinstance(target, str) else ", ".join(names("target", target))
+
+
+class asking(located):  # noqa: N801 (like `located`)
+    """Check the model. Errors inside the block name its file, and the evidence if that is impossible."""
+
+    def __init__(self, model: Model, see: Evidence, sampling: Sampling) -> None:
+        _check_model(model, sampling)
+        self._place, self._see = model.source, see
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, ImpossibleError):
+            rows = rows_of(self._see)
+            evidence = f"row {error.row + 1}: see: {spell(rows[error.row])}" if rows else f"see: {spell(self._see)}"
+            raise SimmelError(": ".join(filter(None, [self._place, f"{_shortened(evidence)} {error}"]))) from None
+        super().__exit__(kind, error, traceback)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _EVIDENCE_LETTERS else f"{text[:_EVIDENCE_LETTERS]}..."
+
+
+def row_count(see: Evidence) -> int:
+    """How many rows evidence with lists has, or 0 if it has no lists."""
+    lengths = {name: len(value) for name, value in see.items() if isinstance(value, list)}
+    if lengths and (len(set(lengths.values())) > 1 or 0 in lengths.values()):
+        raise SimmelError(f"see: lists must have one length, above zero, but the lengths are {spell(lengths)}")
+    return next(iter(lengths.values()), 0)
+
+
+def rows_of(see: Evidence, most: int | None = None) -> list[dict[str, Any]]:
+    """The rows of evidence that has lists. A single value stands in every row."""
+    rows = range(row_count(see))[:most]
+    return [{name: value[row] if isinstance(value, list) else value for name, value in see.items()} for row in rows]
 
 
 def intervention_of(do: Do, remove: Names | None) -> Intervention:
-    if not isinstance(do, Intervention):
-        return Intervention(do, remove)
-    return do + Intervention(remove=remove, time=do.time)
+    if isinstance(do, Intervention):
+        return do + Intervention(remove=remove, time=do.time)
+    return NOTHING if do is None and remove is None else Intervention(do, remove)
 
 
 def method_of(estimates: Sequence[Estimate]) -> str:

@@ -49,9 +49,7 @@ class _Reseeded:
         return self.quantity.chunk
 
     def solve(self, sampling: Sampling) -> Estimate | None:
-        return self.quantity.solve(
-            Sampling(sampling.samples, randomness.stream(sampling.seed, "afresh"), sampling.workers)
-        )
+        return self.quantity.solve(sampling._replace(seed=randomness.stream(sampling.seed, "afresh")))
 
     def sample(self, seed: int, samples: range) -> Draws:
         return self.quantity.sample(randomness.stream(seed, "afresh"), samples)

@@ -4,7 +4,7 @@ from simmel.core.errors import located
 from simmel.core.estimation import estimate
 from simmel.core.interventions import Intervention, Names, assignments
 from simmel.core.model import Evidence, Model, Sampling
-from simmel.queries.asking import SAMPLES, Do, asking, given, intervention_of
+from simmel.queries.asking import SAMPLES, Do, asking, intervention_of, target_of
 from simmel.queries.prediction import Counterfactual, Prediction, Question
 
 _DEFINITION = "P(target had the intervention been made | see), where see describes the actual world"
@@ -12,7 +12,7 @@ _DEFINITION = "P(target had the intervention been made | see), where see describ
 
 def counterfactual(
     model: Model,
-    target: str | None = None,
+    target: Names | None = None,
     see: Evidence | None = None,
     do: Do = None,
     remove: Names | None = None,
@@ -21,14 +21,16 @@ def counterfactual(
     samples: int = SAMPLES,
     seed: int = 0,
     workers: int | None = None,
+    method: str | None = None,
 ) -> Counterfactual:
     """The distribution that the target would have had under an intervention, keeping what actually happened.
 
     The arguments are those of `predict`, except that `see` describes the actual world, and so may name what `do` sets.
     `assume` settles what a model leaves open about its noise.
     """
-    sampling, see = Sampling.checked(samples, seed, workers), assignments("see", see)
-    with asking(model, target) as target, given(see):
+    sampling, see = Sampling.checked(samples, seed, workers, method), assignments("see", see)
+    with asking(model, see, sampling):
+        target = target_of(model, target)
         definition = _DEFINITION + (f", assuming {assume} noise" if assume else "")
         question = Question("counterfactual", model, target, see, intervention_of(do, remove), sampling, definition)
         situation = model.situation(see, assume)

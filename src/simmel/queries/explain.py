@@ -6,7 +6,7 @@ from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.estimation import estimate
 from simmel.core.interventions import Intervention, Names, assignments, names
 from simmel.core.model import Evidence, Model, Sampling
-from simmel.queries.asking import SAMPLES, asking, given
+from simmel.queries.asking import SAMPLES, asking, target_of
 from simmel.queries.aspects import WEIGHTS, aspects_of, checked_weights, measure, score
 from simmel.queries.explanation import Explanation
 from simmel.queries.prediction import Question
@@ -25,11 +25,12 @@ def explain(
     samples: int = SAMPLES,
     seed: int = 0,
     workers: int | None = None,
+    method: str | None = None,
 ) -> Explanation:
     """How far each candidate caused the target to come out as it did, by the counterfactual simulation model.
 
     Args:
-        model, target, see, assume, samples, seed, workers: as for `counterfactual`.
+        model, target, see, assume, samples, seed, workers, method: as for `counterfactual`.
         candidates: the causes to report on.
         alternatives: the other causes, which equations 4 and 5 remove or change.
         definition: "2017" for Gerstenberg and Tenenbaum's chapter, or "2021" for Gerstenberg et al.
@@ -37,11 +38,16 @@ def explain(
 
     In a scene, both lists default to the movable bodies that the target does not name.
     """
-    sampling, see, definition = Sampling.checked(samples, seed, workers), assignments("see", see), str(definition)
+    sampling, see, definition = (
+        Sampling.checked(samples, seed, workers, method),
+        assignments("see", see),
+        str(definition),
+    )
     if definition not in WEIGHTS:
         raise unknown("definition", definition, WEIGHTS)
     weights = checked_weights(weights, definition)
-    with asking(model, target) as target, given(see):
+    with asking(model, see, sampling):
+        target = target_of(model, target)
         situation = model.situation(see, assume)
         usual = situation.causes(target)
         candidates = usual if candidates is None else names("candidates", candidates)

@@ -1,22 +1,22 @@
 """What will happen, given what is seen and what is done?"""
 
-from typing import Any
+from typing import cast
 
-from simmel.core.errors import located
-from simmel.core.estimates import Estimate
+from simmel.core.errors import ImpossibleError, SimmelError, located
+from simmel.core.estimates import EXACT, Estimate, ExactRows
 from simmel.core.estimation import estimate
 from simmel.core.interventions import Names, assignments
-from simmel.core.model import Evidence, Model, Sampling
+from simmel.core.model import Evidence, Model, Sampling, Tabular
 from simmel.core.running import progress
-from simmel.queries.asking import SAMPLES, Do, asking, given, intervention_of
-from simmel.queries.prediction import Prediction, Predictions, Question, rows_of
+from simmel.queries.asking import SAMPLES, Do, asking, intervention_of, row_count, rows_of, target_of
+from simmel.queries.prediction import Prediction, Predictions, Question
 
 _DEFINITION = "P(target | do, see), where see is observed after do"
 
 
 def predict(
     model: Model,
-    target: str | None = None,
+    target: Names | None = None,
     see: Evidence | None = None,
     do: Do = None,
     remove: Names | None = None,
@@ -24,40 +24,54 @@ def predict(
     samples: int = SAMPLES,
     seed: int = 0,
     workers: int | None = None,
+    method: str | None = None,
 ) -> Prediction | Predictions:
     """The distribution of the target after an intervention, given evidence.
 
     Args:
         model: what `simmel.load` gives.
-        target: a name or an expression. The default is the model's own.
+        target: a name or an expression. The default is the model's own. A net gives the joint of several.
         see: what is observed, after the intervention. Lists of one length give an answer for each row.
         do: values to set, or an `Intervention`.
         remove: things to take out.
         samples: how many to draw, if there is no exact route.
         seed: the answer depends on this and on `samples`, but never on `workers`.
         workers: how many cores to use; all by default.
+        method: one of the model's `methods`, such as "exact". By default the model chooses.
     """
-    sampling, see = Sampling.checked(samples, seed, workers), assignments("see", see)
-    with asking(model, target) as target:
+    sampling, see = Sampling.checked(samples, seed, workers, method), assignments("see", see)
+    with asking(model, see, sampling):
+        target = target_of(model, target)
         question = Question("predict", model, target, see, intervention_of(do, remove), sampling, _DEFINITION)
-        if rows := rows_of(see):
-            return Predictions(question, _row_by_row(question, rows))
+        if count := row_count(see):
+            return Predictions(question, _all_rows(question, count) or _row_by_row(question))
         return _predict(question)
 
 
 def _predict(question: Question) -> Prediction:
     quantity = question.model.forecast(question.target, question.see, question.intervention)
-    with given(question.see):
-        return Prediction(question, estimate([quantity], question.sampling)[0], quantity)
+    return Prediction(question, estimate([quantity], question.sampling)[0], quantity)
 
 
-def _row_by_row(question: Question, rows: list[dict[str, Any]]) -> list[Estimate]:
+def _all_rows(question: Question, count: int) -> ExactRows | None:
+    if not hasattr(question.model, "forecast_rows") or question.sampling.method not in (None, EXACT):
+        return None
+    return cast(Tabular, question.model).forecast_rows(question.target, question.see, question.intervention, count)
+
+
+def _row_by_row(question: Question) -> list[Estimate]:
     """Rows that repeat are answered once."""
-    answers: dict[str, Estimate] = {}
+    rows, answers = rows_of(question.see), dict[str, Estimate]()
     with progress("Rows", len(rows)) as advance:
-        for number, row in enumerate(rows, start=1):
-            if repr(row) not in answers:
-                with located(f"row {number}"):
+        for number, row in enumerate(rows):
+            try:
+                if repr(row) not in answers:
                     answers[repr(row)] = _predict(question._replace(see=row)).estimate
+            except ImpossibleError as error:
+                error.row = number
+                raise
+            except SimmelError as error:
+                with located(f"row {number + 1}"):
+                    raise error
             advance(1)
     return [answers[repr(row)] for row in rows]

@@ -1,15 +1,16 @@
 """The answers of `predict` and `counterfactual`."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from simmel.core.errors import SimmelError, unknown
-from simmel.core.estimates import Estimate, label
+from simmel.core.estimates import Estimate, ExactRows, label
 from simmel.core.interventions import Intervention, spell
 from simmel.core.model import Evidence, Model, Quantity, Sampling
 from simmel.core.reports import Report, Sheet
-from simmel.queries.asking import footer, provenance
+from simmel.queries.asking import footer, provenance, rows_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,9 +40,9 @@ class Question(NamedTuple):
         return asked | {"intervention": self.intervention.to_dict()}
 
 
-def _summary(found: Estimate) -> dict[str, Any]:
-    summary: dict[str, Any] = {"distribution": dict(found.distribution)} if found.distribution else {}
-    return summary if found.mean is None else summary | {"mean": found.mean, "sd": found.sd}
+def summary(found: Estimate) -> dict[str, Any]:
+    shares: dict[str, Any] = {"distribution": dict(found.distribution)} if found.distribution else {}
+    return shares if found.mean is None else shares | {"mean": found.mean, "sd": found.sd}
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,6 +77,11 @@ class Prediction(Report):
     def standard_error(self) -> float:
         return self.estimate.standard_error
 
+    @property
+    def representatives(self) -> Sequence[Estimate]:
+        """Estimates that show every way in which the answer was reached."""
+        return [self.estimate]
+
     def __getitem__(self, value: object) -> float:
         if label(value) not in self.distribution:
             raise unknown(f"value of {self.question.target}:", value, self.distribution)
@@ -86,8 +92,9 @@ class Prediction(Report):
         errors: dict[str, Any] = {"standard_error": found.standard_error}
         if found.distribution:
             errors["intervals"] = {value: list(found.interval(value)) for value in found.distribution}
+        checks = {"diagnostics": dict(found.diagnostics)} if found.diagnostics else {}
         facts = provenance([found], question.sampling, question.definition)
-        return question.to_dict() | _summary(found) | errors | facts | dict(found.diagnostics)
+        return question.to_dict() | summary(found) | errors | facts | checks
 
     def sheet(self) -> Sheet:
         found, notes = self.estimate, [*self._notes(), footer(self.to_dict())]
@@ -125,7 +132,7 @@ class Counterfactual(Prediction):
     actual: Prediction
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"actual": _summary(self.actual.estimate)}
+        return super().to_dict() | {"actual": summary(self.actual.estimate)}
 
     def _notes(self) -> list[str]:
         found = self.actual.estimate
@@ -150,10 +157,23 @@ class Predictions(Report):
     question: Question
     estimates: Sequence[Estimate]
 
+    @functools.cached_property
+    def _columns(self) -> dict[str, Any]:
+        if isinstance(self.estimates, ExactRows):
+            return self.estimates.columns()
+        values = dict.fromkeys(value for found in self.estimates for value in found.distribution)
+        distribution = {value: [found.distribution.get(value, 0.0) for found in self.estimates] for value in values}
+        columns: dict[str, Any] = {"distribution": distribution} if distribution else {}
+        keys = [key for key in ("mean", "sd", "standard_error") if getattr(self.estimates[0], key) is not None]
+        return columns | {key: [getattr(found, key) for found in self.estimates] for key in keys}
+
     @property
     def distribution(self) -> dict[str, list[float]]:
-        values = dict.fromkeys(value for found in self.estimates for value in found.distribution)
-        return {value: [found.distribution.get(value, 0.0) for found in self.estimates] for value in values}
+        return dict(self._columns.get("distribution", {}))
+
+    @property
+    def representatives(self) -> Sequence[Estimate]:
+        return self.estimates[:1] if isinstance(self.estimates, ExactRows) else self.estimates
 
     def __len__(self) -> int:
         return len(self.estimates)
@@ -165,15 +185,15 @@ class Predictions(Report):
         return distribution[label(value)]
 
     def to_dict(self) -> dict[str, Any]:
-        numbers: dict[str, Any] = {"distribution": distribution} if (distribution := self.distribution) else {}
-        for key in ("mean", "sd", "standard_error"):
-            if getattr(self.estimates[0], key) is not None:
-                numbers[key] = [getattr(found, key) for found in self.estimates]
         question = self.question
-        return question.to_dict() | numbers | provenance(self.estimates, question.sampling, question.definition)
+        return (
+            question.to_dict()
+            | self._columns
+            | provenance(self.representatives, question.sampling, question.definition)
+        )
 
     def _labels(self) -> list[str]:
-        return [spell(row) for row in rows_of(self.question.see)[:_ROWS_SHOWN]]
+        return [spell(row) for row in rows_of(self.question.see, _ROWS_SHOWN)]
 
     def sheet(self) -> Sheet:
         facts = self.to_dict()
@@ -192,12 +212,3 @@ class Predictions(Report):
         from simmel.views.answers import rows_figure
 
         return rows_figure(self.question.title(with_evidence=False), self._labels(), self.estimates)
-
-
-def rows_of(see: Evidence) -> list[dict[str, Any]]:
-    """The rows of evidence that has lists, or none if it has not. A single value stands in every row."""
-    lengths = {name: len(value) for name, value in see.items() if isinstance(value, list)}
-    if len(set(lengths.values())) > 1 or 0 in lengths.values():
-        raise SimmelError(f"see: lists must have one length, above zero, but the lengths are {spell(lengths)}")
-    count = max(lengths.values(), default=0)
-    return [{name: value[row] if name in lengths else value for name, value in see.items()} for row in range(count)]

@@ -1,14 +1,12 @@
 """The engine's one entry point from Python, compiled on first use and cached on disk."""
 
 import hashlib
-import sys
 from pathlib import Path
 from typing import Any
 
-import numba
-from numba.core import event
 from numpy.typing import NDArray
 
+from simmel.core.compiling import entry_point
 from simmel.physics.engine.lanes import fill, kernel, some, sqrt
 from simmel.physics.engine.records import Cell
 from simmel.physics.engine.state import Body, Bounds, Clock, Contact, Cue, Entry, History, Index, Loop, Pair, World
@@ -38,7 +36,7 @@ def _begin(world: World) -> None:
     measure_bounds(world)
 
 
-def _entry_point(sources: str) -> Any:
+def _runner(sources: str) -> Any:
     def run(
         tables: tuple[Array, ...],
         state: Array,
@@ -84,19 +82,7 @@ def _entry_point(sources: str) -> Any:
             cursor.ticks = cursor.frame = 0
         return True
 
-    return numba.njit(run, cache=True, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
+    return entry_point("the physics engine", _nrt=False)(run)
 
 
-run = _entry_point(_sources())
-
-
-class _Announcer(event.Listener):  # type: ignore[misc]
-    def on_start(self, happening: Any) -> None:
-        if happening.data["dispatcher"] is run:
-            print("simmel: compiling the physics engine; this takes some seconds, once.", file=sys.stderr, flush=True)
-
-    def on_end(self, happening: Any) -> None:
-        """Nothing to add."""
-
-
-event.register("numba:compile", _Announcer())
+run = _runner(_sources())

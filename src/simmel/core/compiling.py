@@ -1,0 +1,47 @@
+"""Compiling kernels with Numba: on first use, saying so, and cached on disk."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_purposes: dict[Any, str] = {}
+
+
+def entry_point(what: str, **options: Any) -> Callable[[_Function], _Function]:
+    """Compile a function that Python calls. `what` names it in the notice; several functions may share one.
+
+    Numba's cache notices edits only in the function's own file, so keep what it calls in that file too.
+    """
+
+    def decorate(function: _Function) -> _Function:
+        compiled = numba.njit(function, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        _purposes[compiled] = what
+        return cast(_Function, compiled)
+
+    return decorate
+
+
+def helper(function: _Function) -> _Function:
+    """Compile a function that only other compiled functions call."""
+    return cast(_Function, numba.njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True))
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def on_start(self, happening: Any) -> None:
+        what = _purposes.get(happening.data["dispatcher"])
+        if what is not None and what not in self._said:
+            self._said.add(what)
+            print(f"simmel: compiling {what}; this takes some seconds, once.", file=sys.stderr, flush=True)
+
+    def on_end(self, happening: Any) -> None:
+        """Nothing to add."""
+
+
+event.register("numba:compile", _Announcer())

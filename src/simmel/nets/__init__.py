@@ -1,0 +1,1 @@
+"""The net model kind: causal Bayes nets over discrete variables."""

@@ -1,0 +1,30 @@
+"""The picture of `infer`: a small chart for each hidden thing, under the model's own drawing."""
+
+import math
+from collections.abc import Mapping
+
+from matplotlib.figure import Figure
+
+from simmel.core.estimates import Estimate
+from simmel.core.model import Quantity
+from simmel.views import charts
+from simmel.views.drawers import Key, Panel, Subject, drawer_for
+from simmel.views.style import BLUE, heading, legend, picture, shortened
+
+_COLUMNS, _MOST_CHARTS = 4, 16
+
+
+def posterior_figure(subject: Subject, parts: Mapping[str, tuple[Estimate, Quantity]]) -> Figure:
+    shown, drawer = list(parts)[:_MOST_CHARTS], drawer_for(subject.kind)
+    columns = min(_COLUMNS, len(shown))
+    heights = [4.0] * bool(drawer) + [1.6] * math.ceil(len(shown) / columns)
+    cut = f" (the first {len(shown)} of {len(parts):,})" if len(shown) < len(parts) else ""
+    figure = picture(subject.title + cut, max(8, 2.8 * columns), 0.6 + sum(heights))
+    grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
+    if drawer:
+        legend(figure, drawer(subject, [Panel(figure.add_subplot(grid[0, :]), parts[shown[0]][1])]))
+    for place, name in enumerate(shown, start=columns * bool(drawer)):
+        axes = figure.add_subplot(grid[divmod(place, columns)])
+        charts.distribution(axes, parts[name][0], lambda value: Key(value, BLUE), None)
+        heading(axes, shortened(name))
+    return figure
