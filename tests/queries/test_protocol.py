@@ -76,7 +76,7 @@ def test_users_text_stays_text_in_a_notebook():
         (lambda lamp: simmel.predict(lamp, see={"A": [True], "B": [True, False]}), "one length"),
         (lambda lamp: simmel.predict(lamp, samples=0), "samples"),
         (lambda lamp: simmel.predict(lamp, seed=0.5), "seed"),
-        (lambda lamp: simmel.predict(lamp, ["A"]), "target"),
+        (lambda lamp: simmel.predict(lamp, [3]), "target"),
         (lambda lamp: simmel.predict("lamp.toml"), "simmel.load"),
         (lambda lamp: simmel.explain(lamp, definition="2020"), "definition"),
         (lambda lamp: simmel.explain(lamp, candidates=[]), "candidates: the list is empty"),

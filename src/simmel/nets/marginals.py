@@ -69,7 +69,8 @@ class Marginal:
         if sampling.method == EXACT:
             raise SimmelError(f"the query is too big to be exact: it needs more than {MOST_CELLS:,.0f} cells")
         (found,) = estimate([_Sampler(self)], sampling)
-        distribution = dict.fromkeys(self.states.labels, 0.0) | dict(found.distribution)
+        even = Estimate.of(self.states.values, [1.0] * len(self.states))  # to list every state, in the usual order
+        distribution = dict.fromkeys(even.distribution, 0.0) | dict(found.distribution)
         return dataclasses.replace(found, distribution=distribution, method="likelihood weighting")
 
     @functools.cached_property
