@@ -12,12 +12,13 @@ from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.files import StrPath, read_text
 from simmel.core.model import Model
 
+_FILE_TYPES = (".toml", ".json", ".bif", ".bif.gz")
 _KINDS = {"scene": ("simmel.physics.scene", "Scene"), "net": ("simmel.nets.net", "Net")}
 """Each kind's class, which takes the content and its path. It is imported only when a model of that kind is loaded."""
 
 
 def load(source: StrPath | Mapping[str, Any]) -> Model:
-    """Read a model from a TOML or JSON file, or from a mapping with the same content."""
+    """Read a model from a TOML, JSON, BIF or gzipped BIF file, or from a mapping with the same content."""
     if isinstance(source, Mapping):
         return _build(source, None)
     if not isinstance(source, str | os.PathLike):
@@ -26,13 +27,23 @@ def load(source: StrPath | Mapping[str, Any]) -> Model:
         return _build(_read(Path(source)), Path(source))
 
 
+def file_type(path: Path) -> str:
+    """The ending of a model file's name."""
+    suffix = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
+    if suffix.lower() not in _FILE_TYPES:
+        raise unknown("file type", suffix, _FILE_TYPES)
+    return suffix.lower()
+
+
 def _read(path: Path) -> Any:
     parsers = {".toml": tomllib.loads, ".json": lambda text: json.loads(text, object_pairs_hook=_without_repeats)}
-    if path.suffix.lower() not in parsers:
-        raise unknown("file type", path.suffix, parsers)
+    if (suffix := file_type(path)) not in parsers:
+        from simmel.nets.bif import read_bif
+
+        return read_bif(read_text(path, gzipped=suffix == ".bif.gz"))
     text = read_text(path)
     try:
-        return parsers[path.suffix.lower()](text)
+        return parsers[suffix](text)
     except ValueError as error:
         raise SimmelError(f"not valid {path.suffix[1:].upper()}: {error}") from None
     except RecursionError:

@@ -1,7 +1,10 @@
 """Reading users' files, and writing files so that a failure never leaves half of one."""
 
+import gzip
+import io
 import os
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,10 +25,21 @@ def read_bytes(path: Path) -> bytes:
         raise SimmelError(f"cannot read the file: {error.strerror}") from None
 
 
-def read_text(path: Path) -> str:
+def _unzipped(content: bytes) -> bytes:
+    try:
+        with gzip.open(io.BytesIO(content)) as stream:
+            content = stream.read(limits.FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise SimmelError(f"cannot unzip the file, which may be damaged or cut short: {error}") from None
+    if len(content) > limits.FILE_BYTES:
+        raise SimmelError(f"unzipped, the file is larger than the limit of {limits.FILE_BYTES // 10**6} MB")
+    return content
+
+
+def read_text(path: Path, *, gzipped: bool = False) -> str:
     """The text of a UTF-8 file."""
     try:
-        return read_bytes(path).decode("utf-8-sig")
+        return (_unzipped(read_bytes(path)) if gzipped else read_bytes(path)).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise SimmelError(f"the file is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
 
