@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StrictBool, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, field_validator, model_validator
 
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.schema import Fraction, Header, Name, NonNegative, Number, Positive, Section
@@ -61,6 +61,16 @@ class Shape(Section):
             raise SimmelError(f"unknown key 'radius'; write circle = {brief(given['radius'])}")
         return given
 
+    @field_validator("color")
+    @classmethod
+    def _drawable(cls, color: str | None) -> str | None:
+        if color is not None:
+            from matplotlib.colors import CSS4_COLORS, is_color_like
+
+            if not is_color_like(color):
+                raise unknown("colour", color, ["#rrggbb", *CSS4_COLORS])
+        return color
+
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
         if (self.circle is None) == (self.box is None):
@@ -81,6 +91,9 @@ class Body(Shape, Material):
             raise SimmelError("only circles can move: a box needs fixed = true")
         if self.fixed and (any(self.velocity) or self.spin or self.noise):
             raise SimmelError("a fixed body cannot have a velocity, a spin or noise")
+        for key in ("mass", "density", "damping"):
+            if self.fixed and key in self.model_fields_set:
+                raise SimmelError(f"a fixed body never moves, so it cannot have a {key}")
         if self.mass is not None and "density" in self.model_fields_set:
             raise SimmelError("has both a mass and a density; give one")
         return self

@@ -12,6 +12,8 @@ _SETTINGS = ("duration", "gravity", "step", "bounce_threshold")
 _COMPONENTS = {"x": ("position", 0), "y": ("position", 1), "vx": ("velocity", 0), "vy": ("velocity", 1)}
 _RIVALS = {"mass": "density", "density": "mass", "circle": "box", "box": "circle"}
 """Setting one of these drops the other."""
+_ONLY_IF_MOVABLE = ("mass", "density", "damping", "velocity", "spin", "noise")
+"""Fixing a body drops the file's values of these."""
 _CLASHES = [("mass", "density"), ("circle", "box"), ("radius", "box"), ("radius", "circle")]
 _CLASHES += [(component, polar) for component in ("vx", "vy") for polar in ("speed", "heading")]
 """Setting the second of a pair would undo the first."""
@@ -65,7 +67,7 @@ def edited(content: Mapping[str, Any], description: Description, do: Mapping[str
 def _turn(name: str) -> int:
     """Wholes are set before their parts, and speed before heading, so that the order of `do` does not matter."""
     key = name.partition(".")[2]
-    return 2 if key == "heading" else int(key in (*_COMPONENTS, "speed") or "." in key)
+    return -1 if key == "fixed" else 2 if key == "heading" else int(key in (*_COMPONENTS, "speed") or "." in key)
 
 
 def _check_clashes(do: Mapping[str, Any]) -> None:
@@ -90,6 +92,8 @@ def _with_property(thing: dict[str, Any], key: str, value: Any, parameters: Mapp
             raise SimmelError(f"noise must be a table of keys and values, not {brief(noise)}")
         return thing | {"noise": {**noise, key.removeprefix("noise."): value}}
     key = "circle" if key == "radius" else key
+    if key == "fixed" and value is True:
+        thing = {name: given for name, given in thing.items() if name not in _ONLY_IF_MOVABLE}
     thing.pop(_RIVALS.get(key, key), None)
     return thing | {key: value}
 

@@ -1,6 +1,5 @@
 """Reading the final state of a world's samples, as expressions see it."""
 
-import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -46,21 +45,27 @@ class Reader:
 
     world: World
     read: Callable[[Ending], list[Values]]
+    rows: list[int]
 
-    @functools.cached_property
-    def rows(self) -> list[int]:
-        """Found by a dry run on the starting state. Expressions have no branches, so it sees every row."""
+    @classmethod
+    def of(cls, world: World, read: Callable[[Ending], list[Values]]) -> "Reader":
+        """Find the rows by a dry run on the starting state, which also shows mistakes before any work starts.
+
+        Expressions have no branches, so it sees every row.
+        """
         seen: dict[int, Values] = {}
-        self.read(Ending(self.world, lambda row: seen.setdefault(row, self.world.template[row : row + 1])))
-        return list(seen)
+        read(Ending(world, lambda row: seen.setdefault(row, world.template[row : row + 1])))
+        return cls(world, read, list(seen))
 
     def __call__(self, seed: int, samples: range) -> list[Values]:
-        final, template = self.world.finish(seed, samples, self.rows), self.world.template[self.rows, None]
+        final = self.world.finish(seed, samples, self.rows)
         if self.world.precision == np.float32:  # a value that never changed gets its digits back
+            template = self.world.template[self.rows, None]
             final = np.where(final == template.astype(np.float32), template, final)
-        return self.of(final)
+        return self.readings(final)
 
-    def of(self, final: Values) -> list[Values]:
+    def readings(self, final: Values) -> list[Values]:
         """The readings from `rows` of the final state."""
         ending = Ending(self.world, dict(zip(self.rows, final, strict=True)).__getitem__)
-        return [np.broadcast_to(values, final.shape[1]) for values in self.read(ending)]
+        shape = final.shape[1:]
+        return [values if np.shape(values) == shape else np.broadcast_to(values, shape) for values in self.read(ending)]

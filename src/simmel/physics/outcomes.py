@@ -128,7 +128,7 @@ class Outcomes:
 
     def _needed(self, expressions: Iterable[Expression]) -> list[str]:
         """The named outcomes that the expressions rest on, each after those that it uses."""
-        needed = self._outcomes_in(expressions)
+        needed = self._outcomes_in(expressions) if self._order else set()
         for name in reversed(self._order):
             if name in needed:
                 needed |= self._outcomes_in([self._named[name]])

@@ -1,5 +1,6 @@
 """A scene's quantities: what an expression comes to over the rollouts of one world."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from simmel.core.estimates import Draws, Estimate
 from simmel.core.expressions import Expression, Values
 from simmel.core.interventions import spell
 from simmel.core.model import Sampling
+from simmel.core.schema import number
 from simmel.physics.endings import Ending, Reader
 from simmel.physics.stage import Stage
 from simmel.physics.world import World
@@ -38,6 +40,9 @@ class Sighting:
                 raise SimmelError(f"see: {expression.text} is true or false, not {brief(seen)}")
         elif isinstance(seen, bool) or not isinstance(seen, str if values.dtype.kind == "U" else int | float):
             raise SimmelError(f"see: {expression.text} cannot be {brief(seen)}")
+        if isinstance(seen, int | float) and seen not in (math.inf, -math.inf):
+            with located(f"see: {expression.text}"):
+                number(+seen, {})
         if values.dtype.kind != "f":
             return np.asarray(values == seen)
         if not end.world.cases:
@@ -53,7 +58,7 @@ class Sighting:
         def read(end: Ending) -> list[Values]:
             return self.check(end) + [self._stage.outcomes.evaluate(expression, end) for expression in self.expressions]
 
-        readings = Reader(world, read)(0, range(1)) if self._see else []
+        readings = Reader.of(world, read)(0, range(1)) if self._see else []
         for text, agrees, value in zip(self._see, readings, readings[len(self._see) :], strict=False):
             if not agrees.all():
                 seen, found = spell({text: self._see[text]}), spell({text: value.item()})
@@ -68,9 +73,7 @@ class Rollouts:
 
     @classmethod
     def of(cls, world: World, read: Callable[[Ending], list[Values]]) -> "Rollouts":
-        rollouts = cls(Reader(world, read))
-        rollouts.reader.rows  # noqa: B018 (the dry run, so that mistakes show before any work starts)
-        return rollouts
+        return cls(Reader.of(world, read))
 
     @property
     def world(self) -> World:

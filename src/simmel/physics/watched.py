@@ -3,15 +3,13 @@
 import functools
 from collections.abc import Collection, Sequence
 
-import numpy as np
-
 from simmel.core.errors import located, unknown
-from simmel.core.expressions import Expression, Values
+from simmel.core.expressions import Expression
 from simmel.core.interventions import Intervention
 from simmel.core.model import Evidence, Grain
 from simmel.physics.changes import Changes
+from simmel.physics.comparison import Comparison
 from simmel.physics.edits import setting
-from simmel.physics.endings import Ending, Reader
 from simmel.physics.influence import Event, onsets
 from simmel.physics.packing import Watched
 from simmel.physics.recording import Recording
@@ -20,16 +18,13 @@ from simmel.physics.stage import Stage
 from simmel.physics.tracks import tracks
 from simmel.physics.world import Conditions, World
 
-_SAME = 1e-9
-"""Fine-grained outcomes are the same if they agree to this share of the smallest radius, or of the duration."""
-
 
 class WatchedClip:
     """The situation of a scene. In an imagined world, a body is noisy once the intervention's influence reaches it."""
 
     def __init__(self, stage: Stage, recording: Recording | None, see: Evidence) -> None:
         self.stage, self._recording = stage, recording
-        self._actual_readings: dict[tuple[str, Grain], list[Values]] = {}
+        self._comparisons: dict[str, Comparison] = {}
         sighting = Sighting(stage, see)
         if see:
             sighting.insist(self.actual(stage.outcomes.pairs_in(sighting.expressions)), "the actual clip")
@@ -51,10 +46,13 @@ class WatchedClip:
 
     def contrast(self, target: str, intervention: Intervention, grain: Grain) -> Rollouts:
         """In fine grain the target's own bodies get no noise, since any noise at all would count as a difference."""
-        expression = self._read(target)
-        quiet = self.stage.outcomes.things_in(expression) if grain == "fine" else []
-        world = self._world(Changes(self.stage, intervention), expression, quiet)
-        return Rollouts.of(world, functools.partial(self._differs, expression, grain))
+        if target not in self._comparisons:
+            expression = self._read(target)
+            self._comparisons[target] = Comparison(self.actual(self.stage.outcomes.pairs_in([expression])), expression)
+        comparison = self._comparisons[target]
+        quiet = comparison.movers if grain == "fine" else []
+        world = self._world(Changes(self.stage, intervention), comparison.target, quiet)
+        return Rollouts(comparison.reader(world, grain))
 
     def causes(self, target: str) -> list[str]:
         named = self.stage.outcomes.things_in(self._read(target))
@@ -80,30 +78,5 @@ class WatchedClip:
         if changes.sources:
             reached = onsets(self.events, changes.sources, changes.intervention.time, changes.after.layout.movers)
         noisy = {name: time for name, time in reached.items() if name not in quiet}
-        watched = {pair for stage in (changes.before, changes.after) for pair in stage.outcomes.pairs_in([target])}
+        watched = {pair for stage in {changes.before, changes.after} for pair in stage.outcomes.pairs_in([target])}
         return World(Conditions(changes, noisy, tuple(sorted(watched)), self._recording))
-
-    def _differs(self, target: Expression, grain: Grain, end: Ending) -> list[Values]:
-        key = (target.text, grain)
-        if key not in self._actual_readings:
-            actual = self.actual(self.stage.outcomes.pairs_in([target]))
-            self._actual_readings[key] = Reader(actual, functools.partial(self._outcome, target, grain))(0, range(1))
-        (value, *details), (actual_value, *actual_details) = (
-            self._outcome(target, grain, end),
-            self._actual_readings[key],
-        )
-        differs = value != actual_value
-        with np.errstate(invalid="ignore"):  # two times that never came are both infinite
-            for detail, actual_detail in zip(details, actual_details, strict=True):
-                differs = differs | ~((detail == actual_detail) | (np.abs(detail - actual_detail) <= _SAME))
-        return [differs]
-
-    def _outcome(self, target: Expression, grain: Grain, end: Ending) -> list[Values]:
-        """The target's value. In fine grain, also where its bodies end and when the meetings that it names began."""
-        value, outcomes = end.world.stage.outcomes.evaluate(target, end), self.stage.outcomes
-        if grain == "coarse":
-            return [value]
-        movers = [name for name in outcomes.things_in(target) if name in self.stage.layout.movers]
-        places = [end.body(name, axis) / self.stage.layout.smallest_radius for name in movers for axis in "xy"]
-        times = [end.history(*pair, "first") / self.stage.description.duration for pair in outcomes.pairs_in([target])]
-        return [value, *places, *times]

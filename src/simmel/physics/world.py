@@ -120,7 +120,7 @@ class World:
         names = (name for name in self.conditions.onsets if self.template[self.row(name, "present")])
         return list(filter(noisy, names))
 
-    @property
+    @functools.cached_property
     def cases(self) -> int | None:
         """How many equally likely runs make up this world, or None if it has noise."""
         changes = self.conditions.changes
@@ -140,9 +140,17 @@ class World:
         bodies, sizes = self.layout.bodies, np.abs(self.machine.fields(self.template)[0].view(np.float64))
         sizes = np.abs(np.concatenate([sizes, bodies.view(np.float64)]))
         extent = max((np.abs(bodies[axis]) + bodies["half_width"] + bodies["half_height"]).max() for axis in "xy")
-        drift = self.ticks * extent * np.finfo(np.float32).epsneg
+        drift = self.ticks * max(extent, self._travel()) * np.finfo(np.float32).epsneg
         in_range = ((sizes == 0) | ((sizes > 1e-15) & (sizes < 1e15))).all()
         return np.float32 if in_range and drift < _SINGLE_DRIFT * self.layout.smallest_radius else np.float64
+
+    def _travel(self) -> float:
+        """About how far from where it starts a body could get, if nothing were in its way."""
+        scene, bodies = self.stage.description, self.layout.bodies
+        jitters = self._jitters + self.conditions.changes.jitters
+        spread = max((sd * (scene.duration if field in ("vx", "vy") else 1) for _, field, sd, _ in jitters), default=0)
+        speed = float(np.hypot(bodies["vx"], bodies["vy"]).max())
+        return spread + speed * scene.duration + math.hypot(*scene.gravity) * scene.duration**2 / 2
 
     @functools.cached_property
     def _common_start(self) -> tuple[int, Array]:
@@ -188,7 +196,7 @@ class World:
         if self._refinement < 1:
             raise SimmelError(
                 f"a rollout diverged, even at a step of {self.step:.3g} s: it has thousands of collisions in one step. "
-                "Look for a body that is far too fast or tightly wedged"
+                "Look for a body that is far too fast, tightly wedged, or crushed by a far heavier one"
             )
         return World(self.conditions, _RETRY_STEP)
 
@@ -201,7 +209,9 @@ class World:
         offsets = [*self._draw(changes.jitters, seed, samples), *changes.nudges(samples)]
         if not changes.intervention.time:
             self._add(start, offsets)
-            return self.machine.run(start, stops, wanted, self.precision, log_size)
+            if self._wanderers or len(start.given) < 2 or len(samples) <= WIDTH**2:
+                return self.machine.run(start, stops, wanted, self.precision, log_size)
+            return self.machine.run_alike_together(start, stops, wanted, self.precision)
         early, turn = stops < self._turning_point, self._turning_point
         before = self.machine.run(
             start, np.append(stops[early], turn), np.arange(len(template)), self.precision, log_size

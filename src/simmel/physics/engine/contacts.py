@@ -7,12 +7,15 @@ contact without bounce, which is how bodies rest and slide on each other.
 """
 
 from simmel.physics.engine.geometry import blur, relative_path, separation_at
-from simmel.physics.engine.lanes import Lanes, Mask, kernel, maximum, minimum, some, sqrt, where
+from simmel.physics.engine.lanes import Lanes, Mask, kernel, maximum, minimum, rounding, some, sqrt, where
 from simmel.physics.engine.state import NEVER, SOLID, Body, Contact, World
 from simmel.physics.engine.survey import contact_slack, resting_speed
 
-_PASSES = 200
+_PASSES = 20_000
 """The most passes over the contacts in a round. Whatever still approaches afterwards starts another round."""
+_PLAIN_PASSES, _EASING = 3000, 16
+"""Later passes overshoot more and more. A light body squeezed by one M times its mass then settles in some multiple of
+the root of M passes, where plain ones take a multiple of M. Plain ones come first because they suit friction better."""
 
 
 @kernel
@@ -78,45 +81,49 @@ def prepare_contacts(world: World, now: Lanes, bouncing: Mask) -> None:
             contact.normal_mass > 0, contact.closing + where(contact.bounce > 0, rebound, -allowance), 0
         )
         contact.impulse = contact.tangent_impulse = where(bouncing, 0, 0)
-        contact.friction = sqrt(a.friction * b.friction)
-        turning = a.inverse_inertia * a.radius * a.radius + b.inverse_inertia * b.radius * b.radius
-        contact.tangent_mass = 1 / (a.inverse_mass + b.inverse_mass + turning)
+        if world.loop.forced:
+            contact.friction = sqrt(a.friction * b.friction)
+            turning = a.inverse_inertia * a.radius * a.radius + b.inverse_inertia * b.radius * b.radius
+            contact.tangent_mass = 1 / (a.inverse_mass + b.inverse_mass + turning)
 
 
 @kernel
-def solve_contacts(world: World) -> None:
-    """Find the impulses by projected Gauss-Seidel, and leave their sum in each body's kick.
+def solve_contacts(world: World, due: Mask) -> Mask:
+    """Find the impulses by projected over-relaxation, and leave their sum in each body's kick.
 
+    Gives the lanes that had not settled when the passes ran out.
     A correction within tolerance is not made, so a settled contact stays as it is however long others need.
     """
-    for _ in range(_PASSES):
-        unsettled = False
+    unsettled = due
+    for done in range(_PASSES):
+        unsettled, overshoot = due & ~due, 2 - _EASING / (_EASING + max(done - _PLAIN_PASSES, 0))
         for index in range(world.loop.solving):
             contact = world.contacts[world.solving[index].value]
             a, b = bodies_of(world, world.solving[index].value)
-            unsettled |= _push(contact, a, b)
+            unsettled |= _push(contact, a, b, overshoot)
             if world.loop.forced:
                 unsettled |= _rub(contact, a, b)
         world.loop.work += world.loop.solving
-        if not unsettled:
+        if not some(unsettled):
             break
+    return unsettled
 
 
 @kernel
-def _push(contact: Contact, a: Body, b: Body) -> bool:
+def _push(contact: Contact, a: Body, b: Body, overshoot: float) -> Mask:
     achieved = (a.kick_x - b.kick_x) * contact.nx + (a.kick_y - b.kick_y) * contact.ny
     change = maximum((contact.needed - achieved) * contact.normal_mass, -contact.impulse)
-    worthwhile = abs(change) > contact.tolerance * contact.normal_mass
+    worthwhile = abs(change) > _tolerance(contact, a, b) * contact.normal_mass
     if not some(worthwhile):
-        return False
-    change = where(worthwhile, change, 0)
+        return worthwhile
+    change = where(worthwhile, maximum(overshoot * change, -contact.impulse), 0)
     contact.impulse += change
     _apply(a, b, change * contact.nx, change * contact.ny)
-    return True
+    return worthwhile
 
 
 @kernel
-def _rub(contact: Contact, a: Body, b: Body) -> bool:
+def _rub(contact: Contact, a: Body, b: Body) -> Mask:
     """Coulomb friction, along the normal turned a quarter anticlockwise."""
     slip = contact.sliding + (a.kick_y - b.kick_y) * contact.nx - (a.kick_x - b.kick_x) * contact.ny
     slip -= a.kick_spin * a.radius + b.kick_spin * b.radius
@@ -124,15 +131,21 @@ def _rub(contact: Contact, a: Body, b: Body) -> bool:
     change = (
         minimum(maximum(contact.tangent_impulse - slip * contact.tangent_mass, -limit), limit) - contact.tangent_impulse
     )
-    worthwhile = abs(change) > contact.tolerance * contact.tangent_mass
+    worthwhile = abs(change) > _tolerance(contact, a, b) * contact.tangent_mass
     if not some(worthwhile):
-        return False
+        return worthwhile
     change = where(worthwhile, change, 0)
     contact.tangent_impulse += change
     _apply(a, b, -change * contact.ny, change * contact.nx)
     a.kick_spin -= change * a.radius * a.inverse_inertia
     b.kick_spin -= change * b.radius * b.inverse_inertia
-    return True
+    return worthwhile
+
+
+@kernel
+def _tolerance(contact: Contact, a: Body, b: Body) -> Lanes:
+    """An error in speed that is not worth correcting. Nothing can be settled more finely than the kicks are rounded."""
+    return contact.tolerance + 0.25 * rounding(abs(a.kick_x) + abs(a.kick_y) + abs(b.kick_x) + abs(b.kick_y))
 
 
 @kernel

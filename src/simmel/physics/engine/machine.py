@@ -55,7 +55,7 @@ class Machine:
     cues: Array = field(default_factory=lambda: np.zeros((0, len(Cue.fields)), np.int64))
     recording: Array = field(default_factory=lambda: np.zeros(0))
 
-    @property
+    @functools.cached_property
     def rows(self) -> int:
         return self.history_row(self.histories, "first")
 
@@ -125,6 +125,19 @@ class Machine:
         if logged > log_size:
             return self.run(start, stops, wanted, precision, min(logged, 16 * log_size))
         return Output(frames, log_pairs[:logged, 0], log[:logged, :, 0])
+
+    def run_alike_together(self, start: Start, stops: Array, wanted: Array, precision: Precision) -> Output:
+        """The same as `run`, but faster if the first two given rows decide how a sample goes.
+
+        Samples that start alike have their events in the same ticks, so side by side they share rounds.
+        """
+        first, second, *_ = start.given.values()
+        strips = np.array_split(np.argsort(first), math.isqrt(start.samples // lanes.WIDTH))
+        order = np.concatenate([strip[np.argsort(second[strip] * (-1) ** count)] for count, strip in enumerate(strips)])
+        given = {row: values[order] for row, values in start.given.items()}
+        output = self.run(start._replace(given=given), stops, wanted, precision)
+        output.frames[..., order] = output.frames.copy()
+        return output
 
 
 def _aligned(shape: tuple[int, ...], precision: Precision) -> Array:

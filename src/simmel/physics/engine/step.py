@@ -17,6 +17,8 @@ _STALLS = 200
 walls, or one that bounces ever lower, would otherwise never see the end of the tick."""
 _ROUNDS = 5000
 """A lane that needs more rounds than this in one tick, plus some for each body, has diverged."""
+_FAILURES = 50
+"""So has one in which this many rounds of a tick end unsettled."""
 
 
 @kernel
@@ -44,7 +46,7 @@ def tick(world: World) -> None:
 def _run_events(world: World) -> None:
     """Take the tick's events in order of time. Each lane goes to its own next event in each round."""
     clock, loop = world.clock, world.loop
-    now = stalls = fill(clock.span, 0)
+    now = stalls = failures = fill(clock.span, 0)
     rounds, pushes, lost = 0, 0, True
     while True:
         # After a jump or a burst of speed, the list of near pairs may be incomplete.
@@ -59,7 +61,7 @@ def _run_events(world: World) -> None:
             pushes += 1
             wake_all(world)
             continue
-        due = earliest < clock.span
+        due = (earliest < clock.span) & (clock.diverged <= 0)
         if not some(due):
             break
         if rounds > _ROUNDS + 100 * loop.movers:
@@ -74,7 +76,8 @@ def _run_events(world: World) -> None:
         time = clock.tick * clock.step + now
         bouncing = gather_contacts(world, now, due, stalls < _STALLS + 10 * loop.movers)
         prepare_contacts(world, now, bouncing)
-        solve_contacts(world)
+        failures += where(solve_contacts(world, due), 1, 0)
+        clock.diverged = where(failures >= _FAILURES, 1, clock.diverged)
         lost = apply_kicks(world, now, time)
         lost |= cross_boundaries(world, now, time, due)
     if rounds:

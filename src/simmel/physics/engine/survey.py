@@ -137,13 +137,24 @@ def sweep(world: World, surveyed: bool) -> tuple[Lanes, bool]:
 
 @kernel
 def _might_meet(world: World, pair: Pair) -> bool:
-    """A cheap test for two discs. Their squared distance is convex in time, so it stays above its tangent."""
-    if pair.boxed or pair.role != SOLID:
+    """A cheap test. The squared distance of two discs is convex in time, so it stays above its tangent.
+
+    A disc misses a box if it starts and ends beyond the same face.
+    """
+    if pair.role != SOLID:
         return True
-    path = relative_path(world.bodies[pair.first], world.bodies[pair.second])
+    b = world.bodies[pair.second]
+    path = relative_path(world.bodies[pair.first], b)
     radii = world.bounds[pair.first].radius + world.bounds[pair.second].radius
-    slope = 2 * minimum(path.x * path.vx + path.y * path.vy, 0)
-    return some(path.x * path.x + path.y * path.y + slope * world.clock.span < radii * radii)
+    left = world.clock.span - path.time
+    if not pair.boxed:
+        slope = 2 * minimum(path.x * path.vx + path.y * path.vy, 0)
+        return some(path.x * path.x + path.y * path.y + slope * left < radii * radii)
+    dx, dy = path.vx * (0.5 * left), path.vy * (0.5 * left)
+    x, y = path.x + dx, path.y + dy
+    along = abs(b.cos * x + b.sin * y) - abs(b.cos * dx + b.sin * dy) - b.half_width
+    across = abs(b.cos * y - b.sin * x) - abs(b.cos * dy - b.sin * dx) - b.half_height
+    return some(maximum(along, across) < radii)
 
 
 @kernel

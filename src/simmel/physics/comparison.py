@@ -1,0 +1,45 @@
+"""Whether a target comes out differently in an imagined world than it did in the actual clip."""
+
+import functools
+
+import numpy as np
+
+from simmel.core.expressions import Expression, Values
+from simmel.core.model import Grain
+from simmel.physics.endings import Ending, Reader
+from simmel.physics.world import World
+
+_SAME = 1e-9
+"""Fine-grained outcomes are the same if they agree to this share of the smallest radius, or of the duration."""
+
+
+class Comparison:
+    """The actual outcome of one target. Its details are where its bodies end, and when its meetings began."""
+
+    def __init__(self, actual: World, target: Expression) -> None:
+        self.target, self._stage = target, actual.stage
+        self.movers = [name for name in actual.stage.outcomes.things_in(target) if name in actual.layout.movers]
+        self._pairs = actual.stage.outcomes.pairs_in([target])
+        reader = Reader.of(actual, lambda end: [self._value(end), *self._details(end)])
+        self._rows = reader.rows
+        self._actual_value, *self._actual_details = reader(0, range(1))
+
+    def reader(self, world: World, grain: Grain) -> Reader:
+        """What tells, for each sample of the world, whether it differs. Only an edited stage lays out its rows anew."""
+        read = functools.partial(self._differs, grain)
+        return Reader(world, read, self._rows) if world.stage is self._stage else Reader.of(world, read)
+
+    def _differs(self, grain: Grain, end: Ending) -> list[Values]:
+        differs = self._value(end) != self._actual_value
+        if grain == "fine":
+            with np.errstate(invalid="ignore"):  # two times that never came are both infinite
+                for detail, actual in zip(self._details(end), self._actual_details, strict=True):
+                    differs = differs | ~((detail == actual) | (np.abs(detail - actual) <= _SAME))
+        return [differs]
+
+    def _value(self, end: Ending) -> Values:
+        return end.world.stage.outcomes.evaluate(self.target, end)
+
+    def _details(self, end: Ending) -> list[Values]:
+        places = [end.body(name, axis) / self._stage.layout.smallest_radius for name in self.movers for axis in "xy"]
+        return places + [end.history(*pair, "first") / self._stage.description.duration for pair in self._pairs]
