@@ -59,3 +59,13 @@ def test_grouping_alike_samples_changes_none_of_them():
     rows = [world.row("c", "x"), world.row("a", "vy")]
     alone = np.hstack([world.finish(0, range(sample, sample + 1), rows) for sample in range(200)])
     assert np.array_equal(world.finish(0, range(200), rows), alone)
+
+
+def test_a_dense_gas_that_collapses_into_clusters_runs_to_its_end():
+    rng = np.random.default_rng(0)
+    gas = {f"b{i}": ball((i % 16 * 1.2 - 9, i // 16 * 1.2 - 9), rng.normal(0, 3, 2).tolist(), 0.4) for i in range(250)}
+    clip = simmel.simulate(scene(gas | room(), 10, restitution=0.3), frames=50)
+    final = clip.positions[-1]
+    assert (np.diff((clip.velocities**2).sum(axis=(1, 2))) < 1e-9).all()
+    assert np.abs(final).max() < 9.6 + 1e-6
+    assert np.linalg.norm(final[:, None] - final, axis=2)[np.triu_indices(250, 1)].min() > 0.8 - 1e-6

@@ -16,6 +16,8 @@ _PASSES = 20_000
 _PLAIN_PASSES, _EASING = 3000, 16
 """Later passes overshoot more and more. A light body squeezed by one M times its mass then settles in some multiple of
 the root of M passes, where plain ones take a multiple of M. Plain ones come first because they suit friction better."""
+_HASTE = 1e-3
+"""In a tick that is crowded with events, impacts this share of a tick apart are taken for a lasting contact."""
 
 
 @kernel
@@ -25,7 +27,7 @@ def bodies_of(world: World, slot: int) -> tuple[Body, Body]:
 
 
 @kernel
-def gather_contacts(world: World, now: Lanes, due: Mask, elastic: Mask) -> Mask:
+def gather_contacts(world: World, now: Lanes, due: Mask, elastic: Mask, crowded: bool) -> Mask:
     """List the contacts that exist at `now` in the lanes that are due. Gives the lanes in which one will bounce."""
     count, bouncing = 0, due & ~due
     for index in range(world.loop.playing):
@@ -48,12 +50,20 @@ def gather_contacts(world: World, now: Lanes, due: Mask, elastic: Mask) -> Mask:
         contact.tolerance = 0.25 * resting_speed(world, a, b)
         contact.normal_mass = where(exists, 1 / (a.inverse_mass + b.inverse_mass), 0)
         fast = exists & elastic & is_impact(world, contact)
+        if crowded:
+            fast &= ~_collapsing(world, a, b, path.time, now)
         contact.bounce = where(fast, sqrt(a.restitution * b.restitution), 0)
         bouncing |= contact.bounce > 0
         world.solving[count].value = slot
         count += 1
     world.loop.solving = count
     return bouncing
+
+
+@kernel
+def _collapsing(world: World, a: Body, b: Body, last_turn: Lanes, now: Lanes) -> Mask:
+    """Whether an impact loses energy and comes hard on the last. A cluster can have endless such impacts in a tick."""
+    return (a.restitution * b.restitution < 1) & (last_turn > 0) & (now - last_turn < _HASTE * world.clock.span)
 
 
 @kernel

@@ -47,7 +47,7 @@ def _run_events(world: World) -> None:
     """Take the tick's events in order of time. Each lane goes to its own next event in each round."""
     clock, loop = world.clock, world.loop
     now = stalls = failures = fill(clock.span, 0)
-    rounds, pushes, lost = 0, 0, True
+    rounds, pushes, lost, patience = 0, 0, True, _STALLS + 10 * loop.movers
     while True:
         # After a jump or a burst of speed, the list of near pairs may be incomplete.
         if lost and not find_near(world):
@@ -74,7 +74,7 @@ def _run_events(world: World) -> None:
         stalls = where(earliest > now + rounding(clock.span), 0, stalls + 1)
         now = where(due, maximum(earliest, now), now)
         time = clock.tick * clock.step + now
-        bouncing = gather_contacts(world, now, due, stalls < _STALLS + 10 * loop.movers)
+        bouncing = gather_contacts(world, now, due, stalls < patience, rounds > patience)
         prepare_contacts(world, now, bouncing)
         failures += where(solve_contacts(world, due), 1, 0)
         clock.diverged = where(failures >= _FAILURES, 1, clock.diverged)
