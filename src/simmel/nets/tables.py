@@ -13,6 +13,8 @@ from simmel.nets.states import BOOLEAN, States
 
 _ROUNDING = 1.000001e-3
 """A row that misses 1 by no more than this, as 0.333 three times does, is rescaled."""
+_LAST_DIGITS = 1e-14
+"""A row that misses 1 by less is left as it is, so that a table that is saved and loaded again keeps every digit."""
 
 
 def read_table(
@@ -29,10 +31,11 @@ def read_table(
         table = _by_rows(given, name, states, parents, parameters)
     else:
         table = _row(given, name, states, parameters, shape)
-    totals = table.sum(axis=-1, keepdims=True)
-    if not (table.min() >= 0 and np.abs(totals - 1).max() <= _ROUNDING):
-        _refuse(table, states, parents)
-    return np.asarray(table / totals)
+    with np.errstate(over="ignore", invalid="ignore"):
+        totals = table.sum(axis=-1, keepdims=True)
+        if not (table.min() >= 0 and (misses := np.abs(totals - 1)).max() <= _ROUNDING):
+            _refuse(table, states, parents)
+    return np.asarray(table / np.where(misses > _LAST_DIGITS, totals, 1))
 
 
 def _by_rows(
