@@ -1,13 +1,14 @@
-"""Each shipped clip shows the pattern that Gerstenberg and Tenenbaum (2017) state for its case."""
+"""Each shipped clip shows the pattern that Gerstenberg and Tenenbaum (2017) state for its case; so do nets."""
 
 import functools
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import simmel
-from simmel.examples import example_path
+from simmel.examples import example_path, example_paths
 
 CLIPS = [
     "clear-cause",
@@ -154,3 +155,39 @@ def test_a_bystander_on_the_table_scores_exactly_zero(velocity):
     answer = simmel.explain(simmel.load(crowded))
     assert answer["Z"]["score"] == 0
     assert answer["B"]["score"] > 80
+
+
+def test_every_example_has_a_row_in_the_manual():
+    page = (Path(__file__).parents[1] / "docs" / "examples.md").read_text(encoding="utf-8")
+    assert [name for name in example_paths() if f"| `{name}` |" not in page] == []
+
+
+def test_seeing_the_sprinkler_tells_against_rain_but_turning_it_on_does_not():
+    net, on = simmel.example("sprinkler"), {"sprinkler": True}
+    dry = 0.4 * 0.81 / (0.4 * 0.81 + 0.6 * 0.05)
+    assert simmel.predict(net, see=on).probability == pytest.approx(dry * 0.05 + (1 - dry) * 0.6)
+    assert simmel.predict(net, do=on).probability == pytest.approx(0.4 * 0.05 + 0.6 * 0.6)
+
+
+def test_the_prisoner_dies_without_either_rifleman_yet_both_are_causes():
+    net, dead = simmel.example("firing-squad"), {"dead": True}
+    assert simmel.counterfactual(net, see=dead, remove="A").probability == 1
+    assert simmel.predict(net, see={"A": False}).probability == 0
+    why = simmel.explain(net, see=dead, candidates=["A", "B"], alternatives=["A", "B"])
+    assert why["A"] == why["B"]
+    assert (why["A"]["whether"], why["A"]["sufficient"], why["A"]["difference"]) == (0, 1, 1)
+
+
+def test_suzy_shatters_the_bottle_and_billy_does_not():
+    throws = ["suzy_throws", "billy_throws"]
+    why = simmel.explain(simmel.example("rocks"), None, dict.fromkeys(throws, True), throws, throws)
+    assert why["suzy_throws"]["whether"] == why["billy_throws"]["score"] == 0
+    assert why["suzy_throws"]["score"] > 50
+
+
+def test_in_the_diamond_seeing_doing_and_imagining_all_differ():
+    net, no_b = simmel.example("diamond"), {"B": False}
+    assert simmel.predict(net, see=no_b).probability == pytest.approx(0.9 * 0.09 / 0.99)
+    assert simmel.predict(net, do=no_b).probability == pytest.approx(0.45)
+    p_d = 0.5 * (1 - 0.09 * 0.1) + 0.5 * 0.1
+    assert simmel.counterfactual(net, see={"D": True}, do=no_b).probability == pytest.approx(0.45 / p_d)

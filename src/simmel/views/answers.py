@@ -14,7 +14,7 @@ from simmel.core.estimates import Estimate
 from simmel.core.model import Quantity
 from simmel.views import charts
 from simmel.views.charts import Bar
-from simmel.views.drawers import Key, Panel, Subject, drawer_for
+from simmel.views.drawers import Key, Panel, Subject, diagram_size, drawer_for
 from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, PALETTE, SMALL, heading, legend, picture, shortened
 
 Measures = Mapping[str, Mapping[str, tuple[float, float]]]
@@ -23,6 +23,10 @@ Measures = Mapping[str, Mapping[str, tuple[float, float]]]
 _MOST_CANDIDATES = 7
 _MOST_COLUMNS = 4
 _ROW_LETTERS = 56
+_MOST_IN_DIAGRAM = 5
+_WIDEST = 18
+_SLACK = 0.25
+"""Inches around a diagram, so that the layout never has to shrink it under its own text."""
 _SLATE, _DARK_SLATE = "#8793a3", "#566273"
 
 
@@ -32,6 +36,8 @@ def prediction_figure(
     """A distribution beside the world that it comes from. `actual` is what a counterfactual is set against."""
     was, as_it_was = actual or (None, None)
     key = _key(subject.target, found, was)
+    if size := diagram_size(subject.kind, [quantity, as_it_was] if as_it_was else [quantity]):
+        return _diagram_prediction(subject, size, (found, quantity), actual)
     if not drawer_for(subject.kind):
         figure = picture(subject.title, 6, 3)
         legend(figure, charts.distribution(figure.subplots(), found, key, was))
@@ -41,6 +47,49 @@ def prediction_figure(
     world, chart = figure.add_subplot(grid[:, 0]), figure.add_subplot(grid[1, 1])
     artists = _worlds(subject, [Panel(world, quantity, key, as_it_was)])
     legend(figure, [*artists, *charts.distribution(chart, found, key, was)])
+    return figure
+
+
+def diagram_figure(
+    subject: Subject,
+    size: tuple[float, float],
+    panels: Callable[[list[Axes]], Sequence[Panel]],
+    headings: Sequence[str],
+    chart_height: float = 0,
+) -> tuple[Figure, Axes | None]:
+    """Diagrams side by side, one for each heading, and room for a chart under them if it is given a height."""
+    heights = [size[1] + _SLACK + 0.25 * any(headings), *[chart_height] * bool(chart_height)]
+    figure = picture(subject.title, max(6.6, (size[0] + 2 * _SLACK) * len(headings)), sum(heights) + 0.45)
+    parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    worlds = list(parts[0].subplots(1, len(headings), squeeze=False)[0])
+    for axes, text in zip(worlds, headings, strict=True):
+        heading(axes, text)
+    legend(figure, _worlds(subject, panels(worlds)))
+    return figure, parts[1].subplots() if chart_height else None
+
+
+def _diagram_prediction(
+    subject: Subject,
+    size: tuple[float, float],
+    answer: tuple[Estimate, Quantity],
+    actual: tuple[Estimate, Quantity] | None,
+) -> Figure:
+    """The target gets a chart only if the diagram cannot show all of it: it has many values, or is several things."""
+    found, quantity = answer
+
+    def panels(axes: list[Axes]) -> list[Panel]:
+        if actual is None:
+            return [Panel(axes[0], quantity)]
+        return [Panel(axes[0], actual[1]), Panel(axes[1], quantity, actual=actual[1])]
+
+    count = len(found.distribution)
+    charted = count > _MOST_IN_DIAGRAM or any(", " in value for value in found.distribution)
+    headings = ["What happened", "What would have happened"] if actual else [""]
+    figure, chart = diagram_figure(
+        subject, size, panels, headings, charted * (0.8 + 0.2 * min(count, charts.MOST_BARS))
+    )
+    if chart:
+        charts.distribution(chart, found, lambda value: Key(value, BLUE), None)
     return figure
 
 
@@ -106,7 +155,9 @@ def explanation_figure(
     """The actual world over the scores, and the world without each candidate over that candidate's aspects."""
     shown = _strongest(measures, _MOST_CANDIDATES)
     drawn = drawer_for(subject.kind) is not None
-    figure, cells = _cells(subject.title, 1 + len(shown), drawn=drawn, tall=len(measures) > 6)
+    size = diagram_size(subject.kind, [without(cause) for cause in (None, *shown)]) if drawn else None
+    world = (max(3.2, size[0] + 2 * _SLACK), size[1] + 2 * _SLACK + 0.1) if size else (3.7, 2.8)
+    figure, cells = _cells(subject.title, 1 + len(shown), world, drawn=drawn, tall=len(measures) > 6)
     _scores(cells[0][-1], measures)
     for cell, cause in zip(cells[1:], shown, strict=True):
         aspects = [_bar(name, measure, 1, _SLATE) for name, measure in measures[cause].items() if name != "score"]
@@ -143,12 +194,14 @@ def _scores(axes: Axes, measures: Measures) -> None:
     heading(axes, "Causal score")
 
 
-def _cells(title: str, count: int, *, drawn: bool, tall: bool) -> tuple[Figure, list[list[Axes]]]:
-    """A grid of cells, each of them a chart with, if worlds are drawn, a world above it."""
-    bands = math.ceil(count / _MOST_COLUMNS)
+def _cells(
+    title: str, count: int, world: tuple[float, float], *, drawn: bool, tall: bool
+) -> tuple[Figure, list[list[Axes]]]:
+    """A grid of cells, each of them a chart with, if worlds are drawn, a world of that size above it."""
+    bands = math.ceil(count / max(2, min(_MOST_COLUMNS, _WIDEST // world[0])))
     columns, chart = math.ceil(count / bands), 2.0 if tall else 1.65
-    heights = [2.8, chart] if drawn else [chart + 0.2]
-    figure = picture(title, 3.7 * columns, sum(heights) * bands + 0.35)
+    heights = [world[1], chart] if drawn else [chart + 0.2]
+    figure = picture(title, world[0] * columns, sum(heights) * bands + 0.35)
     # Each axes has a subfigure to itself, so that a chart's labels do not squeeze the world above it.
     parts = figure.subfigures(len(heights) * bands, columns, squeeze=False, height_ratios=heights * bands)
     places = (divmod(cell, columns) for cell in range(count))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from simmel.core.errors import SimmelError, brief
+from simmel.core.estimates import Estimate
 from simmel.core.model import Model, Quantity, Sampling
 
 if TYPE_CHECKING:
@@ -41,18 +42,23 @@ class Panel(NamedTuple):
         quantity: the target in that world, as the model made it.
         key: how to show a sample, given its value as a key of the distribution. None if this is the actual world.
         actual: the target in the actual world, if this one is imagined.
+        parts: for `infer`, everything that was asked about in this world, with its answer.
     """
 
     axes: "Axes"
     quantity: Quantity
     key: Callable[[str], Key] | None = None
     actual: Quantity | None = None
+    parts: Sequence[tuple[Estimate, Quantity]] = ()
 
 
 Drawer = Callable[[Subject, Sequence[Panel]], Sequence["Artist"]]
 """Draws all of a picture's panels, and returns labelled artists for the legend."""
 
-_MODULES = {"scene": "simmel.views.scene"}
+Size = Callable[[Sequence[Quantity]], tuple[float, float]]
+"""The width and height, in inches, of each panel of a picture about these quantities."""
+
+_MODULES = {"net": "simmel.views.net", "scene": "simmel.views.scene"}
 """For each kind that ships with a drawer, the module whose `draw` it is. It is imported on first use."""
 _registered: dict[str, Drawer] = {}
 
@@ -68,3 +74,14 @@ def drawer_for(kind: str) -> Drawer | None:
     if kind in _registered:
         return _registered[kind]
     return importlib.import_module(_MODULES[kind]).draw if kind in _MODULES else None
+
+
+def diagram_size(kind: str, quantities: Sequence[Quantity]) -> tuple[float, float] | None:
+    """The inches that each world needs, if the kind's drawer draws diagrams, and otherwise None.
+
+    A diagram shows its own probabilities and holds just one world, so an imagined world gets a panel beside the actual
+    one. A shipped drawer asks for that by having a function `size` in its module.
+    """
+    module = importlib.import_module(_MODULES[kind]) if kind in _MODULES and kind not in _registered else None
+    size: Size | None = getattr(module, "size", None)
+    return size(quantities) if size else None

@@ -1,4 +1,4 @@
-"""The picture of `infer`: a small chart for each hidden thing, under the model's own drawing."""
+"""The picture of `infer`: a small chart for each hidden thing, under the model's own drawing, unless that has them."""
 
 import math
 from collections.abc import Mapping
@@ -8,13 +8,19 @@ from matplotlib.figure import Figure
 from simmel.core.estimates import Estimate
 from simmel.core.model import Quantity
 from simmel.views import charts
-from simmel.views.drawers import Key, Panel, Subject, drawer_for
+from simmel.views.answers import diagram_figure
+from simmel.views.drawers import Key, Panel, Subject, diagram_size, drawer_for
 from simmel.views.style import BLUE, heading, legend, picture, shortened
 
 _COLUMNS, _MOST_CHARTS = 4, 16
 
 
 def posterior_figure(subject: Subject, parts: Mapping[str, tuple[Estimate, Quantity]]) -> Figure:
+    quantities = [quantity for _, quantity in parts.values()]
+    if size := diagram_size(subject.kind, quantities):
+        return diagram_figure(
+            subject, size, lambda axes: [Panel(axes[0], quantities[0], parts=[*parts.values()])], [""]
+        )[0]
     shown, drawer = list(parts)[:_MOST_CHARTS], drawer_for(subject.kind)
     columns = min(_COLUMNS, len(shown))
     heights = [4.0] * bool(drawer) + [1.6] * math.ceil(len(shown) / columns)
