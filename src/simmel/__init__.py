@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from simmel.queries.explain import explain
     from simmel.queries.infer import infer
     from simmel.queries.predict import predict
+    from simmel.saving import save
     from simmel.studies import replicate
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "load",
     "predict",
     "replicate",
+    "save",
     "simulate",
 ]
 
@@ -44,6 +46,7 @@ _HOMES = {
     "load": "loading",
     "predict": "queries.predict",
     "replicate": "studies",
+    "save": "saving",
     "simulate": "clips",
 }
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from simmel.cli import queries, scenes, studies
+from simmel.cli import converting, queries, scenes, studies
 from simmel.core.errors import SimmelError
 from simmel.core.version import __version__
 
@@ -40,6 +40,7 @@ for command in (
     queries.explain,
     queries.almost,
     scenes.simulate,
+    converting.convert,
     examples,
 ):
     app.command()(command)
