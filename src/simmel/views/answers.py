@@ -14,7 +14,7 @@ from simmel.core.estimates import Estimate
 from simmel.core.model import Quantity
 from simmel.views import charts
 from simmel.views.charts import Bar
-from simmel.views.drawers import Key, Panel, Subject, diagram_size, drawer_for
+from simmel.views.drawers import MOST_IN_DIAGRAM, Key, Panel, Subject, diagram_size, drawer_for
 from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, PALETTE, SMALL, heading, legend, picture, shortened
 
 Measures = Mapping[str, Mapping[str, tuple[float, float]]]
@@ -23,7 +23,6 @@ Measures = Mapping[str, Mapping[str, tuple[float, float]]]
 _MOST_CANDIDATES = 7
 _MOST_COLUMNS = 4
 _ROW_LETTERS = 56
-_MOST_IN_DIAGRAM = 5
 _WIDEST = 18
 _SLACK = 0.25
 """Inches around a diagram, so that the layout never has to shrink it under its own text."""
@@ -83,7 +82,7 @@ def _diagram_prediction(
         return [Panel(axes[0], actual[1]), Panel(axes[1], quantity, actual=actual[1])]
 
     count = len(found.distribution)
-    charted = count > _MOST_IN_DIAGRAM or any(", " in value for value in found.distribution)
+    charted = count > MOST_IN_DIAGRAM or any(", " in value for value in found.distribution)
     headings = ["What happened", "What would have happened"] if actual else [""]
     figure, chart = diagram_figure(
         subject, size, panels, headings, charted * (0.8 + 0.2 * min(count, charts.MOST_BARS))

@@ -58,6 +58,9 @@ Drawer = Callable[[Subject, Sequence[Panel]], Sequence["Artist"]]
 Size = Callable[[Sequence[Quantity]], tuple[float, float]]
 """The width and height, in inches, of each panel of a picture about these quantities."""
 
+MOST_IN_DIAGRAM = 5
+"""A diagram shows this many of a variable's values. A target with more gets a chart as well."""
+
 _MODULES = {"net": "simmel.views.net", "scene": "simmel.views.scene"}
 """For each kind that ships with a drawer, the module whose `draw` it is. It is imported on first use."""
 _registered: dict[str, Drawer] = {}

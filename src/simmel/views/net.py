@@ -87,7 +87,7 @@ class _Diagram:
             return (self._layout.bends[other] or [self.boxes[other[1 - end]].x])[-end]
 
         together, box = sorted((e for e in self.edges if e[end] == edge[end]), key=leads_to), self.boxes[edge[end]]
-        share = 0.65 if end and self.excerpt.unseen_parents(edge[1]) else 0.85  # that note takes the right corner
+        share = 0.55 if end and self.excerpt.unseen_parents(edge[1]) else 0.85  # that note takes the right corner
         step = min(0.3, share * box.width / len(together))
         return box.x + step * (together.index(edge) - (len(together) - 1) / 2)
 

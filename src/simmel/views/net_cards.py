@@ -10,9 +10,9 @@ from matplotlib.textpath import text_to_path
 
 from simmel.core.estimates import Estimate
 from simmel.views.charts import greatest
+from simmel.views.drawers import MOST_IN_DIAGRAM
 from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, SMALL
 
-MOST_ROWS = 5
 SEEN, SET, PLAIN, BORDER = "#c3c9d2", "#39414d", "#f3f4f6", "#a9afb9"
 _HEAD, _ROW, _PAD, _NUMBER, _TAG = 0.24, 0.155, 0.07, 0.36, 0.36
 _TINY = 7.5
@@ -38,7 +38,7 @@ class Box(NamedTuple):
 
 
 def card_height(states: int) -> float:
-    return _HEAD + _PAD + _ROW * max(2, min(states, MOST_ROWS))
+    return _HEAD + _PAD + _ROW * max(2, min(states, MOST_IN_DIAGRAM))
 
 
 def card_width(names: Sequence[str], labels: Sequence[str]) -> float:
@@ -93,7 +93,7 @@ class Card:
 
     def bars(self, found: Estimate, color: str) -> None:
         shares = found.distribution
-        shown = greatest(list(shares), shares.__getitem__, MOST_ROWS - (len(shares) > MOST_ROWS))
+        shown = greatest(list(shares), shares.__getitem__, MOST_IN_DIAGRAM - (len(shares) > MOST_IN_DIAGRAM))
         rows = [(state, shares[state], found.interval(state)) for state in shown]
         if len(shown) < len(shares):
             rest = sum(p for state, p in shares.items() if state not in shown)

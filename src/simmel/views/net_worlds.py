@@ -19,6 +19,8 @@ from simmel.views.net_layout import Edge
 MOST_SHOWN = 14
 UNSETTLED, TOO_HARD = "not settled\nby the tables", "too hard\nto work out"
 _LARGEST_READ = 4096
+_MOST_NEIGHBOURS = 4
+"""Of one variable, among those added for context: a few of 200 causes say as much as a dozen."""
 
 
 class World:
@@ -101,7 +103,8 @@ class Excerpt:
         for path in sorted((_path(came_from, name) for name in chosen if name in came_from), key=len):
             if len(chosen.keys() | path) <= MOST_SHOWN:
                 chosen |= dict.fromkeys(path)
-        return set(list(_search(neighbours, list(chosen)))[:MOST_SHOWN])
+        few = {name: own[:_MOST_NEIGHBOURS] for name, own in neighbours.items()}
+        return set(list(_search(few, list(chosen)))[:MOST_SHOWN])
 
     def _ancestors(self, names: list[str]) -> set[str]:
         return set(_search({name: list(own) for name, own in self._all.items()}, names))
@@ -117,10 +120,9 @@ class Excerpt:
         if shown == total and not self.left_out:
             return ""
         missing = f", which names {len(self.left_out):,} more" if self.left_out else ""
-        return (
-            f"The {shown} of {total:,} variables nearest the question{missing}. "
-            "Probabilities are from the whole net; +n counts parents not shown."
-        )
+        key = "; +n counts parents not shown" if any(map(self.unseen_parents, self.parents)) else ""
+        part = f"The {shown} of {total:,} variables nearest the question{missing}"
+        return f"{part}. Probabilities are from the whole net{key}."
 
     def preventers(self) -> set[Edge]:
         """Links that are declared so, or along which a parent's presence can only make the child's less likely."""
