@@ -1,4 +1,4 @@
-"""Exact inference on one core beside pyAgrum, on the nets in ../shared/networks if they are there, and on random ones."""
+"""Exact inference on one core beside pyAgrum, on random nets and on any in ../shared/networks."""
 
 import statistics
 from functools import partial
