@@ -35,7 +35,14 @@ def net_case(effect):
     return Case(net, {"A": True, "E": True}, "A", {"A": True}, {"E": False}, "C")
 
 
+def agent_case():
+    content = {"kind": "agent", "map": "A.W.B\n.....\n..S..", "legend": {"W": {"type": "wall"}}, "goals": ["A", "B"]}
+    agent = simmel.load(content | {"outcomes": {"won": "at(A)"}, "target": "won", "horizon": 6})
+    return Case(agent, {"won": True, "goal": "A"}, "W", {"beta": 1}, {"won": False}, "goal")
+
+
 CASES = {
+    "agent": agent_case(),
     "net": net_case({"equals": "B or C"}),
     "noisy net": net_case({"noisy_and": {"C": 0.9}, "leak": 0.2, "preventers": {"B": 0.7}}),
     "toy": Case(Lamp("A or B"), {"lamp": True, "A": True}, "A", {"A": True}, {"lamp": False}, "B"),

@@ -13,7 +13,11 @@ from simmel.core.files import StrPath, read_text
 from simmel.core.model import Model
 
 _FILE_TYPES = (".toml", ".json", ".bif", ".bif.gz")
-_KINDS = {"scene": ("simmel.physics.scene", "Scene"), "net": ("simmel.nets.net", "Net")}
+_KINDS = {
+    "scene": ("simmel.physics.scene", "Scene"),
+    "net": ("simmel.nets.net", "Net"),
+    "agent": ("simmel.minds.agent", "Agent"),
+}
 """Each kind's class, which takes the content and its path. It is imported only when a model of that kind is loaded."""
 
 

@@ -46,6 +46,7 @@ File = Annotated[str, Argument(metavar="FILE", help="A model file, or the name o
 Target = Annotated[str | None, Option(metavar="T", help="A name or an expression. Default: the file's own target.")]
 Targets = Annotated[list[str] | None, Option(metavar="T", help="A name or an expression. Repeat for more.")]
 Method = Annotated[str | None, Option(help="A route to insist on, such as exact. Default: the model chooses.")]
+Steps = Annotated[str | None, Option("--path", metavar="MOVES", help="An agent's watched steps: left,left,up or JSON.")]
 See = Annotated[list[str] | None, Option(metavar="X=v", help="What was seen. Repeat for more.")]
 Do = Annotated[list[str] | None, Option(metavar="X=v", help="Set a value, as in A.velocity=[-100,0]. Repeat for more.")]
 Remove = Annotated[list[str] | None, names_option("Take a thing out.")]
@@ -80,6 +81,11 @@ def intervention(do: list[str] | None, remove: list[str] | None, at: float) -> "
     if at and not do and not remove:
         raise SimmelError("--at: gives a time, but nothing is done at it; add --do or --remove")
     return Intervention(pairs("--do", do), remove, time=at)
+
+
+def steps(text: str | None) -> Any:
+    """A path as a JSON list, or as names with commas or spaces between them."""
+    return _value(text) if text and text.lstrip().startswith("[") else text
 
 
 def pairs(option: str, texts: list[str] | None, *, bare: bool = False) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from simmel.cli.options import (
     Samples,
     See,
     Seed,
+    Steps,
     Target,
     Targets,
     Workers,
@@ -25,6 +26,7 @@ from simmel.cli.options import (
     open_model,
     pairs,
     show,
+    steps,
 )
 
 
@@ -35,6 +37,7 @@ def predict(
     do: Do = None,
     remove: Remove = None,
     at: At = 0,
+    path: Steps = None,
     samples: Samples = 1000,
     seed: Seed = 0,
     workers: Workers = None,
@@ -46,7 +49,9 @@ def predict(
     seen, done = pairs("--see", see, bare=True), intervention(do, remove, at)
     model = open_model(file)
     show(
-        lambda: simmel.predict(model, target, seen, done, samples=samples, seed=seed, workers=workers, method=method),
+        lambda: simmel.predict(
+            model, target, seen, done, path=steps(path), samples=samples, seed=seed, workers=workers, method=method
+        ),
         as_json,
         plot,
     )
@@ -58,6 +63,7 @@ def infer(
     see: See = None,
     do: Do = None,
     remove: Remove = None,
+    path: Steps = None,
     samples: Samples = 1000,
     seed: Seed = 0,
     workers: Workers = None,
@@ -68,7 +74,9 @@ def infer(
     """What hidden things explain what was seen? With no target: all of them."""
     seen, done, model = pairs("--see", see, bare=True), intervention(do, remove, 0), open_model(file)
     show(
-        lambda: simmel.infer(model, target, seen, do=done, samples=samples, seed=seed, workers=workers, method=method),
+        lambda: simmel.infer(
+            model, target, seen, do=done, path=steps(path), samples=samples, seed=seed, workers=workers, method=method
+        ),
         as_json,
         plot,
     )
@@ -82,6 +90,7 @@ def counterfactual(
     remove: Remove = None,
     at: At = 0,
     assume: Assume = None,
+    path: Steps = None,
     samples: Samples = 1000,
     seed: Seed = 0,
     workers: Workers = None,
@@ -94,7 +103,16 @@ def counterfactual(
     model = open_model(file)
     show(
         lambda: simmel.counterfactual(
-            model, target, seen, done, assume=assume, samples=samples, seed=seed, workers=workers, method=method
+            model,
+            target,
+            seen,
+            done,
+            assume=assume,
+            path=steps(path),
+            samples=samples,
+            seed=seed,
+            workers=workers,
+            method=method,
         ),
         as_json,
         plot,
@@ -110,6 +128,7 @@ def explain(
     definition: Annotated[str, Option(help="2017 or 2021.")] = "2017",
     weight: Annotated[list[str] | None, Option(metavar="ASPECT=w", help="An aspect's weight in the score.")] = None,
     assume: Assume = None,
+    path: Steps = None,
     samples: Samples = 1000,
     seed: Seed = 0,
     workers: Workers = None,
@@ -124,6 +143,7 @@ def explain(
             *(model, target, seen, candidate, alternative, definition),
             weights=weights,
             assume=assume,
+            path=steps(path),
             samples=samples,
             seed=seed,
             workers=workers,

@@ -1,5 +1,6 @@
 """From quantities to estimates: solve what can be solved, and sample the rest together on all cores."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import cast
@@ -14,6 +15,20 @@ _SMALLEST_SHARE = 256
 
 def estimate(quantities: Sequence[Quantity], sampling: Sampling) -> list[Estimate]:
     """The distribution of each quantity."""
+    return [
+        _in_full(found, quantity) for found, quantity in zip(_estimate(quantities, sampling), quantities, strict=True)
+    ]
+
+
+def _in_full(found: Estimate, quantity: Quantity) -> Estimate:
+    """List every possible value, in order, if the quantity says which they are."""
+    labels = getattr(quantity, "labels", None)
+    if not labels or tuple(found.distribution) == labels or not set(labels) >= set(found.distribution) > set():
+        return found
+    return dataclasses.replace(found, distribution={value: found.distribution.get(value, 0.0) for value in labels})
+
+
+def _estimate(quantities: Sequence[Quantity], sampling: Sampling) -> list[Estimate]:
     solved = [quantities[0].solve(sampling)] if len(quantities) == 1 else _solve_all(quantities, sampling)
     if all(solved):
         return cast(list[Estimate], solved)

@@ -98,6 +98,19 @@ def syntax_tree(text: str) -> ast.expr:
         raise SimmelError(f"the expression {brief(text)} is nested too deeply") from None
 
 
+def compared_texts(text: str) -> list[tuple[str, list[str]]]:
+    """Each term that is compared with quoted text, and that text. A model can then refuse `weather == 'rian'`."""
+    found = []
+    for comparison in ast.walk(syntax_tree(text)):
+        if isinstance(comparison, ast.Compare):
+            parts = [
+                part for side in (comparison.left, *comparison.comparators) for part in getattr(side, "elts", [side])
+            ]
+            texts = [part.value for part in parts if isinstance(part, ast.Constant) and isinstance(part.value, str)]
+            found += [(ast.unparse(part), texts) for part in parts if texts and not isinstance(part, ast.Constant)]
+    return found
+
+
 def _one_line(text: str) -> str:
     return " ".join(_TEXT_OR_COMMENT.sub(r"\1", text).splitlines()).strip()
 

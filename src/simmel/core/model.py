@@ -39,7 +39,10 @@ class Sampling(NamedTuple):
 
 
 class Quantity(Protocol):
-    """A random variable: one target, in one world, given some evidence."""
+    """A random variable: one target, in one world, given some evidence.
+
+    It may also have `labels`, which list its possible values, and a `timeline()` of `ExactRows` for each watched step.
+    """
 
     @property
     def chunk(self) -> int:
@@ -84,6 +87,7 @@ class Model(Protocol):
     """A generative model that can be run, observed and changed.
 
     It may also have `methods`, the names of the routes that a user can insist on, and be `Inferable` or `Tabular`.
+    If it has `watching(path)`, which gives the model with that path as evidence, queries take a `path`.
     """
 
     @property

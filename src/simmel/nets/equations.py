@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from simmel.core.errors import SimmelError, brief, unknown
-from simmel.core.expressions import FUNCTIONS, Expression, Term, Values, parse, syntax_tree
+from simmel.core.expressions import FUNCTIONS, Expression, Term, Values, compared_texts, parse, syntax_tree
 from simmel.nets.graph import LARGEST_TABLE, Graph, Node, certain
 from simmel.nets.states import BOOLEAN, States
 
@@ -45,19 +45,11 @@ class Tabulator:
                 raise unknown("function", term.name, FUNCTIONS)
             if str(term) not in self._parameters:
                 self._graph.find(str(term))
-        for comparison in ast.walk(syntax_tree(text)):
-            if isinstance(comparison, ast.Compare):
-                self._check_states([comparison.left, *comparison.comparators])
+        for name, texts in compared_texts(text):
+            labels = self._graph.nodes[self._graph.index[name]].states.labels if name in self._graph.index else texts
+            for stranger in set(texts) - set(labels):
+                raise unknown(f"state of {name}:", stranger, labels)
         return expression
-
-    def _check_states(self, operands: list[ast.expr]) -> None:
-        """Refuse `weather == 'rian'`, which would otherwise just be false."""
-        parts = [part for operand in operands for part in getattr(operand, "elts", [operand])]
-        texts = [part.value for part in parts if isinstance(part, ast.Constant) and isinstance(part.value, str)]
-        for name in {ast.unparse(part) for part in parts} & self._graph.index.keys() if texts else ():
-            labels = self._graph.nodes[self._graph.index[name]].states.labels
-            for text in set(texts) - set(labels):
-                raise unknown(f"state of {name}:", text, labels)
 
     def _parents(self, expression: Expression) -> dict[Term, int]:
         names = {term: str(term) for term in expression.terms if str(term) not in self._parameters}

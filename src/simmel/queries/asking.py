@@ -22,6 +22,16 @@ def _check_model(model: Model, sampling: Sampling) -> None:
         raise unknown(f"method for a {model.kind}:", sampling.method, methods)
 
 
+def watching(model: Model, path: Any) -> Model:
+    """The model, with the path as evidence if there is one."""
+    if path is None or not hasattr(model, "forecast"):
+        return model
+    if not hasattr(model, "watching"):
+        raise SimmelError(f"path: a {model.kind} has no moves; give its evidence with see")
+    watched: Model = model.watching(path)
+    return watched
+
+
 def target_of(model: Model, target: Names | None) -> str:
     """The target, or the model's own if none is named. Several make one, with commas between them."""
     target = model.target if target is None else target
@@ -41,6 +51,7 @@ class asking(located):  # noqa: N801 (like `located`)
         if isinstance(error, ImpossibleError):
             rows = rows_of(self._see)
             evidence = f"row {error.row + 1}: see: {spell(rows[error.row])}" if rows else f"see: {spell(self._see)}"
+            evidence = evidence if self._see else "the evidence"
             raise SimmelError(": ".join(filter(None, [self._place, f"{_shortened(evidence)} {error}"]))) from None
         super().__exit__(kind, error, traceback)
 

@@ -1,10 +1,13 @@
 """Given what did happen, what would have happened instead?"""
 
+from collections.abc import Sequence
+from typing import Any
+
 from simmel.core.errors import located
 from simmel.core.estimation import estimate
 from simmel.core.interventions import Intervention, Names, assignments
 from simmel.core.model import Evidence, Model, Sampling
-from simmel.queries.asking import SAMPLES, Do, asking, intervention_of, target_of
+from simmel.queries.asking import SAMPLES, Do, asking, intervention_of, target_of, watching
 from simmel.queries.prediction import Counterfactual, Prediction, Question
 
 _DEFINITION = "P(target had the intervention been made | see), where see describes the actual world"
@@ -18,6 +21,7 @@ def counterfactual(
     remove: Names | None = None,
     assume: str | None = None,
     *,
+    path: Sequence[Any] | None = None,
     samples: int = SAMPLES,
     seed: int = 0,
     workers: int | None = None,
@@ -29,7 +33,7 @@ def counterfactual(
     `assume` settles what a model leaves open about its noise.
     """
     sampling, see = Sampling.checked(samples, seed, workers, method), assignments("see", see)
-    with asking(model, see, sampling):
+    with asking(model := watching(model, path), see, sampling):
         target = target_of(model, target)
         definition = _DEFINITION + (f", assuming {assume} noise" if assume else "")
         question = Question("counterfactual", model, target, see, intervention_of(do, remove), sampling, definition)

@@ -1,12 +1,13 @@
 """What caused it, and how much?"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.estimation import estimate
 from simmel.core.interventions import Intervention, Names, assignments, names
 from simmel.core.model import Evidence, Model, Sampling
-from simmel.queries.asking import SAMPLES, asking, target_of
+from simmel.queries.asking import SAMPLES, asking, target_of, watching
 from simmel.queries.aspects import WEIGHTS, aspects_of, checked_weights, measure, score
 from simmel.queries.explanation import Explanation
 from simmel.queries.prediction import Question
@@ -22,6 +23,7 @@ def explain(
     *,
     weights: Mapping[str, float] | None = None,
     assume: str | None = None,
+    path: Sequence[Any] | None = None,
     samples: int = SAMPLES,
     seed: int = 0,
     workers: int | None = None,
@@ -30,7 +32,7 @@ def explain(
     """How far each candidate caused the target to come out as it did, by the counterfactual simulation model.
 
     Args:
-        model, target, see, assume, samples, seed, workers, method: as for `counterfactual`.
+        model, target, see, path, assume, samples, seed, workers, method: as for `counterfactual`.
         candidates: the causes to report on.
         alternatives: the other causes, which equations 4 and 5 remove or change.
         definition: "2017" for Gerstenberg and Tenenbaum's chapter, or "2021" for Gerstenberg et al.
@@ -46,7 +48,7 @@ def explain(
     if definition not in WEIGHTS:
         raise unknown("definition", definition, WEIGHTS)
     weights = checked_weights(weights, definition)
-    with asking(model, see, sampling):
+    with asking(model := watching(model, path), see, sampling):
         target = target_of(model, target)
         situation = model.situation(see, assume)
         usual = situation.causes(target)

@@ -1,5 +1,6 @@
 """What hidden things explain what was seen?"""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
@@ -10,7 +11,7 @@ from simmel.core.estimation import estimate
 from simmel.core.interventions import Names, assignments, names
 from simmel.core.model import Evidence, Inferable, Model, Quantity, Sampling
 from simmel.core.reports import Report, Sheet
-from simmel.queries.asking import SAMPLES, Do, asking, footer, intervention_of, provenance, row_count, rows_of
+from simmel.queries.asking import SAMPLES, Do, asking, footer, intervention_of, provenance, row_count, rows_of, watching
 from simmel.queries.predict import predict
 from simmel.queries.prediction import Prediction, Predictions, Question
 
@@ -34,6 +35,13 @@ class Inference(Report):
         """Variable -> value -> probability, or a list of them for rows of evidence. Empty for a continuous variable."""
         return {name: dict(part.distribution) for name, part in self.parts.items()}
 
+    @functools.cached_property
+    def timeline(self) -> dict[str, dict[str, list[float]]]:
+        """For an agent's exact posteriors: variable -> value -> probability at the start and after each step."""
+        quantities = {name: part.quantity for name, part in self.parts.items() if isinstance(part, Prediction)}
+        rows = {name: quantity.timeline() for name, quantity in quantities.items() if hasattr(quantity, "timeline")}
+        return {name: found.columns()["distribution"] for name, found in rows.items() if found}
+
     def __getitem__(self, name: str) -> Prediction | Predictions:
         if name not in self.parts:
             raise unknown("target", name, self.parts)
@@ -45,6 +53,7 @@ class Inference(Report):
     def to_dict(self) -> dict[str, Any]:
         question, each = self.question, {name: part.to_dict() for name, part in self.parts.items()}
         facts = question.to_dict() | {"target": list(each), "posterior": self.posterior}
+        facts |= {"timeline": self.timeline} if self.timeline else {}
         for key, plural in (
             ("mean", "mean"),
             ("sd", "sd"),
@@ -99,7 +108,7 @@ def infer(
     model: Model,
     target: Names | None = None,
     see: Evidence | None = None,
-    path: Sequence[str] | None = None,
+    path: Sequence[Any] | None = None,
     *,
     do: Do = None,
     remove: Names | None = None,
@@ -116,11 +125,9 @@ def infer(
         path: the moves that an agent was seen to make.
     """
     sampling, see = Sampling.checked(samples, seed, workers, method), assignments("see", see)
-    with asking(model, see, sampling):
+    with asking(model := watching(model, path), see, sampling):
         if not hasattr(model, "posterior"):
             raise SimmelError(f"a {model.kind} has nothing hidden to infer; try predict, counterfactual or explain")
-        if path is not None:
-            raise SimmelError(f"path: a {model.kind} has no moves; give its evidence with see")
         targets, intervention = None if target is None else names("target", target), intervention_of(do, remove)
         title = "What is hidden" if targets is None else ", ".join(targets)
         question = Question("infer", model, title, see, intervention, sampling, _DEFINITION)

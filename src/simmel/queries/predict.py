@@ -1,6 +1,7 @@
 """What will happen, given what is seen and what is done?"""
 
-from typing import cast
+from collections.abc import Sequence
+from typing import Any, cast
 
 from simmel.core.errors import ImpossibleError, SimmelError, located
 from simmel.core.estimates import EXACT, Estimate, ExactRows
@@ -8,7 +9,7 @@ from simmel.core.estimation import estimate
 from simmel.core.interventions import Names, assignments
 from simmel.core.model import Evidence, Model, Sampling, Tabular
 from simmel.core.running import progress
-from simmel.queries.asking import SAMPLES, Do, asking, intervention_of, row_count, rows_of, target_of
+from simmel.queries.asking import SAMPLES, Do, asking, intervention_of, row_count, rows_of, target_of, watching
 from simmel.queries.prediction import Prediction, Predictions, Question
 
 _DEFINITION = "P(target | do, see), where see is observed after do"
@@ -21,6 +22,7 @@ def predict(
     do: Do = None,
     remove: Names | None = None,
     *,
+    path: Sequence[Any] | None = None,
     samples: int = SAMPLES,
     seed: int = 0,
     workers: int | None = None,
@@ -34,13 +36,14 @@ def predict(
         see: what is observed, after the intervention. Lists of one length give an answer for each row.
         do: values to set, or an `Intervention`.
         remove: things to take out.
+        path: the steps that an agent was seen to take.
         samples: how many to draw, if there is no exact route.
         seed: the answer depends on this and on `samples`, but never on `workers`.
         workers: how many cores to use; all by default.
         method: one of the model's `methods`, such as "exact". By default the model chooses.
     """
     sampling, see = Sampling.checked(samples, seed, workers, method), assignments("see", see)
-    with asking(model, see, sampling):
+    with asking(model := watching(model, path), see, sampling):
         target = target_of(model, target)
         question = Question("predict", model, target, see, intervention_of(do, remove), sampling, _DEFINITION)
         if count := row_count(see):

@@ -1,0 +1,152 @@
+"""The agent model kind."""
+
+import copy
+import functools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simmel.core.errors import SimmelError, located, unknown
+from simmel.core.expressions import Expression
+from simmel.core.interventions import Intervention
+from simmel.core.model import Evidence, Grain, Quantity
+from simmel.minds.description import Description
+from simmel.minds.futures import Future
+from simmel.minds.setting import Setting
+from simmel.minds.traits import Traits
+from simmel.minds.variables import NEXT, Sighting
+from simmel.minds.variants import Variant, Variants, causes, check_causes
+from simmel.minds.watching import Attribution, Watching
+
+_LASTING = ("costs", "rewards", "competence", "beta", "slip", "stall", "earlier", "kind", "parameters")
+"""Keys that belong to the agent, and so cannot differ in an earlier episode."""
+
+
+class Agent:
+    """A rational planner in a world. `simmel.load` makes one from a file or a mapping."""
+
+    kind = "agent"
+    methods = ("exact", "sampling")
+
+    def __init__(self, content: Mapping[str, Any], path: Path | None = None) -> None:
+        self.source = None if path is None else str(path)
+        self.content = {key: value if key == "problem" else copy.deepcopy(value) for key, value in content.items()}
+        self.variant = Variant(Setting(self.content))
+        self.target, self.path = self.description.target, self.description.path
+        for name, text in self.description.outcomes.items():
+            with located(f"outcomes.{name}"):
+                if name in self.variant.vocabulary.mental or name in self.description.parameters:
+                    raise SimmelError("that name is already in use")
+                self.variant.vocabulary.read(text)
+        if self.target is not None:
+            self._read(self.target)
+        if self.path is not None:
+            Watching(self, self.variant, self.path)
+        self._earlier = [self._episode(index, changes) for index, changes in enumerate(self.description.earlier)]
+        self._shared: dict[str, Traits | None] = {}
+
+    def __repr__(self) -> str:
+        return f"<agent with the goals {', '.join(self.description.goals)}>"
+
+    @property
+    def description(self) -> Description:
+        return self.variant.setting.description
+
+    def watching(self, path: Any) -> "Agent":
+        """The same agent, seen to take this path. The two share their plans."""
+        other = copy.copy(self)
+        other.path = path
+        return other
+
+    @property
+    def every_trait(self) -> Traits | None:
+        """Every hypothesis about the traits, weighed by earlier episodes. None if they have to be sampled."""
+        if "traits" not in self._shared:
+            traits = Traits.every(self.variant.setting.priors)
+            self._shared["traits"] = None if traits is None else self._after_earlier(traits)
+        return self._shared["traits"]
+
+    def drawn_traits(self, seed: int, samples: range) -> Traits:
+        return self._after_earlier(Traits.drawn(self.variant.setting.priors, seed, samples))
+
+    def _episode(self, index: int, changes: Mapping[str, Any]) -> "Agent":
+        with located(f"earlier[{index}]"):
+            for key in changes.keys() & _LASTING:
+                raise SimmelError(f"{key}: belongs to the agent, so it is the same in every episode")
+            if changes.get("path") is None:
+                raise SimmelError("path: is required")
+            return Agent({**self.content, "earlier": [], "target": None, **changes})
+
+    def _after_earlier(self, traits: Traits) -> Traits:
+        for episode in self._earlier:
+            last = Watching(episode, episode.variant, episode.path).weigh(traits, keep=False).history[-1]
+            traits = Traits(traits.columns, np.logaddexp.reduce(np.array(list(last.values())), axis=(0, 2)))
+        return traits
+
+    def _read(self, target: str) -> Expression:
+        with located("target"):
+            return self.variant.vocabulary.read(target)
+
+    def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Quantity:
+        return self.posterior([target], see, intervention)[target]
+
+    def posterior(
+        self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention
+    ) -> dict[str, Quantity]:
+        if intervention.change and not see and not self.path and targets:
+            return {target: self.situation({}, None).imagine(target, intervention) for target in targets}
+        if intervention.change:
+            raise SimmelError("change: with evidence it compares worlds, so ask it of counterfactual")
+        variant = Variants(self.variant, intervention)[0] if intervention else self.variant
+        watching, sighting = Watching(self, variant, self.path), Sighting(variant.vocabulary, see)
+        if targets is None:
+            targets = [name for name in variant.vocabulary.hidden if name not in see and name not in intervention.do]
+            if watching.exact and watching.exact.observer.mind.is_lost:
+                raise SimmelError("goals: none of them can be reached from the start")
+        return {target: _quantity(watching, self._read(target), sighting) for target in targets}
+
+    def situation(self, see: Evidence, assume: str | None) -> "Watched":
+        if assume is not None:
+            raise unknown("assumption for an agent:", assume, [])
+        return Watched(Watching(self, self.variant, self.path), Sighting(self.variant.vocabulary, see))
+
+
+def _quantity(watching: Watching, target: Expression, sighting: Sighting) -> Quantity:
+    vocabulary = watching.variant.vocabulary
+    terms = vocabulary.terms([target, *sighting.expressions])
+    mental = all(term == NEXT or str(term) in vocabulary.mental for term in terms)
+    return Attribution(watching, target, sighting) if mental else Future(watching, target, sighting)
+
+
+class Watched:
+    """The situation of an agent: the path and whatever else was seen."""
+
+    def __init__(self, watching: Watching, sighting: Sighting) -> None:
+        self.watching, self._sighting = watching, sighting
+        self._variants = functools.cache(functools.partial(Variants, watching.variant))
+
+    def imagine(self, target: str, intervention: Intervention) -> Quantity:
+        if not intervention:
+            return _quantity(self.watching, self._read(target), self._sighting)
+        return Future(self.watching, self._read(target), self._sighting, self._variants(intervention))
+
+    def contrast(self, target: str, intervention: Intervention, grain: Grain) -> Quantity:
+        return Future(self.watching, self._read(target), self._sighting, self._variants(intervention), grain)
+
+    def causes(self, target: str) -> list[str]:
+        """The goal, how the episode starts, and the things on the map; but not places, nor what the target names."""
+        variant = self.watching.variant
+        terms = variant.vocabulary.terms([self._read(target)])
+        named = {word for term in terms for word in (term.name, *(term.arguments or ()))}
+        grid = variant.setting.grid
+        places = {name for name in grid.map.known if grid.map.type_of(name) == "place"} if grid else set()
+        return [name for name in causes(variant) if name not in {*named, *places, *variant.setting.aims.goals}]
+
+    def check_causes(self, names: Sequence[str]) -> None:
+        check_causes(self.watching.variant, names)
+
+    def _read(self, target: str) -> Expression:
+        with located("target"):
+            return self.watching.variant.vocabulary.read(target)

@@ -1,0 +1,127 @@
+"""An agent's quantities that have to be played out: what it will do, and what it would have done."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from simmel.core import randomness
+from simmel.core.estimates import Draws, Estimate
+from simmel.core.expressions import Expression, Values
+from simmel.core.model import Grain, Sampling
+from simmel.minds.episodes import FIRST_WORLD, FOLLOWING, SAMPLE, Episodes, Play, Runner
+from simmel.minds.observer import Cases
+from simmel.minds.variables import Sighting
+from simmel.minds.variants import Variant, Variants
+from simmel.minds.watching import Watching, Weighed, by_method, draw_cases
+
+_MOST_EXACT_VARIANTS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Future:
+    """The target at the end of an episode.
+
+    Attributes:
+        watching: the world that the evidence is about.
+        imagined: the worlds that the target is about, if they are others.
+        grain: if given, the quantity is whether the target differs between the two.
+    """
+
+    watching: Watching
+    target: Expression
+    sighting: Sighting
+    imagined: Variants | None = None
+    grain: Grain | None = None
+
+    @property
+    def chunk(self) -> int:
+        return self.watching.chunk
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        variant = self.imagined[0] if self.imagined else self.watching.variant
+        return () if self.grain else variant.vocabulary.labels(self.target.text)
+
+    def solve(self, sampling: Sampling) -> Estimate | None:
+        return by_method(self._exact, sampling)
+
+    def _exact(self) -> Estimate | None:
+        weighed, count = self.watching.exact, self.imagined.count if self.imagined else 1
+        if weighed is None or count > _MOST_EXACT_VARIANTS:
+            return None
+        first, proposal = self._first_cases(weighed)
+        first, parts = first.where(proposal > -np.inf), []
+        for index in range(count):
+            runners = self.runners(weighed, index)
+            ended = Play(self.watching, runners, None).run(
+                first.start, first.trait, first.aim, first.log_weight, 0 * first.aim
+            )
+            if ended is None:
+                return None
+            parts.append(self._read(runners, ended))
+        return Estimate.exact(Draws(*map(np.concatenate, zip(*parts, strict=True))))
+
+    def sample(self, seed: int, samples: range) -> Draws:
+        """An episode that cannot have gone as it was watched keeps its place, with no weight."""
+        parts = [(ended.table[:, SAMPLE], *self._read(runners, ended)) for runners, ended in self.play(seed, samples)]
+        numbers, values, log_weights = map(np.concatenate, zip(*parts, strict=True))
+        drawn = np.zeros(len(samples), values.dtype), np.full(len(samples), -np.inf)
+        drawn[0][numbers], drawn[1][numbers] = values, log_weights
+        return Draws(*drawn)
+
+    def play(self, seed: int, samples: range) -> list[tuple[list[Runner], Episodes]]:
+        """The samples' episodes, in a group for each imagined world."""
+        watching = self.watching
+        weighed = watching.exact or watching.weigh(watching.agent.drawn_traits(seed, samples), keep=False)
+        first, proposal = self._first_cases(weighed)
+        # `state` is not needed to begin with, so it carries each case's number through the draw.
+        cases = first._replace(state=np.arange(len(proposal)), log_weight=proposal)
+        drawn = draw_cases(
+            cases, len(weighed.traits), watching.exact is None, randomness.uniform(seed, "case", samples)
+        )
+        possible, groups = np.flatnonzero(drawn.log_weight > -np.inf), []
+        log_weights = (
+            drawn.log_weight[possible] + first.log_weight[drawn.state[possible]] - proposal[drawn.state[possible]]
+        )
+        which = randomness.bits(seed, "variant", samples)[possible] % np.uint64(
+            self.imagined.count if self.imagined else 1
+        )
+        for index in np.unique(which).tolist() or [0]:
+            runners, own = self.runners(weighed, index), possible[which == index]
+            play = Play(watching, runners, seed, samples)
+            ended = play.run(drawn.start[own], drawn.trait[own], drawn.aim[own], log_weights[which == index], own)
+            assert ended is not None
+            groups.append((runners, ended))
+        return groups
+
+    def _first_cases(self, weighed: Weighed) -> tuple[Cases, Values]:
+        """The cases before any step, and log weights for them that already take the whole path into account."""
+        first, aims = Cases.of(weighed.history[0]), weighed.observer.mind.aims
+        last = self.watching.by_start(weighed.history[-1])
+        if aims.switch:
+            by_trait = np.logaddexp.reduce(last, axis=2)[first.start, first.trait]
+            return first, np.where(first.log_weight > -np.inf, by_trait, -np.inf)
+        either = np.logaddexp(last, np.where(aims.then == np.arange(len(aims)), -np.inf, last[..., aims.then]))
+        return first, np.where(first.log_weight > -np.inf, either[first.start, first.trait, first.aim], -np.inf)
+
+    def runners(self, weighed: Weighed, index: int) -> list[Runner]:
+        watching, watched = self.watching, len(self.watching.steps)
+        wanted = [*self.sighting.expressions, *[self.target] * (self.imagined is None or self.grain is not None)]
+        terms = watching.variant.vocabulary.terms(wanted)
+        actual = Runner.of(watching.variant, weighed.observer.mind, terms, FIRST_WORLD, watched)
+        if self.imagined is None:
+            return [actual]
+        variant: Variant = self.imagined[index]
+        mind = variant.observer(weighed.traits, keep=watching.exact is not None).mind
+        return [actual, Runner.of(variant, mind, variant.vocabulary.terms([self.target]), actual.end, watched)]
+
+    def _read(self, runners: list[Runner], ended: Episodes) -> tuple[Values, Values]:
+        def target(runner: Runner) -> Values:
+            return runner.variant.setting.definitions.evaluate(self.target, functools.partial(runner.read, ended.table))
+
+        values = target(runners[-1])
+        if self.grain:
+            values = (values != target(runners[0])) | ((ended.table[:, FOLLOWING] == 0) & (self.grain == "fine"))
+        log_weights = ended.log_weights + self.sighting.log_weights(functools.partial(runners[0].read, ended.table))
+        return np.broadcast_to(values, len(log_weights)), log_weights

@@ -1,0 +1,182 @@
+"""From a grid's rules to the tables of a problem. State number = arrangement x cells + cell."""
+
+import functools
+import itertools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from simmel.core.errors import SimmelError, located, unknown
+from simmel.core.expressions import Term, Values
+from simmel.core.running import checkpoint
+from simmel.minds.grid import FIRST_BOX, OPENED, TAKEN, WORLD, Grid, Step
+from simmel.minds.maps import DIRECTIONS, weighted
+from simmel.minds.problem import Problem, Start, check_size
+
+_STATES_PER_BATCH = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class GridFacts:
+    """What expressions can ask of a state of a grid."""
+
+    grid: Grid
+    arrangements: Values
+
+    names = ("x", "y", "at(A)", "has(A)", "open(D)", "box_at(A)", "carrying", "keys")
+
+    def _each_cell(self, by_arrangement: ArrayLike) -> Values:
+        return np.repeat(by_arrangement, self.grid.count)
+
+    def _each_arrangement(self, by_cell: Values) -> Values:
+        return np.tile(by_cell, len(self.arrangements))
+
+    def _named(self, name: object, *types: str) -> Values:
+        """By world and cell, nowhere included, whether the cell has this name on the map or in that world."""
+        layout, grid = self.grid.map, self.grid
+        named = layout.where(str(name), grid.codes) | layout.where(str(name), layout.labels[grid.ys, grid.xs])
+        if types and layout.type_of(str(name)) not in types:
+            raise SimmelError(f"{name} is a {layout.type_of(str(name))}, not a {' or a '.join(types)}")
+        return np.concatenate([named, np.zeros((len(named), 1), bool)], axis=1)
+
+    def fact(self, term: Term) -> Values | None:
+        grid, arrangements = self.grid, self.arrangements
+        match term:
+            case Term("x" | "y" as axis, None, None):
+                return self._each_arrangement(grid.xs if axis == "x" else grid.ys)
+            case Term("carrying", None, None):
+                return self._each_cell(grid.counted(arrangements, TAKEN, grid.is_a("thing")))
+            case Term("keys", None, None):
+                return self._each_cell(grid.keys(arrangements))
+            case Term("at", None, (name,)):
+                return self._named(name)[arrangements[:, WORLD], :-1].ravel()
+            case Term("at", None, (int() as x, int() as y)):
+                return self._each_arrangement((grid.xs == x) & (grid.ys == y))
+            case Term("has", None, (name,)):
+                return self._each_cell(grid.counted(arrangements, TAKEN, self._named(name, "thing", "key")) > 0)
+            case Term("open", None, (name,)):
+                return self._each_cell(grid.counted(arrangements, OPENED, self._named(name, "door", "gate")) > 0)
+            case Term("box_at", None, (name,)):
+                return self._each_cell(self._named(name)[arrangements[:, :1], arrangements[:, FIRST_BOX:]].any(axis=1))
+        return None
+
+    def goal(self, name: str) -> Values | None:
+        if name not in self.grid.map.known:
+            return None
+        return self.fact(Term("has" if self.grid.map.type_of(name) in ("thing", "key") else "at", None, (name,)))
+
+    def obstacle(self, state: int, action: str) -> str:
+        grid, cell = self.grid, state % self.grid.count
+        x, y, (dx, dy) = int(grid.xs[cell]), int(grid.ys[cell]), DIRECTIONS.get(action, (0, 0))
+        height, width = grid.map.labels.shape
+        if action not in DIRECTIONS:
+            return f"cannot be done at [{x}, {y}]"
+        if not (0 <= x + dx < width and 0 <= y + dy < height):
+            return f"leaves the map from [{x}, {y}]"
+        kind = grid.map.symbols[grid.map.codes[self.arrangements[state // grid.count, WORLD], y + dy, x + dx]].type
+        blocked = {"wall": "a wall", "glass": "a wall", "door": "a locked door", "gate": "a shut gate"}
+        return f"goes from [{x}, {y}] into {blocked.get(kind, 'a fence, a corner or a box')} at [{x + dx}, {y + dy}]"
+
+    @functools.cached_property
+    def looks(self) -> Values:
+        return self._each_arrangement(self.grid.ys * self.grid.map.labels.shape[1] + self.grid.xs)
+
+
+class _Arrangements:
+    """The arrangements found so far, numbered in order."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[tuple[int, ...], int] = {}
+
+    def number(self, arrangement: tuple[int, ...]) -> int:
+        return self.numbers.setdefault(arrangement, len(self.numbers))
+
+    def after(self, step: Step, flipped: int, before: Values, own: Values) -> Values:
+        """The number of each state's next arrangement. `own` has those of the arrangements `before`."""
+        if step.arrangements is before and not flipped:
+            return own
+        rows = step.arrangements.copy()
+        rows[:, OPENED] ^= flipped
+        new, numbers = step.possible & (rows != before).any(axis=1), own.copy()
+        changed = np.ascontiguousarray(rows[new])
+        _, first, which = np.unique(changed.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True)
+        numbers[new] = np.array([self.number(tuple(row)) for row in changed[first].tolist()], np.int32)[which]
+        return numbers
+
+
+def tabulate(grid: Grid) -> Problem:
+    """Every arrangement that can come about, with the agent on every cell."""
+    found, parts, done = _Arrangements(), [], 0
+    starts = _starts(grid, found)
+    while done < len(found.numbers):
+        check_size(len(found.numbers) * grid.count, len(grid.actions), len(grid.flips))
+        batch = np.array(list(itertools.islice(found.numbers, done, done + 1 + _STATES_PER_BATCH // grid.count)))
+        parts.append(_tables(grid, found, batch, done))
+        done += len(batch)
+        checkpoint()
+    successors, bundles = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+    chances = np.empty(successors.shape)
+    chances[:] = [chance for _, chance in grid.flips]
+    payoffs = (*(f"cost.{name}" for name in grid.costs), *(f"reward.{name}" for name in grid.things))
+    facts = GridFacts(grid, np.array(list(found.numbers)))
+    return Problem(grid.actions, successors, chances, bundles, _amounts(grid), payoffs, starts, facts)
+
+
+def _tables(grid: Grid, found: _Arrangements, batch: Values, first: int) -> tuple[Values, Values]:
+    own = np.repeat(np.arange(first, first + len(batch), dtype=np.int32), grid.count)
+    before, cells = batch[own - first], np.arange(len(own), dtype=np.int32) % grid.count
+    successors, bundles = np.empty((2, len(own), len(grid.actions), len(grid.flips)), np.int32)
+    for index, action in enumerate(grid.actions):
+        step = grid.step(before, cells, action)
+        if grid.description.bump:
+            step = _in_vain(step, before, cells)
+        diagonal = all(DIRECTIONS.get(action, (0,)))
+        bundles[:, index].T[:] = ((step.gain * 2 + step.moves_box) * 2 + diagonal) * len(grid.costs) + step.effort
+        for outcome, (flipped, _) in enumerate(grid.flips):
+            states = found.after(step, flipped, before, own) * grid.count + step.cells
+            successors[:, index, outcome] = np.where(step.possible, states, -1)
+    return successors, bundles
+
+
+def _in_vain(step: Step, before: Values, cells: Values) -> Step:
+    """What cannot be done can still be tried. It costs the same, and changes nothing."""
+    done = step.possible
+    after = before if step.arrangements is before else np.where(done[:, None], step.arrangements, before)
+    return Step(
+        done | True, np.where(done, step.cells, cells), after, step.effort, step.gain * done, step.moves_box & done
+    )
+
+
+def _amounts(grid: Grid) -> Values:
+    """A bundle for each gain, with or without a box, straight or diagonal, and for each effort."""
+    efforts, things = len(grid.costs), len(grid.things)
+    amounts = np.zeros((things + 1, 2, 2, efforts, efforts + things))
+    amounts[..., :efforts] = np.multiply.outer([-1, -math.sqrt(2)], np.eye(efforts))
+    amounts[:, 1, :, :, grid.costs.index("box")] -= 1
+    amounts[1:, ..., efforts:] = np.eye(things)[:, None, None, None]
+    return amounts.reshape(-1, efforts + things)
+
+
+def _starts(grid: Grid, found: _Arrangements) -> tuple[Start, ...]:
+    """One for each world and each starting place, even if its weight is zero, so that `do` can pick it."""
+    scene, layout, starts = grid.description, grid.map, []
+    worlds, places = weighted(scene.world or dict.fromkeys(layout.worlds, 1)), weighted(scene.start or {"S": 1})
+    for name in worlds.keys() - scene.worlds.keys() if scene.world else ():
+        with located("world"):
+            raise unknown("world", name, scene.worlds)
+    for (number, world), (place, chance) in itertools.product(enumerate(layout.worlds), places.items()):
+        cells = (
+            np.flatnonzero(layout.where(place, layout.labels[grid.ys, grid.xs]))
+            if place in layout.known
+            else np.zeros(0)
+        )
+        if len(cells) != 1:
+            raise SimmelError(f"map: needs exactly one start, {place}, but has {len(cells)}")
+        state = found.number(tuple(grid.first_arrangement(number))) * grid.count + int(cells[0])
+        variables: dict[str, str | bool] = {"world": world} if scene.worlds else {}
+        starts.append(
+            Start(state, worlds.get(world, 0) * chance, variables | ({"start": place} if scene.start else {}))
+        )
+    return tuple(starts)

@@ -1,0 +1,152 @@
+"""The principle of rationality: what an agent would do in each state, under each hypothesis about it."""
+
+import functools
+
+import numpy as np
+
+from simmel.core.errors import SimmelError
+from simmel.core.expressions import Values
+from simmel.core.running import checkpoint, progress
+from simmel.minds import planner
+from simmel.minds.aims import Aims
+from simmel.minds.planner import HOPELESS
+from simmel.minds.problem import Problem, Reals
+from simmel.minds.traits import Traits
+
+MOST_VALUES = 100_000_000
+"""The limit on states x destinations x hypotheses about costs and rewards. Each takes 8 bytes."""
+_BLOCK = 64
+"""Hypotheses that are solved side by side."""
+_UPDATES_PER_CALL = 2_000_000
+_MOST_SWEEPS = 100_000
+
+
+class Mind:
+    """A policy for each trait hypothesis and each aim.
+
+    P(action) is proportional to exp(beta x Q), where Q is the utility of taking it and acting best from then on.
+    """
+
+    def __init__(self, problem: Problem, aims: Aims, traits: Traits, discount: float) -> None:
+        self.problem, self.aims, self.traits, self.discount = problem, aims, traits, discount
+        worth = traits.worth(problem.payoffs)
+        self.taste: Values = np.zeros(len(traits), np.intp)
+        """For each trait hypothesis, its column of `utilities`. Those that differ only in rationality share one."""
+        if worth.shape[1] > 1:
+            worth, self.taste = np.unique(worth, axis=1, return_inverse=True)
+        self.utilities = problem.amounts @ worth
+
+    @functools.cached_property
+    def values(self) -> Reals:
+        """By destination, state and taste."""
+        problem, destinations = self.problem, self.aims.destinations
+        shape = len(destinations), problem.size, self.utilities.shape[1]
+        if np.prod(shape, dtype=float) > MOST_VALUES:
+            raise SimmelError(
+                "the state space is too large: {:,} goals and subgoals x {:,} states x {:,} combinations of costs and "
+                "rewards pass the limit of {:,}".format(*shape, MOST_VALUES)
+            )
+        values, links = np.empty(shape), planner.predecessors(problem.successors)
+        with progress("Planning", shape[0] * shape[2]) as advance:
+            for start in range(0, shape[2], _BLOCK):
+                utilities = np.ascontiguousarray(self.utilities[:, start : start + _BLOCK])
+                for ends, table in zip(destinations, values, strict=True):
+                    table[:, start : start + _BLOCK] = self._solve(ends, utilities, links)
+                    advance(utilities.shape[1])
+        return values
+
+    def _solve(self, ends: Values, utilities: Reals, links: tuple[Values, Values]) -> Reals:
+        """Without discount the agent must reach its goal, so values spread from there. With it, it may give up."""
+        problem, width = self.problem, utilities.shape[1]
+        values = np.zeros((problem.size, width))
+        waiting = ends.copy() if self.discount == 1 else np.ones(problem.size, bool)
+        values[~waiting] = HOPELESS
+        budget = max(problem.size, _UPDATES_PER_CALL // width)
+        tables = problem.successors, problem.chances, problem.bundles
+        for _ in range(1 + _MOST_SWEEPS * problem.size // budget):
+            if planner.iterate(*tables, utilities, self.discount, *links, ends, values, waiting, budget):
+                return values
+            checkpoint()
+        raise SimmelError("the agent's plan never settles: it can collect a reward for ever. Set a discount below 1")
+
+    def hopeless(self, states: Values, traits: Values, aims: Values) -> Values:
+        """Whether the aim's destination is out of reach. The arguments broadcast together, here and below."""
+        return np.asarray(self.values[self.aims.heading[aims], states, self.taste[traits]] <= HOPELESS * (1 - 1e-9))
+
+    def worth(self, states: Values, traits: Values, aims: Values) -> Reals:
+        """Q, with actions on a first axis. It is minus infinity for one that is not available or forfeits the goal."""
+        problem, tastes, headings = self.problem, self.taste[traits], self.aims.heading[aims]
+        total: Reals = np.zeros(())
+        tables: list[Values] = [problem.successors, problem.chances, problem.bundles]
+        for outcome in range(problem.successors.shape[2]):
+            after, chance, bundle = (np.moveaxis(table[states, :, outcome], -1, 0) for table in tables)
+            gain = self.utilities[bundle, tastes] + self.discount * self.values[headings, after, tastes]
+            total = total + np.where(after >= 0, chance, 0 if outcome else np.nan) * gain
+        return np.where(total > HOPELESS * (1 - 1e-9), total, -np.inf)
+
+    def log_policy(self, states: Values, traits: Values, aims: Values) -> Reals:
+        """Log P(action), with actions on a first axis. An agent that has arrived does nothing.
+
+        One whose goal is lost wanders at random. With chance `slip` any agent takes some available action at random,
+        and with chance `stall` it stays where it is.
+        """
+        available = np.moveaxis(self.problem.successors[states, :, 0], -1, 0) >= 0
+        worth = self.worth(states, traits, aims)
+        best = worth.max(axis=0)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            at_random = np.where(available, -np.log(available.sum(axis=0)), -np.inf)
+            scores = np.where(worth > -np.inf, self.traits.of("beta", traits) * (worth - best), -np.inf)
+            policy = np.where(best > -np.inf, scores - np.log(np.exp(scores).sum(axis=0)), at_random)
+            if (slip := self.traits.of("slip", traits)).any():
+                policy = np.logaddexp(np.log1p(-slip) + policy, np.log(slip) + at_random)
+            if (stall := self.traits.of("stall", traits)).any():
+                policy = policy + np.log1p(-stall)
+                policy[self._stay] = np.logaddexp(policy[self._stay], np.log(stall))
+        return np.where(self.aims.arrived(aims, states), -np.inf, policy)
+
+    @property
+    def _stay(self) -> int:
+        if "stay" not in self.problem.actions:
+            raise SimmelError('stall: the agent has no action "stay"')
+        return self.problem.actions.index("stay")
+
+    def next_moves(self, states: Values, traits: Values, aims: Values, stopped: Values, gives_up: Values) -> Reals:
+        """For each of a list of cases, the probability of each action and then of none.
+
+        Where `gives_up`, an agent whose goal is lost stops instead of wandering.
+        """
+        policy = np.exp(self.log_policy(states, traits, aims)).T
+        policy[stopped | (gives_up & self.hopeless(states, traits, aims))] = 0
+        return np.column_stack([policy, ~policy.any(axis=1)])
+
+    def turns(self, starts: Values, aims: Values) -> Reals:
+        """For each of a list of cases, the probability of each aim once the agent has had its chance to switch."""
+        if not self.aims.switch:
+            return np.asarray(aims[:, None] == np.arange(len(self.aims)), float)
+        return np.asarray(self.switches[starts, aims])
+
+    @functools.cached_property
+    def switches(self) -> Reals:
+        """By start, from each goal to each."""
+        return np.array([self.aims.switches(prior[0]) for prior in self.prior])
+
+    @functools.cached_property
+    def _within_reach(self) -> Reals:
+        starts = np.array([start.state for start in self.problem.starts])[:, None, None]
+        traits, aims = np.arange(len(self.traits))[:, None], np.arange(len(self.aims))
+        lost = self.hopeless(starts, traits, aims)
+        return np.asarray(
+            self.aims.prior * ~(lost | self.hopeless(starts, traits, self.aims.then) if self.aims.subgoals else lost)
+        )
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether no aim at all is within reach."""
+        return not self._within_reach[[start.chance > 0 for start in self.problem.starts]].any()
+
+    @functools.cached_property
+    def prior(self) -> Reals:
+        """P(aim | start, traits), in which an aim that is out of reach has no share, unless they all are."""
+        prior = self._within_reach + self.is_lost * self.aims.prior
+        totals = prior.sum(axis=-1, keepdims=True)
+        return np.asarray(np.divide(prior, totals, out=np.zeros_like(prior), where=totals > 0))

@@ -1,0 +1,108 @@
+"""Value iteration, for many hypotheses at once.
+
+States are updated from a queue, only when something that they lead to has changed. With equal costs that is a
+breadth-first search. The innermost loops run over hypotheses, which share the problem's structure.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simmel.core.compiling import entry_point, helper
+from simmel.minds.problem import Indices, Reals
+
+HOPELESS = -1e12
+"""The value of a state from which the goal cannot be reached. It is finite so that chance can mix it with others."""
+_TOLERANCE = 1e-13
+
+
+@entry_point("the planner")
+def predecessors(successors: Indices) -> tuple[Indices, Indices]:
+    """The states that lead to state s are `listed[starts[s] : starts[s + 1]]`."""
+    flat, count = successors.ravel(), len(successors)
+    starts, listed = np.zeros(count + 2, np.int32), np.empty(len(flat), np.int32)
+    for after in flat:
+        starts[after + 2] += after >= 0
+    for state in range(count):
+        starts[state + 2] += starts[state + 1]
+    for place in range(len(flat)):
+        if flat[place] >= 0:
+            listed[starts[flat[place] + 1]] = place // (len(flat) // count)
+            starts[flat[place] + 1] += 1
+    return starts, listed
+
+
+@helper
+def _back_up(
+    state: int,
+    successors: Indices,
+    chances: Reals,
+    bundles: Indices,
+    utilities: Reals,
+    discount: float,
+    values: Reals,
+    work: Reals,
+) -> None:
+    """Leave in `work[0]` the value of the best action from this state, or its own value if there is none."""
+    width, first = values.shape[1], True
+    for action in range(successors.shape[1]):
+        if successors[state, action, 0] < 0:
+            continue
+        for outcome in range(successors.shape[2]):
+            after, bundle, chance = (
+                successors[state, action, outcome],
+                bundles[state, action, outcome],
+                chances[state, action, outcome],
+            )
+            if after < 0:
+                break
+            for h in range(width):
+                work[1, h] = (work[1, h] if outcome else 0.0) + chance * (
+                    utilities[bundle, h] + discount * values[after, h]
+                )
+        for h in range(width):
+            work[0, h] = work[1, h] if first else max(work[0, h], work[1, h])
+        first = False
+    for h in range(width if first else 0):
+        work[0, h] = values[state, h]
+
+
+@entry_point("the planner")
+def iterate(
+    successors: Indices,
+    chances: Reals,
+    bundles: Indices,
+    utilities: Reals,
+    discount: float,
+    starts: Indices,
+    listed: Indices,
+    ends: NDArray[np.bool_],
+    values: Reals,
+    waiting: NDArray[np.bool_],
+    budget: int,
+) -> bool:
+    """Update `values`, by state and hypothesis, until they settle or `budget` updates are spent. True if they settled.
+
+    `waiting` marks the states that have changed and whose predecessors do not know yet; it is kept up to date, so a
+    call can be resumed. The values of `ends` are fixed.
+    """
+    count, width = values.shape
+    queue, queued, work = np.empty(count + 1, np.int32), np.zeros(count, np.bool_), np.empty((2, width))
+    head = tail = 0
+    for state in range(count):
+        for place in range(starts[state], starts[state + 1] if waiting[state] else 0):
+            if not queued[listed[place]] and not ends[listed[place]]:
+                queue[tail], queued[listed[place]], tail = listed[place], True, tail + 1
+        waiting[state] = False
+    while head != tail:
+        state, head = queue[head], head + 1 if head < count else 0
+        queued[state], changed, budget = False, False, budget - 1
+        _back_up(state, successors, chances, bundles, utilities, discount, values, work)
+        for h in range(width):
+            new = max(work[0, h], HOPELESS)
+            changed |= abs(new - values[state, h]) > _TOLERANCE * abs(new) + 1e-300
+            values[state, h] = new
+        waiting[state] |= changed and budget < 0
+        for place in range(starts[state], starts[state + 1] if changed and budget >= 0 else 0):
+            if not queued[listed[place]] and not ends[listed[place]]:
+                queue[tail], queued[listed[place]], tail = listed[place], True, tail + 1 if tail < count else 0
+    return not waiting.any()

@@ -1,0 +1,235 @@
+"""An agent's path, watched: the posterior over hypotheses, and the quantities that need nothing more."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from simmel.core import randomness
+from simmel.core.errors import SimmelError
+from simmel.core.estimates import EXACT, Draws, Estimate, ExactRows
+from simmel.core.expressions import Expression, Term, Values
+from simmel.core.model import Sampling
+from simmel.core.priors import pick
+from simmel.minds.observer import Cases, Observer, Weights
+from simmel.minds.paths import Edge, Glimpse, read_path, trellis
+from simmel.minds.problem import Reals
+from simmel.minds.traits import Traits
+from simmel.minds.variables import NEXT, Sighting
+from simmel.minds.variants import Variant
+
+if TYPE_CHECKING:
+    from simmel.minds.agent import Agent
+
+_VALUES_PER_CHUNK = 1_000_000
+_CASES_KEPT = 2_000_000
+
+
+class Weighed(NamedTuple):
+    """Hypotheses, their observer, and their weights at the start and after each step."""
+
+    traits: Traits
+    observer: Observer
+    history: list[Weights]
+
+
+@dataclass(eq=False)
+class Watching:
+    """One variant of an agent, and a path that it was seen to take."""
+
+    agent: "Agent"
+    variant: Variant
+    path: Any
+    _drawn: dict[tuple[int, range], tuple[Traits, Cases, Values]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        setting, starts = self.variant.setting, self.variant.setting.problem.starts
+        self.chances = np.array([start.chance for start in starts])
+        if self.variant.starts is not None:
+            self.chances = self.chances @ self.variant.starts
+        self.glimpses: list[Glimpse] = read_path(() if self.path is None else self.path, setting.problem, setting.holds)
+        first = {start.state for start, chance in zip(starts, self.chances, strict=True) if chance}
+        self.steps: list[list[Edge]] = trellis(setting.problem, first, self.glimpses)
+        if setting.description.horizon is not None and len(self.steps) > setting.horizon:
+            raise SimmelError(f"path: has {len(self.steps)} steps, but the horizon is {setting.horizon}")
+        if self.variant.idle and self.steps:
+            raise SimmelError("path: an agent whose goal is removed takes no step")
+
+    @functools.cached_property
+    def exact(self) -> Weighed | None:
+        """Every hypothesis, if they can be listed."""
+        if self.agent.every_trait is None:
+            return None
+        weighed = self.weigh(self.agent.every_trait, keep=True)
+        if not _possible(weighed.history[-1]):
+            step = next(number for number, weights in enumerate(weighed.history) if not _possible(weights))
+            raise SimmelError(
+                f"path: no hypothesis explains step {step} ({self.glimpses[step - 1].text}): under each, the agent has "
+                "already stopped at its goal or would never do that. `slip` allows for blunders"
+                if step
+                else "earlier: no hypothesis explains those paths"
+            )
+        return weighed
+
+    def weigh(self, traits: Traits, *, keep: bool) -> Weighed:
+        """What the agent may want is settled before any intervention, so it comes from the agent as it is."""
+        observer, prior = self.variant.observer(traits, keep=keep), None
+        if self.variant is not self.agent.variant:
+            prior = self.agent.variant.observer(traits, keep=keep).mind.prior
+            prior = prior if self.variant.aims is None else prior @ self.variant.aims
+        first = observer.first(self.chances, traits.log_prior, observer.mind.prior if prior is None else prior)
+        return Weighed(traits, observer, observer.watch(first, self.steps))
+
+    @property
+    def chunk(self) -> int:
+        setting = self.variant.setting
+        if self.agent.every_trait is not None:
+            return 4096
+        return max(1, min(4096, _VALUES_PER_CHUNK // (setting.problem.size * len(setting.aims.destinations))))
+
+    def by_start(self, weights: Weights) -> Reals:
+        """Log weights by start, trait hypothesis and aim."""
+        total = np.full((len(self.chances), *next(iter(weights.values())).shape), -np.inf)
+        starts = set()
+        for (start, _), part in weights.items():
+            total[start] = np.logaddexp(total[start], part) if start in starts else part
+            starts.add(start)
+        return total
+
+    def shares(self, steps: Sequence[int]) -> dict[str, Reals]:
+        """For each of these steps, the exact posterior along each axis of the hypotheses."""
+        assert self.exact is not None
+        weights = np.array([self.by_start(self.exact.history[step]) for step in steps])
+        weights = np.exp(weights - weights.max(axis=(1, 2, 3), keepdims=True))
+        weights /= weights.sum(axis=(1, 2, 3), keepdims=True)
+        return {"start": weights.sum(axis=(2, 3)), "trait": weights.sum(axis=(1, 3)), "aim": weights.sum(axis=(1, 2))}
+
+    @functools.cached_property
+    def last_shares(self) -> dict[str, Reals]:
+        return self.shares([-1])
+
+    @functools.cached_property
+    def all_shares(self) -> dict[str, Reals]:
+        return self.shares(range(len(self.steps) + 1))
+
+    def moves(self, weighed: Weighed, cases: Cases) -> Reals:
+        """For each case, the log probability of each next move, the last being none."""
+        mind, horizon = weighed.observer.mind, self.variant.setting.horizon
+        turns = mind.turns(cases.start, cases.aim) if self.steps else np.eye(len(mind.aims))[cases.aim]
+        total = np.zeros((len(cases.aim), len(mind.problem.actions) + 1))
+        case, aim = np.nonzero(turns)
+        stopped = np.full(len(case), self.variant.idle or len(self.steps) >= horizon)
+        policy = mind.next_moves(cases.state[case], cases.trait[case], aim, stopped, np.ones(1, bool))
+        np.add.at(total, case, turns[case, aim, None] * policy)
+        return np.log(total, out=np.full_like(total, -np.inf), where=total > 0)
+
+    def drawn(self, seed: int, samples: range) -> tuple[Traits, Cases, Values]:
+        """A weighted case for each sample, and its next move. They are kept, so that targets share them."""
+        if (found := self._drawn.get((seed, samples))) is None:
+            weighed = self.exact or self.weigh(self.agent.drawn_traits(seed, samples), keep=False)
+            cases = Cases.of(weighed.history[-1])
+            cases = draw_cases(
+                cases, len(weighed.traits), self.exact is None, randomness.uniform(seed, "case", samples)
+            )
+            moves = pick(np.exp(self.moves(weighed, cases)), randomness.uniform(seed, "next", samples))
+            found = weighed.observer.mind.traits, cases, moves
+            if len(self._drawn) * len(samples) < _CASES_KEPT:
+                self._drawn[seed, samples] = found
+        return found
+
+
+def by_method(exact: Callable[[], Estimate | None], sampling: Sampling) -> Estimate | None:
+    """Take the exact route if it is open, unless the user insists on one route or the other."""
+    found = None if sampling.method == "sampling" else exact()
+    if found is None and sampling.method == EXACT:
+        raise SimmelError("there is no exact route: a prior is continuous, or there are too many cases to go through")
+    return found
+
+
+def _possible(weights: Weights) -> bool:
+    return any(part.max() > -np.inf for part in weights.values())
+
+
+def draw_cases(cases: Cases, traits: int, each_trait: bool, uniforms: Reals) -> Cases:
+    """Draw in proportion to weight: from all the cases, or else one from those of each trait hypothesis.
+
+    A drawn case weighs as much as all those that it was drawn from.
+    """
+    pools = np.argsort(cases.trait, kind="stable").reshape(traits if each_trait else 1, -1)
+    totals = np.logaddexp.reduce(cases.log_weight[pools], axis=1)
+    shares = np.exp(cases.log_weight[pools] - np.where(totals > -np.inf, totals, 0)[:, None])
+    chosen = pools[np.arange(traits), pick(shares, uniforms)] if each_trait else pools[0, pick(shares[0], uniforms)]
+    return cases.where(chosen)._replace(log_weight=totals if each_trait else np.zeros(len(uniforms)))
+
+
+@dataclass(frozen=True, eq=False)
+class Attribution:
+    """A quantity that the hypotheses settle, with or without the next move."""
+
+    watching: Watching
+    target: Expression
+    sighting: Sighting
+
+    @property
+    def chunk(self) -> int:
+        return self.watching.chunk
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (
+            ()
+            if self.target.text in self.watching.variant.traits
+            else self.watching.variant.vocabulary.labels(self.target.text)
+        )
+
+    def solve(self, sampling: Sampling) -> Estimate | None:
+        return by_method(self._exact, sampling)
+
+    def _exact(self) -> Estimate | None:
+        watching = self.watching
+        if watching.exact is None:
+            return None
+        if (found := self._marginals(watching.last_shares)) is not None:
+            return Estimate.of(found.values, found.probabilities[0].tolist())
+        cases, moves = Cases.of(watching.exact.history[-1]), None
+        cases = cases.where(cases.log_weight > -np.inf)
+        if NEXT in watching.variant.vocabulary.terms([self.target, *self.sighting.expressions]):
+            chances = watching.moves(watching.exact, cases)
+            case, moves = np.nonzero(chances > -np.inf)
+            cases = cases.where(case)._replace(log_weight=cases.log_weight[case] + chances[case, moves])
+        return Estimate.exact(self._read(watching.exact.observer.mind.traits, cases, moves))
+
+    def timeline(self) -> ExactRows | None:
+        """The posterior at the start and after each step, if this is one variable and the answer is exact."""
+        return self._marginals(self.watching.all_shares) if self.watching.exact and self.watching.steps else None
+
+    def _marginals(self, shares: dict[str, Reals]) -> ExactRows | None:
+        variant, weighed = self.watching.variant, self.watching.exact
+        variable = variant.vocabulary.mental.get(self.target.text)
+        if variable is None or weighed is None or self.sighting.expressions:
+            return None
+        index = variable.which
+        if index is None:
+            column = np.broadcast_to(weighed.observer.mind.traits.columns[self.target.text], len(weighed.traits))
+            index = np.searchsorted(variable.values, column)
+        count, rows = len(variable.values), shares[variable.axis]
+        cells = (index + count * np.arange(len(rows))[:, None]).ravel()
+        return ExactRows(
+            variable.values, np.asarray(np.bincount(cells, rows.ravel(), count * len(rows)), float).reshape(-1, count)
+        )
+
+    def sample(self, seed: int, samples: range) -> Draws:
+        return self._read(*self.watching.drawn(seed, samples))
+
+    def _read(self, traits: Traits, cases: Cases, moves: Values | None) -> Draws:
+        vocabulary = self.watching.variant.vocabulary
+
+        def lookup(term: Term) -> Values:
+            if term == NEXT:
+                return np.asarray(np.array(vocabulary.moves)[moves])
+            return vocabulary.value(str(term), traits, cases.start, cases.trait, cases.aim)
+
+        values = vocabulary.setting.definitions.evaluate(self.target, lookup)
+        return Draws(np.broadcast_to(values, len(cases.aim)), cases.log_weight + self.sighting.log_weights(lookup))
