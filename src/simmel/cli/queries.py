@@ -29,6 +29,11 @@ from simmel.cli.options import (
     steps,
 )
 
+_DEFINITIONS = (
+    "2017, 2021, hp-original, hp-updated, hp-modified, pivotality, multiple-paths, criticality-heuristic, "
+    "criticality-necessity, expected-pivotality, necessity-sufficiency or effect-size."
+)
+
 
 def predict(
     file: File,
@@ -125,8 +130,10 @@ def explain(
     see: See = None,
     candidate: Annotated[list[str] | None, names_option("A cause to report on.")] = None,
     alternative: Annotated[list[str] | None, names_option("One of the other causes.")] = None,
-    definition: Annotated[str, Option(help="2017 or 2021.")] = "2017",
+    definition: Annotated[str, Option(help=_DEFINITIONS)] = "2017",
     weight: Annotated[list[str] | None, Option(metavar="ASPECT=w", help="An aspect's weight in the score.")] = None,
+    contrast: Annotated[str | None, Option(metavar="v", help="The value that the target must take instead.")] = None,
+    stability: Annotated[float | None, Option(help="For effect-size. Default: 0.7.")] = None,
     assume: Assume = None,
     path: Steps = None,
     samples: Samples = 1000,
@@ -142,6 +149,8 @@ def explain(
         lambda: simmel.explain(
             *(model, target, seen, candidate, alternative, definition),
             weights=weights,
+            contrast=contrast,
+            stability=stability,
             assume=assume,
             path=steps(path),
             samples=samples,

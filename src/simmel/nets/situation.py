@@ -14,6 +14,7 @@ from simmel.nets.exact import Eliminator
 from simmel.nets.identification import insist_settled
 from simmel.nets.marginals import Marginal
 from simmel.nets.production import production_differs, value_differs
+from simmel.nets.structural import NetEquations
 from simmel.nets.twin import Twin, World
 
 if TYPE_CHECKING:
@@ -79,6 +80,9 @@ class Observed:
     def check_causes(self, names: Sequence[str]) -> None:
         for name in names:
             self.net.states(name).absent_index(name)
+
+    def equations(self, target: str) -> NetEquations:
+        return NetEquations(self._read(self.net, target), self.see, self.assume)
 
     def _read(self, net: "Net", target: str) -> Reading:
         return Reading(net.graph, net.parameters, target, tuple(self.see))

@@ -6,11 +6,18 @@ from typing import Any
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.estimation import estimate
 from simmel.core.interventions import Intervention, Names, assignments, names
-from simmel.core.model import Evidence, Model, Sampling
+from simmel.core.model import Evidence, Model, Sampling, Situation
+from simmel.core.structural import Structural
+from simmel.queries.accounts import ACCOUNTS
+from simmel.queries.accounts.attribution import Attribution
+from simmel.queries.accounts.inquiry import Inquiry
 from simmel.queries.asking import SAMPLES, asking, target_of, watching
 from simmel.queries.aspects import WEIGHTS, aspects_of, checked_weights, measure, score
 from simmel.queries.explanation import Explanation
 from simmel.queries.prediction import Question
+
+_OPTIONS = dict.fromkeys(WEIGHTS, ("alternatives", "weights")) | {name: one.options for name, one in ACCOUNTS.items()}
+"""Each definition, and the optional arguments that it takes."""
 
 
 def explain(
@@ -22,21 +29,28 @@ def explain(
     definition: str = "2017",
     *,
     weights: Mapping[str, float] | None = None,
+    contrast: object = None,
+    stability: float | None = None,
     assume: str | None = None,
     path: Sequence[Any] | None = None,
     samples: int = SAMPLES,
     seed: int = 0,
     workers: int | None = None,
     method: str | None = None,
-) -> Explanation:
-    """How far each candidate caused the target to come out as it did, by the counterfactual simulation model.
+) -> Explanation | Attribution:
+    """How far each candidate caused the target to come out as it did.
 
     Args:
         model, target, see, path, assume, samples, seed, workers, method: as for `counterfactual`.
         candidates: the causes to report on.
         alternatives: the other causes, which equations 4 and 5 remove or change.
-        definition: "2017" for Gerstenberg and Tenenbaum's chapter, or "2021" for Gerstenberg et al.
+        definition: the counterfactual simulation model, as in Gerstenberg and Tenenbaum ("2017") or Gerstenberg et al.
+            ("2021"); or "hp-original", "hp-updated", "hp-modified", "pivotality", "multiple-paths",
+            "criticality-heuristic", "criticality-necessity", "expected-pivotality", "necessity-sufficiency" or
+            "effect-size". The hp definitions also take candidates such as "A and B=1".
         weights: of "whether", "how", "sufficient" and "robust" in the score.
+        contrast: the value that the target must take instead, for the hp definitions and responsibility.
+        stability: for "effect-size", the chance that a source of noise keeps its actual value. Default: 0.7.
 
     In a scene, both lists default to the movable bodies that the target does not name.
     """
@@ -45,35 +59,69 @@ def explain(
         assignments("see", see),
         str(definition),
     )
-    if definition not in WEIGHTS:
-        raise unknown("definition", definition, WEIGHTS)
-    weights = checked_weights(weights, definition)
+    _check_options(definition, alternatives=alternatives, weights=weights, contrast=contrast, stability=stability)
+    candidates = None if candidates is None else names("candidates", candidates)
+    alternatives = None if alternatives is None else names("alternatives", alternatives)
+    weights = checked_weights(weights, definition) if definition in WEIGHTS else {}
     with asking(model := watching(model, path), see, sampling):
-        target = target_of(model, target)
+        question = Question("explain", model, target_of(model, target), see, Intervention(), sampling, definition)
         situation = model.situation(see, assume)
-        usual = situation.causes(target)
-        candidates = usual if candidates is None else names("candidates", candidates)
-        alternatives = usual if alternatives is None else names("alternatives", alternatives)
-        if not candidates and usual:
-            raise SimmelError(f"candidates: the list is empty; leave it out to judge {', '.join(usual)}")
-        if not candidates:
-            raise SimmelError(f"candidates: there is nothing but what {target} itself names; say which to judge")
-        for argument, listed in (("candidates", candidates), ("alternatives", alternatives)):
-            with located(argument):
-                situation.check_causes(listed)
-        (actual,) = estimate([situation.imagine(target, Intervention())], sampling)
-        if not actual.distribution:
-            raise SimmelError(f"target: {target} is continuous, but explain needs an outcome, such as '{target} > 0'")
+        if definition in WEIGHTS:
+            return _simulate(question, situation, candidates, alternatives, weights)
+        return _attribute(Inquiry(question, situation, assume, candidates, alternatives, contrast, stability))
 
-        aspects = {c: aspects_of(c, [other for other in alternatives if other != c], definition) for c in candidates}
-        contrasts = list(
-            {contrast: None for cause in aspects.values() for part in cause.values() for contrast, _ in part}
+
+def _check_options(definition: str, **given: object) -> None:
+    if definition not in _OPTIONS:
+        raise unknown("definition", definition, _OPTIONS)
+    for name, value in given.items():
+        if value is not None and name not in _OPTIONS[definition]:
+            takers = ", ".join(other for other, options in _OPTIONS.items() if name in options)
+            raise SimmelError(f"{name}: definition {definition} has no use for it; it belongs to {takers}")
+
+
+def _attribute(inquiry: Inquiry) -> Attribution:
+    question = inquiry.question
+    account = ACCOUNTS[question.definition]
+    if account.structural and not isinstance(inquiry.situation, Structural):
+        general = ", ".join(name for name, other in ACCOUNTS.items() if not other.structural)
+        raise SimmelError(
+            f"definition {question.definition} needs structural equations, which a net has and a {question.model.kind} "
+            f"has not; try 2017 or 2021, or if the candidates are discrete variables, {general}"
         )
-        found = estimate([contrast.quantity(situation, target) for contrast in contrasts], sampling)
+    return Attribution(question, account, account.judge(inquiry))
+
+
+def _simulate(
+    question: Question,
+    situation: Situation,
+    candidates: Sequence[str] | None,
+    alternatives: Sequence[str] | None,
+    weights: Mapping[str, float],
+) -> Explanation:
+    """The counterfactual simulation model."""
+    target, sampling, definition = question.target, question.sampling, question.definition
+    usual = situation.causes(target)
+    candidates = usual if candidates is None else candidates
+    alternatives = usual if alternatives is None else alternatives
+    if not candidates and usual:
+        raise SimmelError(f"candidates: the list is empty; leave it out to judge {', '.join(usual)}")
+    if not candidates:
+        raise SimmelError(f"candidates: there is nothing but what {target} itself names; say which to judge")
+    for argument, listed in (("candidates", candidates), ("alternatives", alternatives)):
+        with located(argument):
+            situation.check_causes(listed)
+    (actual,) = estimate([situation.imagine(target, Intervention())], sampling)
+    if not actual.distribution:
+        raise SimmelError(f"target: {target} is continuous, but explain needs an outcome, such as '{target} > 0'")
+
+    aspects = {c: aspects_of(c, [other for other in alternatives if other != c], definition) for c in candidates}
+    contrasts = list({contrast: None for cause in aspects.values() for part in cause.values() for contrast, _ in part})
+    found = estimate([contrast.quantity(situation, target) for contrast in contrasts], sampling)
     estimates = dict(zip(contrasts, found, strict=True))
     measures = {c: {name: measure(factors, estimates) for name, factors in aspects[c].items()} for c in candidates}
     return Explanation(
-        Question("explain", model, target, see, Intervention(), sampling, definition),
+        question,
         {cause: measured | {"score": score(measured, weights)} for cause, measured in measures.items()},
         actual,
         tuple(alternatives),
