@@ -21,7 +21,7 @@ def test_the_first_rock_breaks_the_bottle(definition):
 def test_the_witness_holds_the_backup_off():
     answer = simmel.explain(ROCKS, "broken", THROWN, "suzy", definition="hp-modified")
     assert answer.witnesses["suzy"] == ({"suzy": "false"}, {}, {"billy_hits": "false"}, "false")
-    assert "suzy=false gives false, with billy_hits=false held" in str(answer)
+    assert "suzy=false makes 'broken' false, with billy_hits=false held" in str(answer)
 
 
 def test_an_overdeterminer_is_only_part_of_a_modified_cause():
@@ -35,6 +35,14 @@ def test_an_overdeterminer_is_only_part_of_a_modified_cause():
 def test_only_the_original_definition_blames_the_loader():
     model, see = net(A=0.5, B=0.5, C=0.5, dead="(A and B) or C"), {"A": 1, "B": 0, "C": 1}
     assert [simmel.explain(model, "dead", see, definition=one)["A"]["cause"] for one in HP] == [1, 0, 0]
+
+
+def test_an_updated_cause_can_be_a_conjunction():
+    """Two scanners record one vote."""
+    model = net(A=0.5, B="A", C="A", both="B and C", forged="B and not A", win="A or both or forged")
+    answer = simmel.explain(model, "win", {"A": True}, ["B", "C", "B and C"], definition="hp-updated")
+    assert list(column(answer, "cause").values()) == [0, 0, 1]
+    assert list(column(answer, "part_of_cause").values()) == [1, 1, 1]
 
 
 def test_responsibility_in_elections():
@@ -103,6 +111,7 @@ def test_part_of_cause_is_left_open_past_its_limit():
     [
         ({"definition": "hp-modifed"}, "did you mean 'hp-modified'"),
         ({"candidates": "suzi and billy"}, "did you mean 'suzy'"),
+        ({"candidates": "suzi", "definition": "expected-pivotality"}, "^candidates: unknown variable 'suzi'"),
         ({"candidates": "suzy=maybe"}, "state of suzy"),
         ({"candidates": "suzy and suzy"}, "twice"),
         ({"candidates": "suzy and broken"}, "its own cause"),

@@ -75,7 +75,8 @@ class Attribution(Report):
     def _story(self, witness: Witness) -> str:
         held = f"{spell(witness.held)} held" if witness.held else ""
         contingency = " and ".join(filter(None, [spell(witness.changed), held]))
-        return f"{spell(witness.instead)} gives {witness.outcome}" + (f", with {contingency}" if contingency else "")
+        change = f"{spell(witness.instead)} makes {self.question.target!r} {witness.outcome}"
+        return change + (f", with {contingency}" if contingency else "")
 
     def sheet(self) -> Sheet:
         facts, causes = self.to_dict(), self.causes

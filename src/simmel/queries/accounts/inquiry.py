@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from simmel.core.errors import ImpossibleError, SimmelError, brief
+from simmel.core.errors import ImpossibleError, SimmelError, brief, located
 from simmel.core.estimates import Estimate
 from simmel.core.estimation import estimate
 from simmel.core.interventions import NOTHING, Intervention
@@ -71,6 +71,8 @@ class Inquiry:
             except ImpossibleError:
                 raise
             except SimmelError as error:
+                with located("candidates"):
+                    self.situation.check_causes([name])
                 raise SimmelError(
                     f"candidates: {self.question.definition} judges single variables with discrete values, and "
                     f"{brief(name)} is not one in this {model.kind} ({error}). Definitions 2017 and 2021 judge things"
