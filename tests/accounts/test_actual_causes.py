@@ -146,6 +146,12 @@ def test_a_scene_names_the_definitions_that_suit_it(definition):
         simmel.explain(simmel.example("chain"), definition=definition)
 
 
+@pytest.mark.parametrize("definition", ACCOUNTS)
+def test_one_outcome_at_a_time(definition):
+    with pytest.raises(simmel.SimmelError, match="one outcome"):
+        simmel.explain(ROCKS, ["broken", "suzy_hits"], THROWN, definition=definition)
+
+
 def test_command(tmp_path):
     (tmp_path / "net.json").write_text(json.dumps(net(A=0.5, B=0.5, dose="A * (B + 1)").content))
     words = f"explain {tmp_path / 'net.json'} --target dose --see A --see B --definition hp-updated --contrast 0 --json"

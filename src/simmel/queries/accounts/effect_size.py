@@ -50,6 +50,7 @@ def judge(inquiry: Inquiry) -> Judgment:
     notes = [*found.notes, f"Stability {stability:g}."]
     if any((defined := row["defined"]) and defined.value < 1 for row in found.rows.values()):
         notes.append("Where the target is the same in every imagined world the effect size is 0 / 0, and is left out.")
+        notes += ["Those worlds were sampled, so more samples may find one in which it differs."] * sampled
     return Judgment(found.rows, found.actual, [found.actual, *drawn], notes, None, {"stability": stability})
 
 

@@ -77,6 +77,7 @@ class Inquiry:
                     f"candidates: {self.question.definition} judges single variables with discrete values, and "
                     f"{brief(name)} is not one in this {model.kind} ({error}). Definitions 2017 and 2021 judge things"
                 ) from None
+        self.situation.contrast(self.question.target, NOTHING, "coarse")  # refuses a list of several targets
         return candidates
 
     def solved(self, quantity: Quantity) -> Estimate:
