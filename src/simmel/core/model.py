@@ -41,7 +41,7 @@ class Sampling(NamedTuple):
 class Quantity(Protocol):
     """A random variable: one target, in one world, given some evidence.
 
-    It may also have `labels`, which list its possible values, and a `timeline()` of `ExactRows` for each watched step.
+    It may also have `labels`, which list its possible values, and a `timeline(sampling)`: a row for each watched step.
     """
 
     @property

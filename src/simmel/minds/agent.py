@@ -54,6 +54,10 @@ class Agent:
     def description(self) -> Description:
         return self.variant.setting.description
 
+    @property
+    def drawable(self) -> bool:
+        return self.variant.setting.grid is not None
+
     def watching(self, path: Any) -> "Agent":
         """The same agent, seen to take this path. The two share their plans."""
         other = copy.copy(self)

@@ -136,6 +136,8 @@ class Play:
     def __init__(
         self, watching: Watching, runners: Sequence[Runner], seed: int | None, samples: range = range(0)
     ) -> None:
+        self.trace: list[Values] | None = None
+        """If this is a list, it gets rows of a sample and its state in the last world, at first and after each move."""
         self._watching, self._runners, self._seed, self._samples = watching, runners, seed, samples
         names = dict.fromkeys(name for runner in runners for name in runner.mind.problem.actions)
         self._moves = [*names, NOTHING]
@@ -144,11 +146,13 @@ class Play:
         """Play each first case to its end. None if the exact route is too much work."""
         live, finished, work = self._begin(starts, traits, aims, log_weights, numbers), [], 0
         done, step = -np.inf, 0
+        self._record(live.table)
         while len(live.table):
             step, work = step + 1, work + len(live.table)
             if self._seed is None and (len(live.table) > _MOST_BRANCHES or work > _MOST_WORK):
                 return None
             live = self._step(live, step)
+            self._record(live.table)
             over = np.logical_and.reduce([runner.own(live.table)[:, STOPPED] > 0 for runner in self._runners])
             if self._seed is None and len(live.table):
                 done = np.logaddexp.reduce(live.log_weights[over], initial=done)
@@ -157,6 +161,11 @@ class Play:
             live = live.where(~over) if self._seed is not None else _merged(live.where(~over))
             checkpoint()
         return Episodes(*map(np.concatenate, zip(live, *finished, strict=True)))
+
+    def _record(self, table: Values) -> None:
+        if self.trace is not None:
+            own = self._runners[-1].own(table)
+            self.trace.append(np.column_stack([table[:, SAMPLE], own[:, STATE]])[own[:, STOPPED] == 0])
 
     def _begin(self, starts: Values, traits: Values, aims: Values, log_weights: Reals, numbers: Values) -> Episodes:
         actual, last = self._runners[0], self._runners[-1]

@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from simmel.core import randomness
 from simmel.core.estimates import Draws, Estimate
 from simmel.core.expressions import Expression, Values
 from simmel.core.model import Grain, Sampling
+from simmel.core.priors import pick
 from simmel.minds.episodes import FIRST_WORLD, FOLLOWING, SAMPLE, Episodes, Play, Runner
 from simmel.minds.observer import Cases
 from simmel.minds.variables import Sighting
@@ -16,6 +18,15 @@ from simmel.minds.variants import Variant, Variants
 from simmel.minds.watching import Watching, Weighed, by_method, draw_cases
 
 _MOST_EXACT_VARIANTS = 16
+_MOST_TRACED = 20_000
+
+
+class Trail(NamedTuple):
+    """One episode: its world, its states in order, and the target's value."""
+
+    variant: Variant
+    states: Values
+    value: object
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,16 +75,36 @@ class Future:
 
     def sample(self, seed: int, samples: range) -> Draws:
         """An episode that cannot have gone as it was watched keeps its place, with no weight."""
-        parts = [(ended.table[:, SAMPLE], *self._read(runners, ended)) for runners, ended in self.play(seed, samples)]
+        parts = [
+            (ended.table[:, SAMPLE], *self._read(runners, ended)) for runners, ended, _ in self.play(seed, samples)
+        ]
         numbers, values, log_weights = map(np.concatenate, zip(*parts, strict=True))
         drawn = np.zeros(len(samples), values.dtype), np.full(len(samples), -np.inf)
         drawn[0][numbers], drawn[1][numbers] = values, log_weights
         return Draws(*drawn)
 
-    def play(self, seed: int, samples: range) -> list[tuple[list[Runner], Episodes]]:
-        """The samples' episodes, in a group for each imagined world."""
+    def trails(self, sampling: Sampling, count: int) -> list[Trail]:
+        """Equally likely episodes for a picture, drawn by weight from the first of the answer's own samples."""
+        found, size = list[tuple[Trail, float]](), min(self.chunk, 4 * count)
+        for first in range(0, min(sampling.samples, _MOST_TRACED), size):
+            for runners, ended, trace in self.play(sampling.seed, range(first, first + size), traced=True):
+                rows = np.concatenate(trace or [])
+                for number, value, weight in zip(ended.table[:, SAMPLE], *self._read(runners, ended), strict=True):
+                    if weight > -np.inf:
+                        found.append((Trail(runners[-1].variant, rows[rows[:, 0] == number, 1], value), weight))
+            if len(found) >= count:
+                break
+        if not found:
+            return []
+        log_weights = np.array([weight for _, weight in found])
+        return [found[i][0] for i in pick(np.exp(log_weights - log_weights.max()), (np.arange(count) + 0.5) / count)]
+
+    def play(
+        self, seed: int, samples: range, *, traced: bool = False
+    ) -> list[tuple[list[Runner], Episodes, list[Values] | None]]:
+        """The samples' episodes, in a group for each imagined world, with the trace of their play if it is wanted."""
         watching = self.watching
-        weighed = watching.exact or watching.weigh(watching.agent.drawn_traits(seed, samples), keep=False)
+        weighed = watching.weighed(seed, samples)
         first, proposal = self._first_cases(weighed)
         # `state` is not needed to begin with, so it carries each case's number through the draw.
         cases = first._replace(state=np.arange(len(proposal)), log_weight=proposal)
@@ -90,9 +121,10 @@ class Future:
         for index in np.unique(which).tolist() or [0]:
             runners, own = self.runners(weighed, index), possible[which == index]
             play = Play(watching, runners, seed, samples)
+            play.trace = [] if traced else None
             ended = play.run(drawn.start[own], drawn.trait[own], drawn.aim[own], log_weights[which == index], own)
             assert ended is not None
-            groups.append((runners, ended))
+            groups.append((runners, ended, play.trace))
         return groups
 
     def _first_cases(self, weighed: Weighed) -> tuple[Cases, Values]:

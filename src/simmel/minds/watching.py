@@ -13,11 +13,12 @@ from simmel.core.estimates import EXACT, Draws, Estimate, ExactRows
 from simmel.core.expressions import Expression, Term, Values
 from simmel.core.model import Sampling
 from simmel.core.priors import pick
+from simmel.core.running import in_order
 from simmel.minds.observer import Cases, Observer, Weights
 from simmel.minds.paths import Edge, Glimpse, read_path, trellis
 from simmel.minds.problem import Reals
 from simmel.minds.traits import Traits
-from simmel.minds.variables import NEXT, Sighting
+from simmel.minds.variables import NEXT, Sighting, Variable
 from simmel.minds.variants import Variant
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class Watching:
     variant: Variant
     path: Any
     _drawn: dict[tuple[int, range], tuple[Traits, Cases, Values]] = field(default_factory=dict)
+    _timelines: dict[tuple[int, int], dict[str, Reals]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         setting, starts = self.variant.setting, self.variant.setting.problem.starts
@@ -114,6 +116,52 @@ class Watching:
     def all_shares(self) -> dict[str, Reals]:
         return self.shares(range(len(self.steps) + 1))
 
+    @functools.cached_property
+    def listed(self) -> dict[str, Variable]:
+        """The mental variables that have a list of values, and that no intervention has set to another."""
+        mental = self.variant.vocabulary.mental
+        return {name: own for name, own in mental.items() if own.values and name not in self.variant.traits}
+
+    def sampled_timelines(self, sampling: Sampling) -> dict[str, Reals]:
+        """For each listed variable, its posterior by step and value, from the same samples as the final answer."""
+        seed, count = sampling.seed, sampling.samples
+        if (seed, count) not in self._timelines:
+            chunks = (range(count)[first : first + self.chunk] for first in range(0, count, self.chunk))
+            totals: dict[str, Reals] = {}
+            for _, part in in_order(functools.partial(self._log_timelines, seed), chunks, sampling.workers):
+                totals = {name: np.logaddexp(totals.get(name, -np.inf), own) for name, own in part.items()}
+            self._timelines[seed, count] = {
+                name: np.exp(own - np.logaddexp.reduce(own, axis=1, keepdims=True)) for name, own in totals.items()
+            }
+        return self._timelines[seed, count]
+
+    def _log_timelines(self, seed: int, samples: range) -> dict[str, Reals]:
+        weighed, uniforms = self.weighed(seed, samples), randomness.uniform(seed, "case", samples)
+        totals = {name: np.full((len(weighed.history), len(own.values)), -np.inf) for name, own in self.listed.items()}
+        for step, weights in enumerate(weighed.history):
+            cases = draw_cases(Cases.of(weights), len(samples), True, uniforms)
+            for name, variable in self.listed.items():
+                if len(variable.values) == 1:
+                    totals[name][step] = 0
+                    continue
+                index = _which(name, variable, weighed)[getattr(cases, variable.axis)]
+                np.logaddexp.at(totals[name][step], index, cases.log_weight)
+        return totals
+
+    def weighed(self, seed: int, samples: range) -> Weighed:
+        """Every hypothesis if they can be listed, and otherwise one about the traits for each sample."""
+        return self.exact or self.weigh(self.agent.drawn_traits(seed, samples), keep=False)
+
+    def likeliest_states(self, seed: int) -> Values:
+        """A way through the states that fits the whole path: back from the likeliest end, by the likeliest before."""
+        history = self.weighed(seed, range(min(self.chunk, 100))).history
+        start, state = max(history[-1], key=lambda key: history[-1][key].max())
+        states = [state]
+        for weights, edges in zip(history[-2::-1], self.steps[::-1], strict=True):
+            before = [edge.state for edge in edges if edge.after == states[-1] and (start, edge.state) in weights]
+            states.append(max(before, key=lambda state: weights[start, state].max()))
+        return np.array(states[::-1])
+
     def moves(self, weighed: Weighed, cases: Cases) -> Reals:
         """For each case, the log probability of each next move, the last being none."""
         mind, horizon = weighed.observer.mind, self.variant.setting.horizon
@@ -128,7 +176,7 @@ class Watching:
     def drawn(self, seed: int, samples: range) -> tuple[Traits, Cases, Values]:
         """A weighted case for each sample, and its next move. They are kept, so that targets share them."""
         if (found := self._drawn.get((seed, samples))) is None:
-            weighed = self.exact or self.weigh(self.agent.drawn_traits(seed, samples), keep=False)
+            weighed = self.weighed(seed, samples)
             cases = Cases.of(weighed.history[-1])
             cases = draw_cases(
                 cases, len(weighed.traits), self.exact is None, randomness.uniform(seed, "case", samples)
@@ -146,6 +194,14 @@ def by_method(exact: Callable[[], Estimate | None], sampling: Sampling) -> Estim
     if found is None and sampling.method == EXACT:
         raise SimmelError("there is no exact route: a prior is continuous, or there are too many cases to go through")
     return found
+
+
+def _which(name: str, variable: Variable, weighed: Weighed) -> Values:
+    """For each place on the variable's axis, the number of its value."""
+    if variable.which is not None:
+        return variable.which
+    column = np.broadcast_to(weighed.observer.mind.traits.columns[name], len(weighed.traits))
+    return np.searchsorted(variable.values, column)
 
 
 def _possible(weights: Weights) -> bool:
@@ -201,19 +257,20 @@ class Attribution:
             cases = cases.where(case)._replace(log_weight=cases.log_weight[case] + chances[case, moves])
         return Estimate.exact(self._read(watching.exact.observer.mind.traits, cases, moves))
 
-    def timeline(self) -> ExactRows | None:
-        """The posterior at the start and after each step, if this is one variable and the answer is exact."""
-        return self._marginals(self.watching.all_shares) if self.watching.exact and self.watching.steps else None
+    def timeline(self, sampling: Sampling) -> ExactRows | None:
+        """The posterior at the start and after each step, if this is one variable with a list of values."""
+        watching, name = self.watching, self.target.text
+        if not watching.steps or self.sighting.expressions or name not in watching.listed:
+            return None
+        if watching.exact:
+            return self._marginals(watching.all_shares)
+        return ExactRows(watching.listed[name].values, watching.sampled_timelines(sampling)[name])
 
     def _marginals(self, shares: dict[str, Reals]) -> ExactRows | None:
-        variant, weighed = self.watching.variant, self.watching.exact
-        variable = variant.vocabulary.mental.get(self.target.text)
+        variable, weighed = self.watching.listed.get(self.target.text), self.watching.exact
         if variable is None or weighed is None or self.sighting.expressions:
             return None
-        index = variable.which
-        if index is None:
-            column = np.broadcast_to(weighed.observer.mind.traits.columns[self.target.text], len(weighed.traits))
-            index = np.searchsorted(variable.values, column)
+        index = _which(self.target.text, variable, weighed)
         count, rows = len(variable.values), shares[variable.axis]
         cells = (index + count * np.arange(len(rows))[:, None]).ravel()
         return ExactRows(

@@ -37,9 +37,9 @@ class Inference(Report):
 
     @functools.cached_property
     def timeline(self) -> dict[str, dict[str, list[float]]]:
-        """For an agent's exact posteriors: variable -> value -> probability at the start and after each step."""
+        """For an agent: variable -> value -> probability at the start and after each step."""
         quantities = {name: part.quantity for name, part in self.parts.items() if isinstance(part, Prediction)}
-        rows = {name: quantity.timeline() for name, quantity in quantities.items() if hasattr(quantity, "timeline")}
+        rows = {name: q.timeline(self.question.sampling) for name, q in quantities.items() if hasattr(q, "timeline")}
         return {name: found.columns()["distribution"] for name, found in rows.items() if found}
 
     def __getitem__(self, name: str) -> Prediction | Predictions:

@@ -10,12 +10,13 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from simmel.core.errors import located
-from simmel.core.estimates import Estimate
+from simmel.core.estimates import Estimate, ExactRows
 from simmel.core.model import Quantity
 from simmel.views import charts
 from simmel.views.charts import Bar
-from simmel.views.drawers import MOST_IN_DIAGRAM, Key, Panel, Subject, diagram_size, drawer_for
+from simmel.views.drawers import MOST_IN_DIAGRAM, Key, Panel, Subject, diagram_size
 from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, PALETTE, SMALL, heading, legend, picture, shortened
+from simmel.views.timelines import timeline, timeline_of
 
 Measures = Mapping[str, Mapping[str, tuple[float, float]]]
 """Candidate -> each aspect, and "score" -> its value and standard error."""
@@ -37,7 +38,9 @@ def prediction_figure(
     key = _key(subject.target, found, was)
     if size := diagram_size(subject.kind, [quantity, as_it_was] if as_it_was else [quantity]):
         return _diagram_prediction(subject, size, (found, quantity), actual)
-    if not drawer_for(subject.kind):
+    if rows := timeline_of(quantity, subject.sampling):
+        return _timeline_figure(subject, rows, found, quantity, key)
+    if not subject.drawer:
         figure = picture(subject.title, 6, 3)
         legend(figure, charts.distribution(figure.subplots(), found, key, was))
         return figure
@@ -46,6 +49,20 @@ def prediction_figure(
     world, chart = figure.add_subplot(grid[:, 0]), figure.add_subplot(grid[1, 1])
     artists = _worlds(subject, [Panel(world, quantity, key, as_it_was)])
     legend(figure, [*artists, *charts.distribution(chart, found, key, was)])
+    return figure
+
+
+def _timeline_figure(
+    subject: Subject, rows: ExactRows, found: Estimate, quantity: Quantity, key: Callable[[str], Key]
+) -> Figure:
+    """The posterior over time, above the one at the end, and beside the world if there is one."""
+    widths = (5.3, 4.3) if subject.drawer else (6,)
+    figure = picture(subject.title, sum(widths), 4.6)
+    *world, side = figure.subfigures(1, len(widths), squeeze=False, width_ratios=widths)[0]
+    top, bottom = side.subplots(2, height_ratios=(3, 1 + 0.15 * min(len(found.distribution), charts.MOST_BARS)))
+    timeline(top, subject.target, rows)
+    artists = _worlds(subject, [Panel(part.subplots(), quantity, key) for part in world])
+    legend(figure, [*artists, *charts.distribution(bottom, found, key, None)])
     return figure
 
 
@@ -106,7 +123,7 @@ def _certain(found: Estimate) -> str | None:
 
 
 def _worlds(subject: Subject, panels: Sequence[Panel]) -> Sequence[Artist]:
-    drawer = drawer_for(subject.kind)
+    drawer = subject.drawer
     with located(subject.source):
         return drawer(subject, panels) if drawer else []
 
@@ -153,7 +170,7 @@ def explanation_figure(
 ) -> Figure:
     """The actual world over the scores, and the world without each candidate over that candidate's aspects."""
     shown = _strongest(measures, _MOST_CANDIDATES)
-    drawn = drawer_for(subject.kind) is not None
+    drawn = subject.drawer is not None
     size = diagram_size(subject.kind, [without(cause) for cause in (None, *shown)]) if drawn else None
     world = (max(3.2, size[0] + 2 * _SLACK), size[1] + 2 * _SLACK + 0.1) if size else (3.7, 2.8)
     figure, cells = _cells(subject.title, 1 + len(shown), world, drawn=drawn, tall=len(measures) > 6)
@@ -210,7 +227,7 @@ def _cells(
 
 def almost_figure(subject: Subject, actual: Quantity, flipped: Quantity | None) -> Figure:
     """What happened, beside the nearest world in which it went the other way, if there is one."""
-    if not drawer_for(subject.kind):
+    if not subject.drawer:
         return picture(subject.title, 8, 0.1)
     figure = picture(subject.title, 9 if flipped else 6, 4.1 if flipped else 5)
     first, *others = figure.subplots(1, 2 if flipped else 1, squeeze=False)[0]

@@ -14,17 +14,22 @@ if TYPE_CHECKING:
 
 
 class Subject(NamedTuple):
-    """What a picture is about. `source` is the model's file, for error messages."""
+    """What a picture is about. `source` is the model's file, for error messages. Some models have no world to draw."""
 
     title: str
     kind: str
     target: str
     sampling: Sampling
     source: str | None = None
+    drawable: bool = True
 
     @classmethod
     def of(cls, title: str, model: Model, target: str, sampling: Sampling) -> "Subject":
-        return cls(title, model.kind, target, sampling, model.source)
+        return cls(title, model.kind, target, sampling, model.source, getattr(model, "drawable", True))
+
+    @property
+    def drawer(self) -> "Drawer | None":
+        return drawer_for(self.kind) if self.drawable or self.kind in _registered else None
 
 
 class Key(NamedTuple):
@@ -61,7 +66,7 @@ Size = Callable[[Sequence[Quantity]], tuple[float, float]]
 MOST_IN_DIAGRAM = 5
 """A diagram shows this many of a variable's values. A target with more gets a chart as well."""
 
-_MODULES = {"net": "simmel.views.net", "scene": "simmel.views.scene"}
+_MODULES = {"agent": "simmel.views.agent", "net": "simmel.views.net", "scene": "simmel.views.scene"}
 """For each kind that ships with a drawer, the module whose `draw` it is. It is imported on first use."""
 _registered: dict[str, Drawer] = {}
 

@@ -9,8 +9,9 @@ from simmel.core.estimates import Estimate
 from simmel.core.model import Quantity
 from simmel.views import charts
 from simmel.views.answers import diagram_figure
-from simmel.views.drawers import Key, Panel, Subject, diagram_size, drawer_for
+from simmel.views.drawers import Key, Panel, Subject, diagram_size
 from simmel.views.style import BLUE, heading, legend, picture, shortened
+from simmel.views.timelines import timeline, timeline_of
 
 _COLUMNS, _MOST_CHARTS = 4, 16
 
@@ -21,16 +22,22 @@ def posterior_figure(subject: Subject, parts: Mapping[str, tuple[Estimate, Quant
         return diagram_figure(
             subject, size, lambda axes: [Panel(axes[0], quantities[0], parts=[*parts.values()])], [""]
         )[0]
-    shown, drawer = list(parts)[:_MOST_CHARTS], drawer_for(subject.kind)
+    shown, drawer = list(parts)[:_MOST_CHARTS], subject.drawer
     columns = min(_COLUMNS, len(shown))
-    heights = [4.0] * bool(drawer) + [1.6] * math.ceil(len(shown) / columns)
+    heights = [4.0] * bool(drawer) + [2.0 if hasattr(quantities[0], "timeline") else 1.6] * math.ceil(
+        len(shown) / columns
+    )
     cut = f" (the first {len(shown)} of {len(parts):,})" if len(shown) < len(parts) else ""
     figure = picture(subject.title + cut, max(8, 2.8 * columns), 0.6 + sum(heights))
     grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
     if drawer:
-        legend(figure, drawer(subject, [Panel(figure.add_subplot(grid[0, :]), parts[shown[0]][1])]))
+        world = Panel(figure.add_subplot(grid[0, :]), quantities[0], parts=[*parts.values()])
+        legend(figure, drawer(subject, [world]))
     for place, name in enumerate(shown, start=columns * bool(drawer)):
         axes = figure.add_subplot(grid[divmod(place, columns)])
+        if rows := timeline_of(parts[name][1], subject.sampling):
+            timeline(axes, name, rows)
+            continue
         charts.distribution(axes, parts[name][0], lambda value: Key(value, BLUE), None)
         heading(axes, shortened(name))
     return figure

@@ -1,0 +1,103 @@
+"""The picture of an agent shows its map, its paths and its posterior over time."""
+
+import numpy as np
+import pytest
+from matplotlib.collections import LineCollection
+
+import simmel
+from tests.views.test_answer_pictures import svg
+
+BUSY = {
+    "kind": "agent",
+    "map": "k.S.D.G\n~~#.###\nH..b..W\n..m....",
+    "legend": {
+        "~": {"terrain": "mud"},
+        "m": {"type": "thing", "name": "melon"},
+        "k": {"type": "key"},
+        "D": {"type": "door"},
+        "b": {"type": "box"},
+        "W": {"type": "wall"},
+    },
+    "fences": [[[4, 2], [4, 3]]],
+    "goals": ["G", "H"],
+    "beta": 3,
+    "path": "left left right right right unlock-right right right right",
+}
+
+
+class Count:
+    start = 0
+
+    def actions(self, n):
+        return ["more"] * (n < 2) + ["less"] * (n > -2)
+
+    def step(self, n, action):
+        return n + (1 if action == "more" else -1)
+
+    def facts(self, n):
+        return {"n": n}
+
+
+def keys(figure):
+    return {text.get_text() for legend in figure.legends for text in legend.get_texts()}
+
+
+def headed(figure, start):
+    return next(axes for axes in figure.axes if axes.get_title("left").startswith(start))
+
+
+def cloud(figure):
+    found = [c for axes in figure.axes for c in axes.collections if isinstance(c, LineCollection) and c.get_alpha()]
+    return [np.rint(path).astype(int).tolist() for path in found[0].get_segments()]
+
+
+@pytest.mark.parametrize("more", [{}, {"beta": {"uniform": [0, 3]}}], ids=["exact", "sampled"])
+def test_the_lines_are_the_timeline(more):
+    answer = simmel.infer(simmel.load(simmel.example("wall").content | more), samples=200)
+    lines = headed(answer.figure(), "P(goal)").lines
+    assert [line.get_ydata().tolist() for line in lines] == list(answer.timeline["goal"].values())
+
+
+def test_everything_on_the_map_is_in_the_legend():
+    figure = simmel.infer(simmel.load(BUSY)).figure()
+    assert keys(figure) == {"start", "watched path", "mud", "fence", "door", "box", "key", "thing"}
+    assert "melon" in svg(figure)
+
+
+def test_a_prediction_goes_on_from_the_end_of_the_path_and_splits_as_the_answer_does():
+    paths = cloud(simmel.predict(simmel.example("wall"), "at(A)", path="left up left").figure())
+    assert {tuple(path[0]) for path in paths} == {(5, 4)}
+    assert np.mean([path[-1] == [2, 0] for path in paths]) == pytest.approx(0.5, abs=0.2)
+
+
+def test_a_counterfactual_is_drawn_against_the_actual_path():
+    figure = simmel.counterfactual(simmel.example("accident"), remove="W").figure()
+    assert keys(figure) >= {"actual path", "removed or moved", "outcome changes"}
+    assert all(path[0] == [0, 0] and path[-1] == [6, 0] for path in cloud(figure))
+
+
+def test_an_explanation_shows_the_world_without_each_candidate():
+    figure = simmel.explain(simmel.load(BUSY), "at(G)", candidates=["k", "D"], alternatives=[]).figure()
+    assert [len(headed(figure, text).patches) for text in ("What happened", "Without k", "Without D")] == [0, 1, 1]
+
+
+def test_a_cell_that_depends_on_the_world_lists_what_may_be_there():
+    worlds = {"near": {"X": "A", "Y": "B"}, "far": {"X": "B", "Y": "A"}}
+    agent = simmel.load({"kind": "agent", "map": "X.S..Y", "worlds": worlds, "goals": ["A"]})
+    assert "A/B?" in svg(simmel.infer(agent, "world", path="left").figure())
+
+
+def test_a_large_map_shows_the_chance_of_visiting_each_cell():
+    rows = ["S" + "." * 48 + "A", *["." * 50] * 5]
+    agent = simmel.load({"kind": "agent", "map": "\n".join(rows), "goals": ["A"], "beta": 3})
+    (image,) = simmel.predict(agent, "arrived").figure().axes[0].images
+    assert image.get_array()[0, [0, -1], 3].tolist() == pytest.approx([1, 1])
+    assert image.get_array()[-1, :, 3].max() == 0
+
+
+def test_a_python_problem_gets_the_charts_alone():
+    agent = simmel.load({"kind": "agent", "problem": Count(), "goals": ["n == 2", "n == -2"], "path": ["more"]})
+    titles = [axes.get_title("left") for axes in simmel.infer(agent).figure().axes]
+    assert titles == ["P(goal) over time", "Probability, exact"]
+    assert len(simmel.predict(agent, "n").figure().axes) == 1
+    assert "Without" not in svg(simmel.explain(agent, "n == 2").figure())
