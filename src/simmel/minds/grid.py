@@ -13,6 +13,7 @@ import numpy as np
 from simmel.core.errors import SimmelError, located
 from simmel.core.expressions import Values
 from simmel.minds.maps import DIRECTIONS, Map
+from simmel.minds.reach import flood
 
 WORLD, TAKEN, OPENED, FIRST_BOX = range(4)
 """The columns of an arrangement. Things taken and doors open are bit sets, and each box has a column for its cell."""
@@ -167,6 +168,17 @@ class Grid:
                 raise SimmelError(f"the state space is too large: more than {_MOST_FLIPPING} gates flip by chance")
         return found
 
+    def within_reach(self, arrangements: Values) -> Values:
+        """By arrangement and cell, whether the agent could be there: not behind a locked door or an untaken key."""
+        worlds = arrangements[:, WORLD]
+        barred = self.solid[worlds] | ((self.door_bits * self.is_a("door"))[worlds] & ~arrangements[:, [OPENED]] > 0)
+        if self.description.collect == "passing":
+            unavoidable = self.is_a("key", *["thing"] * (self.description.carry is None))
+            barred |= (self.item_bits * unavoidable)[worlds] & ~arrangements[:, [TAKEN]] > 0
+        starts = np.isin(self.map.names, list(self.description.start or "S"))[self.map.labels[self.ys, self.xs]]
+        neighbours = np.column_stack(list(self.neighbours.values()))
+        return flood(neighbours, ~barred, np.flatnonzero(starts).astype(np.int32))[:, :-1]
+
     def step(self, arrangements: Values, cells: Values, action: str) -> Step:
         verb, _, way = action.partition("-")
         if action in self.neighbours or verb == "pull":
@@ -190,6 +202,9 @@ class Grid:
     def _move(self, arrangements: Values, cells: Values, way: str, *, pulling: bool) -> Step:
         ahead, effort = self.neighbours[way][cells], self.terrain[arrangements[:, WORLD], cells]
         step = Step(self.is_clear(arrangements, ahead), ahead, arrangements, effort)
+        if "-" in way and (len(self.solid) > 1 or self.types & {"door", "gate"}):
+            corners = [self.is_clear(arrangements, self.neighbours[part][cells]) for part in way.split("-")]
+            step = step._replace(possible=step.possible & corners[0] & corners[1])
         if "box" in self.types:
             step = self._with_boxes(step, cells, way, pulling)
         if self.types & {"thing", "key"} and self.description.collect == "passing":

@@ -107,7 +107,7 @@ class _Arrangements:
 
 
 def tabulate(grid: Grid) -> Problem:
-    """Every arrangement that can come about, with the agent on every cell."""
+    """Every arrangement that can come about, with the agent on every cell. Locked away, it has no action."""
     found, parts, done = _Arrangements(), [], 0
     starts = _starts(grid, found)
     while done < len(found.numbers):
@@ -127,16 +127,19 @@ def tabulate(grid: Grid) -> Problem:
 def _tables(grid: Grid, found: _Arrangements, batch: Values, first: int) -> tuple[Values, Values]:
     own = np.repeat(np.arange(first, first + len(batch), dtype=np.int32), grid.count)
     before, cells = batch[own - first], np.arange(len(own), dtype=np.int32) % grid.count
-    successors, bundles = np.empty((2, len(own), len(grid.actions), len(grid.flips)), np.int32)
+    successors, bundles = np.full((2, len(own), len(grid.actions), len(grid.flips)), -1, np.int32)
+    live = np.flatnonzero(grid.within_reach(batch)) if "door" in grid.types else slice(None)
+    own, before, cells = own[live], before[live], cells[live]
     for index, action in enumerate(grid.actions):
         step = grid.step(before, cells, action)
         if grid.description.bump:
             step = _in_vain(step, before, cells)
         diagonal = all(DIRECTIONS.get(action, (0,)))
-        bundles[:, index].T[:] = ((step.gain * 2 + step.moves_box) * 2 + diagonal) * len(grid.costs) + step.effort
+        bundle = ((step.gain * 2 + step.moves_box) * 2 + diagonal) * len(grid.costs) + step.effort
         for outcome, (flipped, _) in enumerate(grid.flips):
             states = found.after(step, flipped, before, own) * grid.count + step.cells
-            successors[:, index, outcome] = np.where(step.possible, states, -1)
+            successors[live, index, outcome] = np.where(step.possible, states, -1)
+            bundles[live, index, outcome] = bundle
     return successors, bundles
 
 
