@@ -20,7 +20,19 @@ from simmel.minds.variables import NEXT, Sighting
 from simmel.minds.variants import Variant, Variants, causes, check_causes
 from simmel.minds.watching import Attribution, Watching
 
-_LASTING = ("costs", "rewards", "competence", "beta", "slip", "stall", "earlier", "kind", "parameters")
+_LASTING = (
+    "costs",
+    "rewards",
+    "competence",
+    "beta",
+    "slip",
+    "stall",
+    "lookahead",
+    "budget",
+    "earlier",
+    "kind",
+    "parameters",
+)
 """Keys that belong to the agent, and so cannot differ in an earlier episode."""
 
 

@@ -10,6 +10,7 @@ from simmel.core.priors import Prior, Uncertain, UncertainAmount, UncertainFract
 from simmel.core.schema import Fraction, Header, Name, NonNegative, Section
 
 MOST_STEPS = 1_000_000
+MOST_LOOKAHEAD = 1000
 
 
 def _options(given: Any) -> Any:
@@ -72,6 +73,8 @@ class Description(Header):
     beta: UncertainAmount = Prior.certain(1)
     slip: UncertainFraction = Prior.certain(0)
     stall: UncertainFraction = Prior.certain(0)
+    lookahead: Annotated[Prior, uncertain(1, MOST_LOOKAHEAD)] | None = None
+    budget: Literal["fixed", "random"] = "fixed"
 
     horizon: Annotated[StrictInt, Field(ge=0, le=MOST_STEPS)] | None = None
     path: Any = None
@@ -84,6 +87,8 @@ class Description(Header):
             raise SimmelError("needs either a map or, in Python, a problem")
         for key in _MAP_KEYS & self.model_fields_set if self.map is None else ():
             raise SimmelError(f"{key}: belongs to a map, not to a problem of your own")
+        if self.lookahead is None and "budget" in self.model_fields_set:
+            raise SimmelError("budget: needs a lookahead")
         if self.switch and self.subgoals:
             raise SimmelError("switch: an agent may change its goal or have subgoals, but not both")
         for key in ("goals", "world", "start"):

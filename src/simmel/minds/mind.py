@@ -73,14 +73,15 @@ class Mind:
         """Whether the aim's destination is out of reach. The arguments broadcast together, here and below."""
         return np.asarray(self.values[self.aims.heading[aims], states, self.taste[traits]] <= HOPELESS * (1 - 1e-9))
 
-    def worth(self, states: Values, traits: Values, aims: Values) -> Reals:
+    def worth(self, states: Values, traits: Values, aims: Values, values: Reals | None = None) -> Reals:
         """Q, with actions on a first axis. It is minus infinity for one that is not available or forfeits the goal."""
         problem, tastes, headings = self.problem, self.taste[traits], self.aims.heading[aims]
+        values = self.values if values is None else values
         total: Reals = np.zeros(())
         tables: list[Values] = [problem.successors, problem.chances, problem.bundles]
         for outcome in range(problem.successors.shape[2]):
             after, chance, bundle = (np.moveaxis(table[states, :, outcome], -1, 0) for table in tables)
-            gain = self.utilities[bundle, tastes] + self.discount * self.values[headings, after, tastes]
+            gain = self.utilities[bundle, tastes] + self.discount * values[headings, after, tastes]
             total = total + np.where(after >= 0, chance, 0 if outcome else np.nan) * gain
         return np.where(total > HOPELESS * (1 - 1e-9), total, -np.inf)
 
@@ -90,19 +91,26 @@ class Mind:
         One whose goal is lost wanders at random. With chance `slip` any agent takes some available action at random,
         and with chance `stall` it stays where it is.
         """
-        available = np.moveaxis(self.problem.successors[states, :, 0], -1, 0) >= 0
-        worth = self.worth(states, traits, aims)
-        best = worth.max(axis=0)
         with np.errstate(divide="ignore", invalid="ignore"):
-            at_random = np.where(available, -np.log(available.sum(axis=0)), -np.inf)
-            scores = np.where(worth > -np.inf, self.traits.of("beta", traits) * (worth - best), -np.inf)
-            policy = np.where(best > -np.inf, scores - np.log(np.exp(scores).sum(axis=0)), at_random)
+            policy = self.log_choice(states, traits, aims)
             if (slip := self.traits.of("slip", traits)).any():
-                policy = np.logaddexp(np.log1p(-slip) + policy, np.log(slip) + at_random)
+                policy = np.logaddexp(np.log1p(-slip) + policy, np.log(slip) + self._at_random(states))
             if (stall := self.traits.of("stall", traits)).any():
                 policy = policy + np.log1p(-stall)
                 policy[self._stay] = np.logaddexp(policy[self._stay], np.log(stall))
         return np.where(self.aims.arrived(aims, states), -np.inf, policy)
+
+    def log_choice(self, states: Values, traits: Values, aims: Values, values: Reals | None = None) -> Reals:
+        """The policy before any slip, of an agent that goes by these values."""
+        worth = self.worth(states, traits, aims, values)
+        best = worth.max(axis=0)
+        scores = np.where(worth > -np.inf, self.traits.of("beta", traits) * (worth - best), -np.inf)
+        choice: Reals = scores - np.log(np.exp(scores).sum(axis=0))
+        return choice if (best > -np.inf).all() else np.where(best > -np.inf, choice, self._at_random(states))
+
+    def _at_random(self, states: Values) -> Reals:
+        available = np.moveaxis(self.problem.successors[states, :, 0], -1, 0) >= 0
+        return np.where(available, -np.log(available.sum(axis=0)), -np.inf)
 
     @property
     def _stay(self) -> int:

@@ -106,3 +106,27 @@ def iterate(
             if not queued[listed[place]] and not ends[listed[place]]:
                 queue[tail], queued[listed[place]], tail = listed[place], True, tail + 1 if tail < count else 0
     return not waiting.any()
+
+
+@entry_point("the planner")
+def sweep(
+    successors: Indices,
+    chances: Reals,
+    bundles: Indices,
+    utilities: Reals,
+    discount: float,
+    ends: NDArray[np.bool_],
+    values: Reals,
+) -> Reals:
+    """The values one step of planning later, by destination, state and hypothesis. A dead end is hopeless."""
+    deeper, work = np.zeros_like(values), np.empty((2, values.shape[2]))
+    for state in range(len(successors)):
+        stuck = True
+        for action in range(successors.shape[1]):
+            stuck &= successors[state, action, 0] < 0
+        for end in range(len(ends)):
+            if not ends[end, state]:
+                _back_up(state, successors, chances, bundles, utilities, discount, values[end], work)
+                for h in range(values.shape[2]):
+                    deeper[end, state, h] = HOPELESS if stuck and discount == 1 else max(work[0, h], HOPELESS)
+    return deeper

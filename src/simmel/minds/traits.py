@@ -24,7 +24,8 @@ def priors_of(description: Description, payoffs: tuple[str, ...]) -> dict[str, P
                 with located(f"{kind}s"):
                     raise unknown(kind, name, [own.partition(".")[2] for own in payoffs if own.startswith(kind)])
             priors[f"{kind}.{name}"] = prior
-    return priors | {name: getattr(description, name) for name in ("competence", "beta", "slip", "stall")}
+    priors |= {name: getattr(description, name) for name in ("competence", "beta", "slip", "stall")}
+    return priors | ({"lookahead": description.lookahead} if description.lookahead else {})
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from simmel.core.estimates import label
 from simmel.core.interventions import Intervention
 from simmel.core.schema import Header, number
 from simmel.minds.description import Description
+from simmel.minds.foresight import ShortSighted
 from simmel.minds.maps import Edits
 from simmel.minds.mind import Mind
 from simmel.minds.observer import Observer
@@ -65,7 +66,9 @@ class Variant:
             return self._observers[id(traits)][1]
         setting = self.setting
         aims = setting.aims if self.aims is None else dataclasses.replace(setting.aims, switch=0.0)
-        observer = Observer(Mind(setting.problem, aims, traits.setting(self.traits), setting.description.discount))
+        own, scene = traits.setting(self.traits), setting.description
+        mind = ShortSighted(setting, aims, own) if scene.lookahead else Mind(setting.problem, aims, own, scene.discount)
+        observer = Observer(mind)
         if keep:
             self._observers[id(traits)] = traits, observer
         return observer
