@@ -41,7 +41,25 @@ def agent_case():
     return Case(agent, {"won": True, "goal": "A"}, "W", {"beta": 1}, {"won": False}, "goal")
 
 
+def garden(world, pressure=0.8):
+    rain, sprinkler = world.flip("rain", 0.3), world.flip("sprinkler")
+    spray = world.define("spray", sprinkler & world.flip("works", pressure))
+    return world.define("wet", rain or spray)
+
+
+def race(world):
+    fit = world.flip("fit")
+    world.define("won", world.normal("speed") + fit > 0.5)
+
+
+race.target = "won"
+
+
 CASES = {
+    "program": Case(
+        simmel.load(garden), {"result": True, "rain": True}, "rain", {"rain": True}, {"wet": False}, "spray"
+    ),
+    "sampled program": Case(simmel.load(race), {"won": True, "fit": True}, "fit", {"fit": True}, {"won": False}, "fit"),
     "agent": agent_case(),
     "net": net_case({"equals": "B or C"}),
     "noisy net": net_case({"noisy_and": {"C": 0.9}, "leak": 0.2, "preventers": {"B": 0.7}}),

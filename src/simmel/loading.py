@@ -4,7 +4,7 @@ import importlib
 import json
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.files import StrPath, read_text
 from simmel.core.model import Model
 
-_FILE_TYPES = (".toml", ".json", ".bif", ".bif.gz")
+_FILE_TYPES = (".toml", ".json", ".bif", ".bif.gz", ".py")
 _KINDS = {
     "scene": ("simmel.physics.scene", "Scene"),
     "net": ("simmel.nets.net", "Net"),
@@ -21,13 +21,24 @@ _KINDS = {
 """Each kind's class, which takes the content and its path. It is imported only when a model of that kind is loaded."""
 
 
-def load(source: StrPath | Mapping[str, Any]) -> Model:
-    """Read a model from a TOML, JSON, BIF or gzipped BIF file, or from a mapping with the same content."""
+def load(source: StrPath | Mapping[str, Any] | Callable[..., Any]) -> Model:
+    """Read a model from a TOML, JSON, BIF or gzipped BIF file, or from a mapping with the same content.
+
+    A function or a `.py` file is a program. Loading such a file runs it.
+    """
+    if callable(source):
+        from simmel.programs.program import Program
+
+        return Program(source)
     if isinstance(source, Mapping):
         return _build(source, None)
     if not isinstance(source, str | os.PathLike):
-        raise SimmelError(f"expected a file's path or a mapping, not {brief(source)}")
+        raise SimmelError(f"expected a file's path or a mapping, or a function, not {brief(source)}")
     with located(str(source)):
+        if file_type(Path(source)) == ".py":
+            from simmel.programs.program import ProgramFile
+
+            return ProgramFile(read_text(Path(source)), Path(source))
         return _build(_read(Path(source)), Path(source))
 
 

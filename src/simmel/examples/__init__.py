@@ -1,5 +1,6 @@
 """Models that ship with Simmel."""
 
+import ast
 import tomllib
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from simmel.loading import load
 
 def example_paths() -> dict[str, Path]:
     """Each example's file, by name."""
-    return {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+    paths = [path for pattern in ("*.toml", "[!_]*.py") for path in Path(__file__).parent.glob(pattern)]
+    return dict(sorted((path.stem.replace("_", "-"), path) for path in paths))
 
 
 def example_path(name: str) -> Path:
@@ -21,7 +23,11 @@ def example_path(name: str) -> Path:
 
 
 def description(name: str) -> str:
-    return str(tomllib.loads(example_path(name).read_text(encoding="utf-8"))["description"])
+    path = example_path(name)
+    text = path.read_text(encoding="utf-8")
+    if path.suffix == ".py":
+        return str(ast.get_docstring(ast.parse(text))).splitlines()[0]
+    return str(tomllib.loads(text)["description"])
 
 
 def example(name: str) -> Model:

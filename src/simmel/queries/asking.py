@@ -88,7 +88,8 @@ def method_of(estimates: Sequence[Estimate]) -> str:
 def provenance(estimates: Sequence[Estimate], sampling: Sampling, definition: str) -> dict[str, Any]:
     """The keys that every answer has, apart from its standard error."""
     sampled = [found for found in estimates if not found.is_exact]
-    return {
+    warnings = sorted({found.diagnostics["warning"] for found in sampled if "warning" in found.diagnostics})
+    return ({"warning": warnings[0]} if warnings else {}) | {
         "method": method_of(estimates),
         "seed": sampling.seed,
         "samples": max((found.samples for found in sampled), default=0),
@@ -105,4 +106,5 @@ def footer(facts: dict[str, Any]) -> str:
     worth = round(facts["effective_samples"])
     effective = f" (worth {worth:,})" if worth < facts["samples"] else ""
     samples = f"{facts['samples']:,} samples{effective}"
-    return f"By {facts['method']}: {samples}, seed {facts['seed']}. Simmel {facts['version']}."
+    warning = f"Warning: {facts['warning']}. " if "warning" in facts else ""
+    return f"{warning}By {facts['method']}: {samples}, seed {facts['seed']}. Simmel {facts['version']}."

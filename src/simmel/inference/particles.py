@@ -1,0 +1,141 @@
+"""A particle filter: take the observations in turn, and resample and move the particles when weights grow uneven.
+
+An observation too sharp to take at once is taken in parts, by raising its likelihood to a growing power. The particles
+live on islands that never mix, so the spread between the islands gives the standard error.
+"""
+
+import dataclasses
+
+import numpy as np
+
+from simmel.core import randomness
+from simmel.core.estimates import Draws, Estimate, Tally
+from simmel.core.model import Sampling
+from simmel.core.running import progress
+from simmel.inference.checks import ENOUGH, reported, summaries
+from simmel.inference.moves import Mover
+from simmel.inference.noise import Points
+from simmel.inference.process import Obstacles, Process, RareError, Reals, Runs
+
+_ISLANDS, _FEWEST_ISLANDS = 24, 6
+_SMALLEST_ISLAND, _LARGEST_ISLAND = 64, 8192
+_MOVES = 12
+_MOST_PARTS = 100
+"""An observation is taken in at most this many parts."""
+
+
+def _weights(log_weights: Reals) -> Reals:
+    return np.asarray(np.exp(log_weights - np.max(log_weights, axis=-1, keepdims=True, initial=-1e300)))
+
+
+def _worth(weights: Reals) -> Reals:
+    return np.asarray(weights.sum(axis=-1) ** 2 / np.square(weights).sum(axis=-1).clip(1e-300))
+
+
+class Filter:
+    """Weighted particles. `log_weights` has a row for each island that is still alive."""
+
+    def __init__(self, process: Process, seed: int, islands: int, size: int) -> None:
+        self._process, self.random = process, np.random.default_rng(randomness.stream(seed, "particles"))
+        self.points, self.log_weights = Points(seed, islands * size), np.zeros((islands, size))
+        self.resamplings, self._obstacles = 0, Obstacles()
+
+    def run(self) -> "Filter":
+        """Take all the observations, several at once for as long as they leave the weights even."""
+        start, stride = 0, 1
+        with progress("Filtering", 1) as advance:
+            while True:
+                stage = range(start, start + stride)
+                runs = self._process(self.points, stage)
+                even = self._evenness(self._latest(runs)) > 0.5
+                if stride > 1 and self._evenness(self._latest(runs), alone=True) < 0.3:
+                    stride //= 2
+                    continue
+                self._absorb(stage, runs)
+                if not runs.unfinished:
+                    return self
+                advance(stride / (start + 20) / (stage.stop + 20) * 20)
+                start, stride = stage.stop, stride * 2 if even else stride
+
+    def _latest(self, runs: Runs) -> Reals:
+        live = runs.log_weights > -np.inf
+        return runs.log_weights - np.where(live, runs.earlier, 0.0)
+
+    def _evenness(self, gain: Reals, *, alone: bool = False) -> float:
+        """The effective share of an island's particles, on average, were they to gain these log weights."""
+        log_weights = gain.reshape(self.log_weights.shape) + (0 if alone else self.log_weights)
+        return float(_worth(_weights(log_weights)).mean() / log_weights.shape[1])
+
+    def _absorb(self, stage: range, runs: Runs) -> None:
+        power, earlier, latest = 0.0, runs.earlier.copy(), self._latest(runs)
+        self._obstacles = runs.obstacles
+        for parts_left in range(_MOST_PARTS, 0, -1):
+            step, floor = 1 - power, 0.5 * self._evenness(np.where(latest > -np.inf, 0, latest))
+            while parts_left > 1 and step > 1e-30 and self._evenness(step * latest) < floor:
+                step /= 1.5
+            power = 1.0 if step == 1 - power else power + step
+            self.log_weights = self.log_weights + step * latest.reshape(self.log_weights.shape)
+            if power < 1 or self._evenness(np.zeros(len(latest))) <= 0.5:
+                survivors = self.resample()
+                earlier, latest = earlier[survivors], latest[survivors]
+                self._move(stage, power, earlier, latest)
+            if power == 1:
+                return
+
+    def resample(self) -> np.ndarray:
+        """Systematic resampling within each island, which keeps its total weight. Gives each particle's parent."""
+        islands, size = self.log_weights.shape
+        alive = np.flatnonzero(self.log_weights.max(axis=1) > -np.inf)
+        if not len(alive):
+            verdict = f"is impossible or too rare to sample: none of {islands * size:,} particles agrees with it"
+            raise RareError.of(self._obstacles, verdict)
+        totals = _weights(self.log_weights[alive]).cumsum(axis=1)
+        spots = (np.arange(size) + self.random.random((len(alive), 1))) / size * totals[:, -1:]
+        parents = np.concatenate(
+            [i * size + np.searchsorted(t, s) for i, t, s in zip(alive, totals, spots, strict=True)]
+        )
+        means = self.log_weights[alive].max(axis=1) + np.log(totals[:, -1] / size)
+        self.points, self.log_weights = self.points.take(parents), np.repeat(means[:, None], size, axis=1)
+        self.resamplings += 1
+        return parents
+
+    def _move(self, stage: range, power: float, earlier: Reals, latest: Reals) -> None:
+        def run(points: Points) -> tuple[Reals, Runs]:
+            runs = self._process(points, stage)
+            return runs.earlier + power * self._latest(runs), runs
+
+        mover, scores = Mover(self.points, self.random), earlier + power * latest
+        for _ in range(_MOVES):
+            moved, runs = mover.step(self.points, scores, run)
+            earlier[moved], latest[moved] = runs.earlier[moved], self._latest(runs)[moved]
+
+
+def particle_filter(process: Process, sampling: Sampling) -> list[Estimate]:
+    """The distribution of each reading."""
+    size = min(max(-(-sampling.samples // _ISLANDS), _SMALLEST_ISLAND), _LARGEST_ISLAND)
+    particles = Filter(process, sampling.seed, _ISLANDS, size).run()
+    runs = process(particles.points)
+    live = np.flatnonzero(runs.log_weights > -np.inf)
+    log_weights = particles.log_weights.ravel()[live]
+    return [
+        _estimate(Draws(values, log_weights), live // size, size, particles.resamplings) for values in runs.readings
+    ]
+
+
+def _estimate(draws: Draws, islands: np.ndarray, size: int, resamplings: int) -> Estimate:
+    tally, weights = Tally(), _weights(np.asarray(draws.log_weights))
+    tally.add(draws)
+    found, weights = tally.estimate(), weights / weights.sum()
+    effective_islands = float(_worth(np.bincount(islands, weights).astype(float)))
+    worth = found.effective_samples if effective_islands >= _FEWEST_ISLANDS else effective_islands
+    for series in summaries(draws.values) if resamplings and effective_islands >= _FEWEST_ISLANDS else ():
+        deviations = weights * (series - weights @ series)
+        # Few islands give a noisy error. This factor widens it about as Student's t does.
+        squared_error = (
+            np.square(np.bincount(islands, deviations)).sum() * effective_islands / (effective_islands - 3.5)
+        )
+        if squared_error > 0:
+            worth = min(worth, max(effective_islands, float(deviations @ series / squared_error)))
+    found = dataclasses.replace(found, method="particle filter", samples=_ISLANDS * size, effective_samples=worth)
+    trouble = f"the particles are worth only {worth:.3g} samples" if worth < ENOUGH / 2 else None
+    return reported(found, {"resamplings": resamplings, "effective_islands": effective_islands}, trouble)

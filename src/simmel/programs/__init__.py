@@ -1,0 +1,1 @@
+"""The program model kind: a Python function that makes named random choices."""

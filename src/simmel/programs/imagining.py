@@ -1,0 +1,76 @@
+"""An imagined world of a program, which keeps the noise of the actual one."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from simmel.programs.batch import raw
+from simmel.programs.families import Normal
+from simmel.programs.trace import UNSEEN, Distribution, Entry, Setting, Trace
+
+Coupling = Literal["ordered", "reversed", "independent"]
+"""Whether a choice whose distribution has changed takes its actual quantile, the opposite one, or a fresh one."""
+
+
+class Imagined(Trace):
+    """Evidence, the program's own included, is about the actual world, and so counts for nothing here.
+
+    The names of the choices whose distributions have changed are added to `disturbed`.
+    """
+
+    def __init__(self, actual: Trace, setting: Setting, couplings: Mapping[str, Coupling], disturbed: set[str]) -> None:
+        super().__init__(actual.lanes, setting)
+        self._actual, self._couplings, self._disturbed = actual, couplings, disturbed
+
+    def choose(self, name: str, distribution: Distribution, observed: Any = UNSEEN) -> Any:
+        return super().choose(name, distribution)
+
+    def weigh(self, piece: str, log_weight: Any) -> None:
+        self._count()
+
+    def unchanged(self, name: str, distribution: Distribution | None, value: Any) -> Any:
+        was = self._actual.entry(name)
+        return super().unchanged(name, distribution, value) if was is None else was.value
+
+    def draw(self, name: str, distribution: Distribution, where: Any = True) -> Any:
+        was = self._actual.entry(name)
+        if was is None or was.distribution is None:
+            return super().draw(name, distribution)
+        same = _same(was.distribution, distribution)
+        if self.lanes.always(same):
+            return was.value
+        self._disturbed.add(name)
+        value = self._coupled(name, was, was.distribution, distribution, np.logical_not(same))
+        return self.lanes.pick(self.lanes.wrap(same), was.value, value)
+
+    def _coupled(self, name: str, was: Entry, old: Distribution, new: Distribution, where: Any) -> Any:
+        coupling, invertible = self._couplings.get(name, "ordered"), old.family.invertible and new.family.invertible
+        if coupling == "independent" or not invertible:
+            return super().draw(name if coupling == "ordered" else f"{name}/{coupling}", new, where)
+        sign = -1 if coupling == "reversed" else 1
+        if isinstance(old.family, Normal) and isinstance(new.family, Normal):
+            (mean, sd), (new_mean, new_sd) = old.numbers, new.numbers
+            return self.lanes.wrap(new_mean + new_sd * sign * (raw(was.value) - mean) / sd)
+        u = self._quantile_kept(name, was, old, new, where, sign)
+        return new.family.value(self.lanes, new.family.quantile(np.clip(u, 1e-300, 1 - 2.0**-53), *new.numbers))
+
+    def _quantile_kept(self, name: str, was: Entry, old: Distribution, new: Distribution, where: Any, sign: int) -> Any:
+        """A choice that was seen used none of its noise, which now places it within the span of the seen value."""
+        low, high = old.family.span(old.family.code(was.value), *old.numbers) if was.seen else (0.0, 1.0)
+        start, width = (low if sign > 0 else 1 - low), sign * (high - low)
+        if was.seen and old.family.kind == "f":
+            return start
+        if self.lanes.ledger.noise.divide:
+            cuts = new.family.cuts(*new.numbers)
+            with np.errstate(all="ignore"):
+                cuts = None if cuts is None else (cuts - np.asarray(start)[..., None]) / np.asarray(width)[..., None]
+            self.lanes.divide(name, cuts, where)
+        return start + width * self.lanes.noise("uniform", name)
+
+
+def _same(first: Distribution, second: Distribution) -> Any:
+    if first.family != second.family:
+        return False
+    return functools.reduce(np.logical_and, map(np.equal, first.numbers, second.numbers), True)

@@ -1,0 +1,146 @@
+"""Looking at a user's code: whether batches can stand in for its values, where it failed, and whether it ends."""
+
+import dis
+import functools
+import itertools
+import sys
+import sysconfig
+import traceback
+import types
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from simmel.core.errors import SimmelError
+
+_HERE = Path(__file__).parents[1]
+_LIBRARIES = (*{sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}, str(_HERE), "<frozen")
+_SHIPPED = (str(_HERE / "examples"), str(_HERE / "studies"))
+_SEE_THROUGH = {"type", "id", "hasattr", "eval", "exec"}
+_WRITES = {"STORE_GLOBAL", "STORE_SUBSCR", "STORE_SLICE", "STORE_ATTR", "DELETE_SUBSCR", "DELETE_ATTR"}
+_MUTATORS = {
+    "append",
+    "extend",
+    "insert",
+    "pop",
+    "popleft",
+    "appendleft",
+    "popitem",
+    "remove",
+    "discard",
+    "add",
+    "clear",
+}
+_MUTATORS |= {"update", "setdefault", "sort", "reverse", "next", "send", "setattr", "write", "heappush", "heappop"}
+MOST_LINES = 20_000_000
+_pure: dict[types.CodeType, bool] = {}
+
+
+def _is_users(file: str) -> bool:
+    return file.startswith(_SHIPPED) or not file.startswith(_LIBRARIES)
+
+
+def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _nested(constant)
+
+
+def _reachable(function: Callable[..., Any]) -> Iterator[types.CodeType]:
+    """The function's code, and that of the user's functions and classes that it can refer to."""
+    waiting: list[Any] = [function]
+    met: dict[int, Any] = {}
+    while waiting:
+        if id(thing := waiting.pop()) in met:
+            continue
+        met[id(thing)] = thing
+        if type(thing) is types.FunctionType and (thing is function or _is_users(thing.__code__.co_filename)):
+            yield from (codes := list(_nested(thing.__code__)))
+            waiting += [thing.__globals__.get(name) for code in codes for name in code.co_names]
+            waiting += [thing.__defaults__, thing.__kwdefaults__, *map(_content, thing.__closure__ or ())]
+        else:
+            waiting += _parts(thing)
+
+
+def _content(cell: types.CellType) -> Any:
+    return None if cell == types.CellType() else cell.cell_contents
+
+
+def _parts(thing: Any) -> list[Any]:
+    kind = type(thing)
+    if kind in (list, tuple, dict):
+        return list(itertools.islice(thing.values() if kind is dict else thing, 1000))
+    if kind in (types.MethodType, staticmethod, classmethod, property, functools.partial, types.FunctionType):
+        return [getattr(thing, name, None) for name in ("__func__", "__self__", "fget", "func", "args", "__wrapped__")]
+    owner = thing if issubclass(kind, type) else kind
+    module = thing if kind is types.ModuleType else sys.modules.get(owner.__module__)
+    if (
+        module is not None
+        and module.__name__ != "__main__"
+        and not _is_users(vars(module).get("__file__") or "<frozen")
+    ):
+        return []
+    return [*getattr(thing, "__dict__", {}).values(), *owner.__mro__]
+
+
+@functools.lru_cache(maxsize=4096)
+def _sees_through(code: types.CodeType) -> bool:
+    steps = list(dis.get_instructions(code))
+    identity = any(
+        b.opname == "IS_OP" and (a.opname, a.argval) != ("LOAD_CONST", None) for a, b in itertools.pairwise(steps)
+    )
+    names = {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
+    return identity or any(step.opname == "PUSH_EXC_INFO" for step in steps) or not _SEE_THROUGH.isdisjoint(names)
+
+
+def _has_effects(code: types.CodeType) -> bool:
+    return not _MUTATORS.isdisjoint(code.co_names) or any(
+        step.opname in _WRITES or (step.opname == "STORE_DEREF" and step.argval in code.co_freevars)
+        for step in dis.get_instructions(code)
+    )
+
+
+def takes_batches(function: Callable[..., Any]) -> bool:
+    """False if the code could tell a batch from a value: by `is`, by `type`, or by catching errors."""
+    return not any(map(_sees_through, _reachable(function)))
+
+
+def is_pure(function: Callable[..., Any]) -> bool:
+    """Whether calling it again is harmless, since it assigns to nothing outside itself and changes no container."""
+    if type(function) is not types.FunctionType:
+        return False
+    if (found := _pure.get(function.__code__)) is None:
+        found = _pure[function.__code__] = not any(map(_has_effects, _reachable(function)))
+    return found
+
+
+def blamed(error: Exception, source: str | None) -> SimmelError:
+    """The error, at the last line of the user's own that it passed through."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_users(frame.filename)]
+    what = str(error) if isinstance(error, SimmelError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, RecursionError):
+        what = f"the recursion is deeper than Python's limit of {sys.getrecursionlimit():,} calls; does it ever end?"
+    if not frames:
+        return SimmelError(what)
+    file = "" if frames[-1].filename == source else f"{frames[-1].filename}, "
+    return SimmelError(f"{file}line {frames[-1].lineno}, in {frames[-1].name}: {what}")
+
+
+@contextmanager
+def watched() -> Iterator[None]:
+    """Stop a loop that makes no choices and never ends. It stands aside for a debugger."""
+    lines = itertools.count()
+
+    def count(frame: types.FrameType, event: str, _: object) -> Any:
+        if next(lines) > MOST_LINES:
+            raise SimmelError(f"one run took more than {MOST_LINES:,} lines of Python; does it ever end?")
+        return count if event != "call" or _is_users(frame.f_code.co_filename) else None
+
+    before = sys.gettrace()
+    sys.settrace(before or count)
+    try:
+        yield
+    finally:
+        sys.settrace(before)

@@ -1,0 +1,141 @@
+"""The program model kind."""
+
+import inspect
+import math
+import sys
+import types
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import CancelledError
+from pathlib import Path
+from typing import Any
+
+from simmel.core.errors import SimmelError, brief
+from simmel.core.estimates import Estimate
+from simmel.core.interventions import Intervention
+from simmel.core.model import Evidence, Quantity, Sampling
+from simmel.inference.routes import METHODS
+from simmel.programs.inspection import blamed, takes_batches
+from simmel.programs.lanes import One
+from simmel.programs.naming import Reference, name_of
+from simmel.programs.quantities import Reading, target_value
+from simmel.programs.runner import FEWEST_TOGETHER, Reader, Runner
+from simmel.programs.situation import Observed
+from simmel.programs.survey import check_names, check_repeatable, routes_agree, trial_values, wanted_by
+from simmel.programs.trace import Setting, Trace
+from simmel.programs.world import World
+
+RESULT = "result"
+"""The name of what the function returns, unless that is a mapping."""
+
+
+class Program:
+    """A function that makes named random choices through a `World`. `simmel.load` makes one from a function or a file.
+
+    Args:
+        function: takes the world. Its other arguments need defaults, and are parameters that `do` can set.
+        target: the default target. Without one it is the function's attribute `target`, or else what it returns.
+        arrays: false makes every run singly, which is slower and easier to step through.
+    """
+
+    kind = "program"
+    methods = METHODS
+
+    def __init__(
+        self, function: Callable[..., Any], target: str | None = None, source: str | None = None, arrays: bool = True
+    ) -> None:
+        self.function, self.source, self.parameters = function, source, _parameters(function)
+        self.trials = check_repeatable(self)
+        self.target = target or getattr(function, "target", RESULT if RESULT in self.trials[0] else None)
+        self.arrays = arrays and takes_batches(function) and routes_agree(self, self.trials)
+        if self.target is not None:
+            check_names(self, [Setting()], wanted_by(Setting(), [self.target]))
+
+    def __repr__(self) -> str:
+        return f"<program {getattr(self.function, '__name__', self.function)}>"
+
+    def run(self, trace: Trace) -> None:
+        """Call the function once."""
+        arguments = {name: trace.note(name, default) for name, default in self.parameters.items()}
+        try:
+            result = self.function(World(trace), **arguments)
+        except CancelledError:
+            raise
+        except Exception as error:
+            if type(trace.lanes) is One:
+                raise blamed(error, self.source) from error
+            raise
+        returned = {} if result is None else result if isinstance(result, Mapping) else {RESULT: result}
+        for key, value in returned.items():
+            entry = trace.entry(name := name_of(key))
+            if entry is None or not (entry.value is value or entry.value == value):
+                trace.note(name, value)
+
+    def runner(self, setting: Setting, read: Reader) -> Runner:
+        return Runner(self, setting, read, FEWEST_TOGETHER if self.arrays else math.inf)
+
+    def usual_values(self, setting: Setting) -> dict[str, Any]:
+        """The names that all of some trial runs have, with their values in one. Parameters are left out."""
+        seen = {name: value for name, value in setting.see.items() if name not in self.parameters}
+        plain = Setting({}, setting.do, setting.remove, setting.change, setting.slight)
+        runs = trial_values(self, plain, range(len(self.trials))) if setting.touched else self.trials
+        runs = [run for run in runs if all(run.get(name, value) == value for name, value in seen.items())] or runs
+        return {
+            name: value
+            for name, value in runs[0].items()
+            if name not in self.parameters and all(name in run for run in runs)
+        }
+
+    def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Quantity:
+        return self.posterior([target], see, intervention)[target]
+
+    def posterior(
+        self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention
+    ) -> dict[str, Quantity]:
+        """Each target's own distribution, all from one run of a sampler."""
+        setting = Setting.of(see, intervention)
+        check_names(self, [setting], wanted_by(setting, targets or ()))
+        if targets is None:
+            targets = [name for name in self.usual_values(setting) if name not in {*setting.see, *setting.touched}]
+        references = list(map(Reference.of, targets))
+        runner = self.runner(setting, lambda trace: [target_value(trace, one) for one in references])
+        solved: dict[Sampling, list[Estimate]] = {}
+        return {name: Reading(runner, index, solved) for index, name in enumerate(targets)}
+
+    def situation(self, see: Evidence, assume: str | None) -> Observed:
+        return Observed(self, see, assume)
+
+
+class ProgramFile(Program):
+    """A Python file that defines the function `model`, and may set `target`. Loading it runs it."""
+
+    def __init__(self, text: str, path: Path) -> None:
+        self._text, self._path = text, path
+        module = types.ModuleType(f"simmel_program_{id(self)}")
+        module.__file__ = str(path)
+        sys.modules[module.__name__] = module  # dataclasses look their module up while it runs
+        try:
+            exec(compile(text, str(path), "exec"), vars(module))
+        except SyntaxError as error:
+            raise SimmelError(f"line {error.lineno}: not valid Python: {error.msg}") from None
+        except Exception as error:
+            raise blamed(error, str(path)) from error
+        finally:
+            del sys.modules[module.__name__]
+        if not callable(function := vars(module).get("model")):
+            raise SimmelError("a program's file must define a function `model(world)`")
+        super().__init__(function, vars(module).get("target"), str(path))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ProgramFile, (self._text, self._path)
+
+
+def _parameters(function: Callable[..., Any]) -> dict[str, Any]:
+    if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function) or inspect.isclass(function):
+        raise SimmelError(f"expected a plain function, not {brief(function)}")
+    arguments = list(inspect.signature(function).parameters.values())
+    if not arguments:
+        raise SimmelError("a program takes the world as its first argument, as in `def model(world):`")
+    for argument in arguments[1:]:
+        if argument.default is argument.empty:
+            raise SimmelError(f"the parameter {argument.name!r} needs a default, which do can then replace")
+    return {argument.name: argument.default for argument in arguments[1:]}

@@ -1,0 +1,110 @@
+"""What is known to have happened in a program, and the worlds that can be imagined from it."""
+
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from simmel.core.errors import NotIdentifiedError, unknown
+from simmel.core.estimates import Estimate
+from simmel.core.interventions import NOTHING, Intervention
+from simmel.core.model import Evidence, Grain, Sampling
+from simmel.inference.routes import solve
+from simmel.programs.batch import kind_of, raw
+from simmel.programs.imagining import Coupling, Imagined
+from simmel.programs.naming import Reference, name_of
+from simmel.programs.production import Imagine, differs, production_differs
+from simmel.programs.quantities import Reading, target_value
+from simmel.programs.survey import check_names, wanted_by
+from simmel.programs.trace import Setting, Trace
+
+if TYPE_CHECKING:
+    from simmel.programs.program import Program
+
+_RIVALS: tuple[Coupling, ...] = ("reversed", "independent")
+_TEST_SAMPLES, _TEST_ERRORS, _ROUNDING = 20_000, 4.5, 1e-10
+"""Sampled answers under two couplings differ if this many samples put them this many standard errors apart."""
+_MOST_SUSPECTS, _VALUES_COMPARED = 6, 20
+
+
+class Observed:
+    """The situation of a program. Every source of noise keeps its actual value in an imagined world."""
+
+    def __init__(self, program: "Program", see: Evidence, assume: str | None) -> None:
+        if assume not in (None, "ordered"):
+            raise unknown("assumption", assume, ["ordered"])
+        self.program, self.setting, self.assume = program, Setting.of(see, NOTHING), assume
+        check_names(program, [self.setting], wanted_by(self.setting))
+
+    def imagine(self, target: str, intervention: Intervention) -> "Twin":
+        setting, reference = self._checked(target, intervention), Reference.of(target)
+        return Twin(self, lambda actual, imagine: target_value(imagine(setting) if intervention else actual, reference))
+
+    def contrast(self, target: str, intervention: Intervention, grain: Grain) -> "Twin":
+        setting, reference = self._checked(target, intervention), Reference.of(target)
+        if grain == "coarse":
+            return Twin(self, lambda actual, imagine: differs(actual, imagine(setting), reference))
+        causes = self.causes(target)
+        return Twin(self, lambda actual, imagine: production_differs(actual, setting, reference, causes, imagine))
+
+    def causes(self, target: str) -> list[str]:
+        """The truth values that every trial run names before the target is complete, apart from those that it names."""
+        reference = Reference.of(target)
+        named, always = {reference.name, *reference.terms}, self.program.usual_values(self.setting)
+        last = max((place for place, name in enumerate(always) if name in named), default=len(always))
+        return [name for name in list(always)[:last] if kind_of(always[name]) == "b" and name not in named]
+
+    def check_causes(self, names: Sequence[str]) -> None:
+        check_names(self.program, [self.setting], [("", Reference(name_of(name), None)) for name in names])
+
+    def _checked(self, target: str, intervention: Intervention) -> Setting:
+        setting = Setting.of({}, intervention)
+        check_names(self.program, [setting, self.setting], wanted_by(setting, [target]))
+        return setting
+
+
+class Twin(Reading):
+    """Something read from the actual world and worlds imagined from it."""
+
+    def __init__(self, situation: Observed, read: Callable[[Trace, Imagine], Any]) -> None:
+        self._situation, self._read, self._disturbed = situation, read, set[str]()
+        super().__init__(situation.program.runner(situation.setting, lambda actual: [self._under({}, actual)]))
+
+    def _under(self, couplings: Mapping[str, Coupling], actual: Trace) -> Any:
+        def imagine(setting: Setting) -> Trace:
+            self._situation.program.run(world := Imagined(actual, setting, couplings, self._disturbed))
+            return world
+
+        return self._read(actual, imagine)
+
+    def solve(self, sampling: Sampling) -> Estimate:
+        found = super().solve(sampling)
+        suspects = [] if self._situation.assume else sorted(self._disturbed)
+        matter = functools.partial(self._matter, found, sampling._replace(samples=max(sampling.samples, _TEST_SAMPLES)))
+        if suspects and matter(suspects):
+            alone = [name for name in suspects if matter([name])] if 1 < len(suspects) <= _MOST_SUSPECTS else []
+            raise NotIdentifiedError.of(alone or suspects)
+        return found
+
+    def _matter(self, found: Estimate, sampling: Sampling, names: Iterable[str]) -> bool:
+        """Whether coupling these choices in another way gives another answer. All couplings share the same runs."""
+
+        def gaps(actual: Trace) -> list[Any]:
+            rivals = [{}, *(dict.fromkeys(names, way) for way in _RIVALS)]
+            usual, *others = [_features(self._under(couplings, actual), found) for couplings in rivals]
+            return [actual.lanes.wrap(a - b) for other in others for a, b in zip(other, usual, strict=True)]
+
+        estimates = solve(self._situation.program.runner(self._situation.setting, gaps), sampling)
+        return any(abs(gap.mean or 0) > _ROUNDING + _TEST_ERRORS * gap.standard_error for gap in estimates)
+
+
+def _features(value: Any, found: Estimate) -> list[Any]:
+    """Numbers whose means would shift if the value's distribution did."""
+    values = np.asarray(raw(value))
+    if found.mean is not None and found.sd is not None:
+        deviation = (values - found.mean) / (found.sd or 1)
+        return [deviation, np.abs(deviation), *(1.0 * (deviation < cut) for cut in (-1.01, -0.01, 1.01))]
+    common = sorted(found.distribution, key=found.distribution.__getitem__)[-_VALUES_COMPARED:]
+    labels = np.where(values, "true", "false") if values.dtype == bool else values.astype(str)
+    return [1.0 * (labels == one) for one in common]
