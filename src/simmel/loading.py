@@ -12,7 +12,7 @@ from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.files import StrPath, read_text
 from simmel.core.model import Model
 
-_FILE_TYPES = (".toml", ".json", ".bif", ".bif.gz", ".py")
+_FILE_TYPES = (".toml", ".json", ".bif", ".bif.gz")
 _KINDS = {
     "scene": ("simmel.physics.scene", "Scene"),
     "net": ("simmel.nets.net", "Net"),
@@ -35,7 +35,7 @@ def load(source: StrPath | Mapping[str, Any] | Callable[..., Any]) -> Model:
     if not isinstance(source, str | os.PathLike):
         raise SimmelError(f"expected a file's path or a mapping, or a function, not {brief(source)}")
     with located(str(source)):
-        if file_type(Path(source)) == ".py":
+        if Path(source).suffix.lower() == ".py":
             from simmel.programs.program import ProgramFile
 
             return ProgramFile(read_text(Path(source)), Path(source))

@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from simmel.core.estimates import Draws, Estimate
+from simmel.core.expressions import Values
 from simmel.core.running import progress
 from simmel.inference.process import Ints, Obstacles, Process, RareError, Reals, joined
 
@@ -14,7 +15,7 @@ class NotEnumerable(BaseException):
 
 
 class _Boxes:
-    """A lane has an interval of each name's noise. It runs at the centre, and notes the first cut that crosses it."""
+    """A lane has an interval of each name's noise. It runs at the centre, until a cut crosses it."""
 
     def __init__(self, sides: dict[str, Reals], log_volumes: Reals) -> None:
         self._sides, self.log_volumes, self.count = sides, log_volumes, len(log_volumes)
@@ -32,11 +33,9 @@ class _Boxes:
 
     ticket = normal
 
-    def divide(self, name: str, lanes: Ints, cuts: Any) -> None:
+    def divide(self, name: str, lanes: Ints, cuts: Any) -> Values:
         if cuts is None:
             self.normal(name, lanes)
-        if not self.whole[lanes].any():
-            return
         side = self._side(name, lanes)
         inner = np.sort(np.clip(cuts, side[:, :1], side[:, 1:]), axis=1)
         edges = np.hstack([side[:, :1], inner, side[:, 1:]])
@@ -44,6 +43,7 @@ class _Boxes:
         if crossed.any():
             self.whole[lanes[crossed]] = False
             self._cuts.append((name, lanes[crossed], edges[crossed]))
+        return np.asarray(crossed)
 
     @property
     def pieces(self) -> int:
@@ -72,9 +72,9 @@ def enumerate_cases(process: Process, most_cases: int, most_depth: int) -> list[
             boxes, depth = waiting.pop()
             runs = process(boxes)
             live = runs.log_weights > -np.inf
-            if (done := live & boxes.whole).any():
-                weights.append((runs.log_weights + boxes.log_volumes)[done])
-                readings.append([reading[boxes.whole[live]] for reading in runs.readings])
+            if live.any():
+                weights.append((runs.log_weights + boxes.log_volumes)[live])
+                readings.append(runs.readings)
             obstacles.update(runs.obstacles)
             advance(float(np.exp(boxes.log_volumes[boxes.whole]).sum()))
             cases += boxes.pieces - int((~boxes.whole).sum())

@@ -28,9 +28,10 @@ class Noise(Protocol):
     count: int
 
     @property
-    def divide(self) -> Callable[[str, Ints, Any], None] | None:
+    def divide(self) -> Callable[[str, Ints, Any], NDArray[np.bool_]] | None:
         """Unless None, call it at each use of noise: with the name, the lanes, and the points between 0 and 1 at which
-        the result changes (a row for each lane, or one for all; None if they are not finitely many)."""
+        the result changes (a row for each lane, or one for all; None if they are not finitely many). It says which of
+        those lanes must be dropped, because they will be run again in parts."""
 
     def uniform(self, name: str, lanes: Ints) -> Reals:
         """Strictly between 0 and 1."""

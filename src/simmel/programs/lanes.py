@@ -69,9 +69,14 @@ class One:
         return self._block.column(view, name)[self._place]
 
     def divide(self, name: str, cuts: Any, where: Any = True) -> None:
-        """Pass on to `Noise.divide`."""
+        """Pass on to `Noise.divide`. The runs that it drops end at the next `carry_on`."""
         if where and self.ledger.noise.divide:
-            self.ledger.noise.divide(name, self._lane, cuts)
+            self._over |= bool(self.ledger.noise.divide(name, self._lane, cuts)[0])
+
+    def carry_on(self) -> None:
+        """Leave out the runs that have ended. Raw values from before are no longer valid."""
+        if self._over:
+            raise Stopped
 
     def wrap(self, value: Any) -> Any:
         """A raw value as the program sees it."""
@@ -109,9 +114,8 @@ class One:
         if possible and stage and self._observations == stage.stop:
             self.ledger.unfinished = True
             self.finish([])
-        if self._over or not possible:
-            self._over = True
-            raise Stopped
+        self._over |= not possible
+        self.carry_on()
 
     def finish(self, readings: Sequence[Any]) -> None:
         if not self._over:

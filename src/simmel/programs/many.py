@@ -68,7 +68,13 @@ class Many:
     def divide(self, name: str, cuts: Any, where: Any = True) -> None:
         if self.ledger.noise.divide:
             places = np.broadcast_to(self._among(where), len(self.lanes))
-            self.ledger.noise.divide(name, self.lanes[places], cuts[places] if np.ndim(cuts) == 2 else cuts)
+            lost, cuts = np.zeros(len(self.lanes), bool), cuts[places] if np.ndim(cuts) == 2 else cuts
+            lost[places] = self.ledger.noise.divide(name, self.lanes[places], cuts)
+            self._drop(lost)
+
+    def _drop(self, lost: Values) -> None:
+        if lost.any():
+            self.alive = ~lost if self.alive is None else self.alive & ~lost
 
     def wrap(self, value: Any) -> Any:
         if type(value) is np.ndarray and value.ndim:
@@ -123,7 +129,7 @@ class Many:
         finally:
             self._active = outside
         known[key] = [merged := self._merged(parts)]
-        self._carry_on()
+        self.carry_on()
         return merged[1]
 
     def _branches(self, compute: Callable[[], Any], pure: bool, lanes: Values | None) -> list[tuple[Any, Any]]:
@@ -160,9 +166,8 @@ class Many:
             self._total = self.wrap(raw(self._total) + np.where(passed, log_weight, 0.0))
         if self.ledger.stage:
             lost = lost | self._end_stage(passed, self.ledger.stage)
-        if lost.any():
-            self.alive = ~lost if self.alive is None else self.alive & ~lost
-        self._carry_on()
+        self._drop(lost)
+        self.carry_on()
 
     def _end_stage(self, passed: Values, stage: range) -> Values:
         """Enter the lanes that have had the stage's last observation, and say which they are."""
@@ -175,7 +180,7 @@ class Many:
             self.ledger.enter(self.lanes[ended], total[ended], raw(self._earlier)[ended], [])
         return np.asarray(ended)
 
-    def _carry_on(self) -> None:
+    def carry_on(self) -> None:
         """Leave out the lanes that have ended: by the mask inside a memoised function, and for good outside."""
         if self.alive is None:
             return

@@ -20,7 +20,7 @@ from simmel.programs.naming import Reference, name_of
 from simmel.programs.quantities import Reading, target_value
 from simmel.programs.runner import FEWEST_TOGETHER, Reader, Runner
 from simmel.programs.situation import Observed
-from simmel.programs.survey import check_names, check_repeatable, routes_agree, trial_values, wanted_by
+from simmel.programs.survey import check_names, check_repeatable, routes_agree, usual_values, wanted_by
 from simmel.programs.trace import Setting, Trace
 from simmel.programs.world import World
 
@@ -73,18 +73,6 @@ class Program:
     def runner(self, setting: Setting, read: Reader) -> Runner:
         return Runner(self, setting, read, FEWEST_TOGETHER if self.arrays else math.inf)
 
-    def usual_values(self, setting: Setting) -> dict[str, Any]:
-        """The names that all of some trial runs have, with their values in one. Parameters are left out."""
-        seen = {name: value for name, value in setting.see.items() if name not in self.parameters}
-        plain = Setting({}, setting.do, setting.remove, setting.change, setting.slight)
-        runs = trial_values(self, plain, range(len(self.trials))) if setting.touched else self.trials
-        runs = [run for run in runs if all(run.get(name, value) == value for name, value in seen.items())] or runs
-        return {
-            name: value
-            for name, value in runs[0].items()
-            if name not in self.parameters and all(name in run for run in runs)
-        }
-
     def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Quantity:
         return self.posterior([target], see, intervention)[target]
 
@@ -95,7 +83,7 @@ class Program:
         setting = Setting.of(see, intervention)
         check_names(self, [setting], wanted_by(setting, targets or ()))
         if targets is None:
-            targets = [name for name in self.usual_values(setting) if name not in {*setting.see, *setting.touched}]
+            targets = [name for name in usual_values(self, setting) if name not in {*setting.see, *setting.touched}]
         references = list(map(Reference.of, targets))
         runner = self.runner(setting, lambda trace: [target_value(trace, one) for one in references])
         solved: dict[Sampling, list[Estimate]] = {}

@@ -16,7 +16,7 @@ from simmel.programs.imagining import Coupling, Imagined
 from simmel.programs.naming import Reference, name_of
 from simmel.programs.production import Imagine, differs, production_differs
 from simmel.programs.quantities import Reading, target_value
-from simmel.programs.survey import check_names, wanted_by
+from simmel.programs.survey import check_names, usual_values, wanted_by
 from simmel.programs.trace import Setting, Trace
 
 if TYPE_CHECKING:
@@ -49,11 +49,15 @@ class Observed:
         return Twin(self, lambda actual, imagine: production_differs(actual, setting, reference, causes, imagine))
 
     def causes(self, target: str) -> list[str]:
-        """The truth values that every trial run names before the target is complete, apart from those that it names."""
+        """The truth values that every run names before the target is complete, apart from those that it names."""
         reference = Reference.of(target)
-        named, always = {reference.name, *reference.terms}, self.program.usual_values(self.setting)
+        named, always = {reference.name, *reference.terms}, self._usual
         last = max((place for place, name in enumerate(always) if name in named), default=len(always))
         return [name for name in list(always)[:last] if kind_of(always[name]) == "b" and name not in named]
+
+    @functools.cached_property
+    def _usual(self) -> dict[str, Any]:
+        return usual_values(self.program, self.setting)
 
     def check_causes(self, names: Sequence[str]) -> None:
         check_names(self.program, [self.setting], [("", Reference(name_of(name), None)) for name in names])

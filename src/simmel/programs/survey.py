@@ -30,9 +30,12 @@ Wanted = Sequence[tuple[str, Reference]]
 
 
 class _Lenient(Trace):
-    """A run that goes on past the program's own evidence, to reach the names beyond."""
+    """A run that goes on past evidence that rules it out, to reach the names beyond."""
 
     def weigh(self, piece: str, log_weight: Any) -> None:
+        self._count()
+
+    def require(self, piece: str, agrees: Any) -> None:
         self._count()
 
 
@@ -122,6 +125,22 @@ def _more_names(program: "Program", settings: Sequence[Setting]) -> Iterator[dic
         with contextlib.suppress(NotEnumerable, ImpossibleError):
             enumerate_cases(runner, *AFFORDABLE)
         yield names
+
+
+def usual_values(program: "Program", setting: Setting) -> dict[str, Any]:
+    """The names that every run is found to have, with their values in one. Parameters are left out."""
+    first, *others = trial_values(program, setting, range(_TRIAL_RUNS))
+    lacking = {name for name in first if name in program.parameters or any(name not in run for run in others)}
+
+    def read(trace: Trace) -> list[Any]:
+        lacking.update(name for name in first if name not in lacking and not trace.has(name))
+        return []
+
+    try:
+        enumerate_cases(program.runner(setting, read), *AFFORDABLE)
+    except NotEnumerable:
+        program.runner(setting, read)(Fresh(0, range(_MORE_RUNS // 4)))
+    return {name: value for name, value in first.items() if name not in lacking}
 
 
 def wanted_by(setting: Setting, targets: Sequence[str] = ()) -> Wanted:

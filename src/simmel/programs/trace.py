@@ -179,6 +179,7 @@ class Trace:
 
     def _enter(self, name: str, value: Any, distribution: Distribution | None = None) -> Any:
         self._record(name, Entry(self.lanes.here(), value, distribution))
+        self.lanes.carry_on()
         if name in self.setting.see:
             self._agree(name, value, self.setting.see[name])
         return value
@@ -192,6 +193,9 @@ class Trace:
             agrees = np.isclose(raw(value), seen, 1e-9, 1e-12)
         else:
             agrees = raw(value) == seen if kind else label(concrete(value)) == label(seen)
+        self.require(piece, agrees)
+
+    def require(self, piece: str, agrees: Any) -> None:
         self.lanes.weigh(piece, agrees)
 
     def _record(self, name: str, entry: Entry) -> None:
