@@ -35,10 +35,10 @@ def net_case(effect):
     return Case(net, {"A": True, "E": True}, "A", {"A": True}, {"E": False}, "C")
 
 
-def agent_case():
+def agent_case(**more):
     content = {"kind": "agent", "map": "A.W.B\n.....\n..S..", "legend": {"W": {"type": "wall"}}, "goals": ["A", "B"]}
-    agent = simmel.load(content | {"outcomes": {"won": "at(A)"}, "target": "won", "horizon": 6})
-    return Case(agent, {"won": True, "goal": "A"}, "W", {"beta": 1}, {"won": False}, "goal")
+    agent = simmel.load(content | {"outcomes": {"won": "at(A)"}, "target": "won", "horizon": 6} | more)
+    return Case(agent, {"won": True, "goal": "A"}, "W", {"slip": 0}, {"won": False}, "goal")
 
 
 def garden(world, pressure=0.8):
@@ -61,6 +61,9 @@ CASES = {
     ),
     "sampled program": Case(simmel.load(race), {"won": True, "fit": True}, "fit", {"fit": True}, {"won": False}, "fit"),
     "agent": agent_case(),
+    "watched agent": agent_case(path=["left", [1, 1]], horizon=None),
+    "switching agent": agent_case(path="right left left", switch=0.2, horizon=8),
+    "agent with a continuous prior": agent_case(path="left", beta={"uniform": [0.5, 3]}),
     "net": net_case({"equals": "B or C"}),
     "noisy net": net_case({"noisy_and": {"C": 0.9}, "leak": 0.2, "preventers": {"B": 0.7}}),
     "toy": Case(Lamp("A or B"), {"lamp": True, "A": True}, "A", {"A": True}, {"lamp": False}, "B"),

@@ -52,7 +52,9 @@ class World:
         """Move -> the cell that it leads to, and its cost."""
         ahead = {name: (cell[0] + dx, cell[1] + dy) for name, (dx, dy) in MOVES.items()}
         cost = MUD if self.cells[cell] == "~" else 1
-        found = {name: (to, cost) for name, to in ahead.items() if to in self.cells and (is_open or self.cells[to] != "g")}
+        found = {
+            name: (to, cost) for name, to in ahead.items() if to in self.cells and (is_open or self.cells[to] != "g")
+        }
         return found | ({"stay": (cell, 1)} if "g" in self.places else {})
 
     def _costs(self, end):
@@ -157,7 +159,9 @@ def _kept(actual, move, imagined, following):
         return imagined
     keep = min(1, imagined.get(move, 0) / actual[move])
     gains = {name: max(0, p - actual.get(name, 0)) for name, p in imagined.items()}
-    return {name: (1 - keep) * gain / (sum(gains.values()) or 1) + keep * (name == move) for name, gain in gains.items()}
+    return {
+        name: (1 - keep) * gain / (sum(gains.values()) or 1) + keep * (name == move) for name, gain in gains.items()
+    }
 
 
 def fits(past, path):

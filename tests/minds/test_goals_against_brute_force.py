@@ -10,7 +10,14 @@ import simmel
 from tests.minds import enumeration as brute
 
 cases = pytest.mark.parametrize(("kind", "seed"), [*itertools.product(["one", "switch", "subgoals", "gate"], range(5))])
-routes = pytest.mark.parametrize("method", ["exact", "sampling"])
+
+
+@pytest.fixture(params=["exact", "exact by a chain", "sampling"])
+def method(request, monkeypatch):
+    """These horizons are too near for the exact route to bother with a chain, unless it is made to."""
+    if "chain" in request.param:
+        monkeypatch.setattr("simmel.minds.episodes._SHORTEST_CHAIN", 1)
+    return request.param.split()[0]
 
 
 @functools.cache
@@ -58,19 +65,19 @@ def test_the_posterior_after_every_step(kind, seed):
 
 
 @cases
-@routes
 def test_predictions(kind, seed, method):
     given, every, path = case(kind, seed)
     agent = simmel.load(given)
     for target, seen in itertools.product(
         ["next", "move(1)", "move(3)", "steps", "visited(B)", "arrived", "at(A)"], [path, []]
     ):
-        expected = brute.distribution((brute.value(target, w, past, len(seen)), p) for w, _, past, p in agreeing(every, seen))
+        expected = brute.distribution(
+            (brute.value(target, w, past, len(seen)), p) for w, _, past, p in agreeing(every, seen)
+        )
         check(simmel.predict(agent, target, path=seen, method=method, samples=4000).distribution, expected, method)
 
 
 @cases
-@routes
 def test_the_goal_given_how_the_episode_ended(kind, seed, method):
     given, every, path = case(kind, seed)
     rows = [(brute.value("steps", w, past, 0), past[len(path)].goal, p) for w, _, past, p in agreeing(every, path)]
@@ -97,22 +104,25 @@ def both_worlds(kind, seed, change):
 
 
 @cases
-@routes
 @pytest.mark.parametrize("change", ["goal", "beta", "W"])
 def test_counterfactuals(kind, seed, method, change):
     (given, _, path), (rows, intervention) = case(kind, seed), both_worlds(kind, seed, change)
     for target in ["move(3)", "steps", "visited(B)", "arrived"]:
         expected = brute.distribution((brute.value(target, w, twin, len(path)), p) for _, _, w, twin, _, p in rows)
-        answer = simmel.counterfactual(simmel.load(given), target, path=path, method=method, samples=4000, **intervention)
+        answer = simmel.counterfactual(
+            simmel.load(given), target, path=path, method=method, samples=4000, **intervention
+        )
         check(answer.distribution, expected, method)
 
 
 @cases
-@routes
 @pytest.mark.parametrize("target", ["at(A)", "steps"])
 def test_explanations(kind, seed, method, target):
     (given, _, path), (rows, _) = case(kind, seed), both_worlds(kind, seed, "W")
-    differs = [(brute.value(target, a, past, 0) != brute.value(target, b, twin, 0), same, p) for a, past, b, twin, same, p in rows]
+    differs = [
+        (brute.value(target, a, past, 0) != brute.value(target, b, twin, 0), same, p)
+        for a, past, b, twin, same, p in rows
+    ]
     total = sum(p for *_, p in differs)
     expected = {
         "whether": sum(p for outcome, _, p in differs if outcome) / total,

@@ -1,37 +1,35 @@
 """Playing episodes out, in the actual world and perhaps in an imagined one beside it.
 
 The same steps serve both routes. The exact one follows every branch and merges those that meet. The sampled one takes a
-single branch for each sample. The actual world is held to the watched path for as long as that goes on.
+single branch for each sample. The actual world follows the watched path, with each thing that the path leaves open
+drawn from its posterior.
 
 In the imagined world, chance events are kept. So are the agent's choices, as far as its changed policy allows: it
 repeats an action with probability min(1, imagined probability / actual one). Once it has left its path, its choices
 are drawn afresh.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from simmel.core import randomness
-from simmel.core.expressions import Term, Values
+from simmel.core.expressions import Values
 from simmel.core.priors import pick
 from simmel.core.running import checkpoint
-from simmel.minds.mind import Mind
+from simmel.minds.chains import MOST_ROWS, NEGLIGIBLE, Chain
+from simmel.minds.hindsight import Hindsight
+from simmel.minds.observer import Cases
 from simmel.minds.problem import Reals
-from simmel.minds.variables import ARRIVED, NEXT, NOTHING, STEPS, step_of
-from simmel.minds.variants import Variant
-from simmel.minds.watching import Watching
+from simmel.minds.runners import AIM, FIRST_RECORD, FOLLOWING, SAMPLE, START, STATE, STOPPED, TRAIT, Runner
+from simmel.minds.variables import NOTHING, STEPS
 
-SAMPLE, TRAIT, FOLLOWING, FIRST_WORLD = range(4)
-"""The columns of an episode that its worlds share. `FOLLOWING` is 1 while they have gone the same way."""
-START, AIM, STATE, STOPPED, SEEN_AIM, FIRST_RECORD = range(6)
-"""The columns of each world. After them comes a record for each term about its history."""
-
-_MOST_BRANCHES, _MOST_WORK = 100_000, 600_000
-"""The exact route is given up if it has this many episodes at once, or this many steps of episodes in all."""
-_NEGLIGIBLE = np.log(1e-14)
+_MOST_WORK = 200_000
+"""The exact route is given up once it has stepped this many episodes, one step at a time, beyond the watched path."""
+_SHORTEST_CHAIN = 12
+"""A horizon that is nearer than this is reached step by step."""
 
 
 class Episodes(NamedTuple):
@@ -43,138 +41,135 @@ class Episodes(NamedTuple):
 
 
 @dataclass
-class Runner:
-    """One world of the episodes. `records` are the terms about its history that are wanted."""
-
-    variant: Variant
-    mind: Mind
-    records: list[Term]
-    offset: int
-    watched: int
-
-    @classmethod
-    def of(cls, variant: Variant, mind: Mind, terms: Sequence[Term], offset: int, watched: int) -> "Runner":
-        records = [t for t in terms if t in (NEXT, STEPS) or step_of(t) or variant.vocabulary.visits(t) is not None]
-        return cls(variant, mind, records, offset, watched)
-
-    @property
-    def end(self) -> int:
-        return self.offset + FIRST_RECORD + len(self.records)
-
-    def own(self, table: Values) -> Values:
-        return table[:, self.offset : self.end]
-
-    def begin(self, table: Values, starts: Values, aims: Values) -> None:
-        own, problem = self.own(table), self.mind.problem
-        own[:, START], own[:, AIM] = starts, aims
-        own[:, STATE] = np.array([start.state for start in problem.starts])[starts]
-        own[:, FIRST_RECORD:] = [len(problem.actions) * (term == NEXT or bool(step_of(term))) for term in self.records]
-        self.note(table, 0, np.full(len(table), len(problem.actions)))
-
-    def note(self, table: Values, step: int, actions: Values) -> None:
-        """Take in a step that has just been made. An action past the last one is none."""
-        own = self.own(table)
-        own[:, AIM] = self.mind.aims.settled(own[:, AIM], own[:, STATE])
-        if step <= self.watched:
-            own[:, SEEN_AIM] = own[:, AIM]
-        for column, term in enumerate(self.records, start=FIRST_RECORD):
-            if term == STEPS:
-                own[:, column] += actions < len(self.mind.problem.actions)
-            elif (visits := self.variant.vocabulary.visits(term)) is not None:
-                own[:, column] |= visits[own[:, STATE]]
-            elif step == (step_of(term) or self.watched + 1):
-                own[:, column] = actions
-
-    def turns(self, table: Values) -> Reals:
-        own = self.own(table)
-        return np.where(
-            own[:, STOPPED, None], np.eye(len(self.mind.aims))[own[:, AIM]], self.mind.turns(own[:, START], own[:, AIM])
-        )
-
-    def policy(self, table: Values, step: int, gives_up: Values, moves: Sequence[str]) -> Reals:
-        """The probability of each of `moves`."""
-        own, names = self.own(table), self.variant.vocabulary.moves
-        stopped = (own[:, STOPPED] > 0) | (self.variant.idle or step > self.variant.setting.horizon)
-        policy = np.zeros((len(table), len(moves)))
-        policy[:, list(map(moves.index, names))] = self.mind.next_moves(
-            own[:, STATE], table[:, TRAIT], own[:, AIM], stopped, gives_up
-        )
-        return policy
-
-    def outcomes(self, table: Values, actions: Values) -> tuple[Values, Reals]:
-        """The states that chance may lead to, and their probabilities."""
-        states, problem = self.own(table)[:, STATE], self.mind.problem
-        acts = (actions < len(problem.actions))[:, None]
-        place = states, np.minimum(actions, len(problem.actions) - 1)
-        after, only_first = problem.successors[place], np.arange(problem.successors.shape[2]) == 0
-        return np.where(acts, after, states[:, None]), np.where(acts, problem.chances[place] * (after >= 0), only_first)
-
-    def looks(self, table: Values) -> Values:
-        return np.asarray(self.mind.problem.facts.looks[self.own(table)[:, STATE]])
-
-    def read(self, table: Values, term: Term) -> Values:
-        own, vocabulary = self.own(table), self.variant.vocabulary
-        if term in self.records:
-            record = own[:, FIRST_RECORD + self.records.index(term)]
-            return (
-                record
-                if term == STEPS
-                else np.array(vocabulary.moves)[record]
-                if term == NEXT or step_of(term)
-                else record > 0
-            )
-        if term == ARRIVED:
-            return self.mind.aims.arrived(own[:, AIM], own[:, STATE]) & (not self.variant.idle)
-        if str(term) in vocabulary.mental:
-            return vocabulary.value(str(term), self.mind.traits, own[:, START], table[:, TRAIT], own[:, SEEN_AIM])
-        return np.asarray(np.asarray(vocabulary.setting.fact(term))[own[:, STATE]])
-
-
 class Play:
-    """Episodes of one or two worlds. With a seed they are sampled, and `SAMPLE` numbers them within `samples`."""
+    """Episodes of one or two worlds.
 
-    def __init__(
-        self, watching: Watching, runners: Sequence[Runner], seed: int | None, samples: range = range(0)
-    ) -> None:
-        self.trace: list[Values] | None = None
-        """If this is a list, it gets rows of a sample and its state in the last world, at first and after each move."""
-        self._watching, self._runners, self._seed, self._samples = watching, runners, seed, samples
-        names = dict.fromkeys(name for runner in runners for name in runner.mind.problem.actions)
-        self._moves = [*names, NOTHING]
+    Attributes:
+        hindsight: guides the watched steps. Without it, episodes begin where the path ends.
+        agrees: which of some finished episodes fit the evidence other than the path. None if there is none.
+        fine: whether all that is wanted of worlds that have parted is that they did.
+        seed: if given, episodes are sampled, and `SAMPLE` numbers them within `samples`.
+        trace: if a list, it gets rows of a sample and its state in the last world, at first and after each move.
+    """
 
-    def run(self, starts: Values, traits: Values, aims: Values, log_weights: Reals, numbers: Values) -> Episodes | None:
+    runners: Sequence[Runner]
+    hindsight: Hindsight | None
+    agrees: Callable[[Values], Values] | None
+    fine: bool
+    seed: int | None = None
+    samples: range = range(0)
+    trace: list[Values] | None = None
+
+    def __post_init__(self) -> None:
+        names = dict.fromkeys(name for runner in self.runners for name in runner.mind.problem.actions)
+        self._moves, self._watched = [*names, NOTHING], self.runners[0].watched
+
+    def run(self, first: Cases, numbers: Values) -> Episodes | None:
         """Play each first case to its end. None if the exact route is too much work."""
-        live, finished, work = self._begin(starts, traits, aims, log_weights, numbers), [], 0
-        done, step = -np.inf, 0
-        self._record(live.table)
-        while len(live.table):
-            step, work = step + 1, work + len(live.table)
-            if self._seed is None and (len(live.table) > _MOST_BRANCHES or work > _MOST_WORK):
-                return None
-            live = self._step(live, step)
-            self._record(live.table)
-            over = np.logical_and.reduce([runner.own(live.table)[:, STOPPED] > 0 for runner in self._runners])
-            if self._seed is None and len(live.table):
-                done = np.logaddexp.reduce(live.log_weights[over], initial=done)
-                over |= np.logaddexp.reduce(live.log_weights[~over], initial=-np.inf) < done + _NEGLIGIBLE
-            finished.append(live.where(over))
-            live = live.where(~over) if self._seed is not None else _merged(live.where(~over))
+        step, finished, ended, work = 0 if self.hindsight else self._watched, list[Episodes](), -np.inf, 0
+        live = self._begin(first, numbers, step)
+        while True:
+            self._record(live.table, step)
+            over = self._is_over(live.table, step)
+            if over.any():
+                finished.append(live.where(over))
+                live = live.where(~over)
+                ended = np.logaddexp(ended, self._agreeing(finished[-1])) if self.seed is None else ended
+            if self.seed is None:
+                live, work = _merged(live), work + len(live.table) * (step >= self._watched)
+                if np.logaddexp.reduce(live.log_weights, initial=-np.inf) < ended + np.log(NEGLIGIBLE):
+                    break
+                if len(live.table) > MOST_ROWS or work > _MOST_WORK:
+                    return None
+                if self._is_chain(live.table, step):
+                    if (found := self._run_out(live, step, ended)) is None:
+                        return None
+                    (live, step), finished = found[1:], [*finished, found[0]]
+                    ended = np.logaddexp(ended, self._agreeing(found[0]))
+            if not len(live.table):
+                break
+            live = self._step(live, step := step + 1)
             checkpoint()
         return Episodes(*map(np.concatenate, zip(live, *finished, strict=True)))
 
-    def _record(self, table: Values) -> None:
-        if self.trace is not None:
-            own = self._runners[-1].own(table)
+    def _agreeing(self, over: Episodes) -> float:
+        log_weights = over.log_weights[self.agrees(over.table)] if self.agrees else over.log_weights
+        return float(np.logaddexp.reduce(log_weights, initial=-np.inf))
+
+    def _record(self, table: Values, step: int) -> None:
+        if self.trace is not None and (len(self.runners) > 1 or step >= self._watched):
+            own = self.runners[-1].own(table)
             self.trace.append(np.column_stack([table[:, SAMPLE], own[:, STATE]])[own[:, STOPPED] == 0])
 
-    def _begin(self, starts: Values, traits: Values, aims: Values, log_weights: Reals, numbers: Values) -> Episodes:
-        actual, last = self._runners[0], self._runners[-1]
-        table = np.zeros((len(starts), last.end), np.int32)
-        table[:, SAMPLE], table[:, TRAIT] = numbers, traits
-        actual.begin(table, starts, aims)
-        live = Episodes(table, log_weights)
+    def _is_over(self, table: Values, step: int) -> Values:
+        """Retire each world of which nothing more is wanted. An episode is over when all its worlds have stopped."""
+        parted = table[:, FOLLOWING] == 0
+        for runner in self.runners:
+            if self.fine:
+                done = parted & runner.is_told(table, step) if self.agrees and runner is self.runners[0] else parted
+            elif runner is self.runners[-1] and self.trace is not None:
+                continue
+            else:
+                done = runner.is_told(table, step)
+            if done.any():
+                runner.retire(table, done)
+        return self._stopped(table)
+
+    def _stopped(self, table: Values) -> Values:
+        return np.asarray(np.logical_and.reduce([runner.own(table)[:, STOPPED] > 0 for runner in self.runners]))
+
+    def _running(self, table: Values) -> list[Runner]:
+        return [runner for runner in self.runners if not runner.own(table)[:, STOPPED].all()]
+
+    def _is_chain(self, table: Values, step: int) -> bool:
+        """Whether every step from here to the horizon is alike. A count of steps must then be the time itself."""
+        running = self._running(table)
+        return (
+            bool(running)
+            and step >= max(1, self._watched, *(runner.last_dated for runner in self.runners))
+            and step + _SHORTEST_CHAIN <= min(runner.variant.setting.horizon for runner in running)
+            and (len(running) == 1 or not any(STEPS in runner.records for runner in running))
+        )
+
+    def _run_out(self, live: Episodes, step: int, ended: float) -> tuple[Episodes, Episodes, int] | None:
+        """The episodes that end before the horizon, those that reach it, and its step. None if there are too many."""
+        running, unit = self._running(live.table), live.log_weights.max()
+        left = min(runner.variant.setting.horizon for runner in running) - step
+        clock = [r.offset + FIRST_RECORD + r.records.index(STEPS) for r in running if STEPS in r.records]
+
+        def advance(rows: Values) -> tuple[Values, Values, Reals]:
+            rows[:, SAMPLE] = np.arange(len(rows))
+            table, log_chances = self._step(Episodes(rows, np.zeros(len(rows))), step + 1)
+            sources = table[:, SAMPLE].copy()
+            table[:, [SAMPLE, *clock]] = 0
+            self._is_over(table, step + 1)
+            return table, sources, np.exp(log_chances)
+
+        live.table[:, clock] = 0
+        first = _anywhere(live.table, running[0], left) if len(running) == 1 else live.table
+        if first is None or (chain := Chain.of(first, advance, self._stopped, left)) is None:
+            return None
+        parts, weights = list[Episodes](), np.zeros(len(chain.rows))
+        weights[: len(live.table)] = np.exp(live.log_weights - unit)
+        for endings, rest in chain.flow(weights, left):
+            parts.append(_weighed(chain.ends, endings, unit, clock, step))
+            ended = np.logaddexp(ended, self._agreeing(parts[-1]))
+            step, weights = step + len(endings), rest
+            if weights.sum() <= NEGLIGIBLE * np.exp(min(ended - unit, 700)) + 1e-300:
+                parts.append(_weighed(chain.rows, weights[None], unit, clock, step))
+                weights = 0 * weights
+                break
+        over = Episodes(*map(np.concatenate, zip(*parts, strict=True)))
+        return over, _weighed(chain.rows, weights[None], unit, clock, step), step
+
+    def _begin(self, first: Cases, numbers: Values, step: int) -> Episodes:
+        actual, last = self.runners[0], self.runners[-1]
+        table = np.zeros((len(numbers), last.end), np.int32)
+        table[:, SAMPLE], table[:, TRAIT] = numbers, first.trait
+        actual.begin(table, first.start, first.aim, first.state, step)
+        live = Episodes(table, first.log_weight)
         if last is not actual:
-            last.own(table)[:, START], last.own(table)[:, AIM] = starts, aims
+            last.own(table)[:, START], last.own(table)[:, AIM] = first.start, first.aim
             for name, column, forcing in (("start", START, last.variant.starts), ("aim", AIM, last.variant.aims)):
                 if forcing is not None:
                     live, _, (new, _) = self._branch(live, forcing[last.own(live.table)[:, column], :, None], name)
@@ -184,66 +179,97 @@ class Play:
         return live
 
     def _step(self, live: Episodes, step: int) -> Episodes:
-        runners = self._runners
+        runners, hindsight = self.runners, self.hindsight if step <= self._watched else None
         if step > 1 and any(runner.mind.aims.switch for runner in runners):
-            live, _, aims = self._branch(
-                live, _ordered([runner.turns(live.table) for runner in runners]), f"switch/{step}"
-            )
+            posterior = hindsight.aims(step, runners[0].cases(live.table)) if hindsight else None
+            joint = _given(_ordered([runner.turns(live.table, step) for runner in runners]), posterior)
+            live, _, aims = self._branch(live, joint, f"switch/{step}")
             for runner, aim in zip(runners, aims, strict=False):
                 runner.own(live.table)[:, AIM] = aim
-        live, actions = self._act(live, step)
-        afters, chances = zip(
-            *(runner.outcomes(live.table, own) for runner, own in zip(runners, actions, strict=True)), strict=True
-        )
-        joint = _ordered(chances)
-        if step <= len(self._watching.steps) and (fits := self._watching.glimpses[step - 1].fits) is not None:
-            joint = joint * fits[afters[0]][:, :, None]
-        live, rows, outcomes = self._branch(live, joint, f"chance/{step}")
-        for runner, own, after, outcome in zip(runners, actions, afters, outcomes, strict=False):
-            runner.own(live.table)[:, STATE] = after[rows, outcome]
+        edges = hindsight.edges(step, runners[0].cases(live.table)) if hindsight else None
+        live, rows, actions = self._act(live, step, None if edges is None else edges.sum(axis=2))
+        live, rows = self._chance(live, step, actions, None if edges is None else edges[rows, actions[0]])
+        for runner, own in zip(runners, actions, strict=True):
             runner.note(live.table, step, own[rows])
-        live.table[:, FOLLOWING] &= runners[0].looks(live.table) == runners[-1].looks(live.table)
+        if len(runners) > 1:
+            live.table[:, FOLLOWING] &= runners[0].looks(live.table) == runners[1].looks(live.table)
         return live
 
-    def _act(self, live: Episodes, step: int) -> tuple[Episodes, list[Values]]:
+    def _act(self, live: Episodes, step: int, posterior: Reals | None) -> tuple[Episodes, Values, list[Values]]:
         """Choose each world's action, numbered as its own problem has them."""
-        watched, following = step <= len(self._watching.steps), live.table[:, FOLLOWING] > 0
+        watched, following = posterior is not None, live.table[:, FOLLOWING] > 0
         give_ups = np.array([not watched]), ~(following & watched)
-        policies = [r.policy(live.table, step, g, self._moves) for r, g in zip(self._runners, give_ups, strict=False)]
+        policies = [r.policy(live.table, step, g, self._moves) for r, g in zip(self.runners, give_ups, strict=False)]
+        if posterior is not None:  # a move that was seen did happen, even if its probability rounds to zero
+            seen, posterior = posterior, np.zeros_like(policies[0])
+            posterior[:, : seen.shape[1]] = seen
+            policies[0] = np.maximum(policies[0], 1e-300 * (posterior > 0))
         joint = policies[0][:, :, None] if len(policies) == 1 else _kept_or_afresh(policies[0], policies[1], following)
-        if watched:
-            joint = joint * self._seen_moves(live.table, step)[:, :, None]
-        live, _, moves = self._branch(live, joint, f"move/{step}")
+        live, rows, moves = self._branch(live, _given(joint, posterior), f"move/{step}")
         live.table[:, FOLLOWING] &= moves[0] == moves[1]
         actions = []
-        for runner, move in zip(self._runners, moves, strict=False):
+        for runner, move in zip(self.runners, moves, strict=False):
             own = runner.variant.vocabulary.moves
             actions.append(np.array([own.index(name) if name in own else -1 for name in self._moves])[move])
             runner.own(live.table)[:, STOPPED] = move == len(self._moves) - 1
-        return live, actions
+        return live, rows, actions
 
-    def _seen_moves(self, table: Values, step: int) -> Values:
-        allowed, states = np.zeros((len(table), len(self._moves)), bool), self._runners[0].own(table)[:, STATE]
-        for edge in self._watching.steps[step - 1]:
-            allowed[states == edge.state, edge.action] = True
-        return allowed
+    def _chance(
+        self, live: Episodes, step: int, actions: list[Values], posterior: Reals | None
+    ) -> tuple[Episodes, Values]:
+        """Move each world to a state that its action leads to. Also gives the row that each episode came from."""
+        pairs = [runner.outcomes(live.table, own) for runner, own in zip(self.runners, actions, strict=True)]
+        rows = np.arange(len(live.table))
+        outcomes: Sequence[Values | int] = (0, 0)
+        if any(after.shape[1] > 1 for after, _ in pairs):
+            joint = _given(_ordered([chances for _, chances in pairs]), posterior)
+            live, rows, outcomes = self._branch(live, joint, f"chance/{step}")
+        for runner, (after, _), outcome in zip(self.runners, pairs, outcomes, strict=False):
+            runner.own(live.table)[:, STATE] = after[rows, outcome]
+        return live, rows
 
     def _branch(self, live: Episodes, joint: Reals, name: str) -> tuple[Episodes, Values, tuple[Values, Values]]:
         """Go on by one or all of the pairs of options. Also gives the row that each came from, and its pair."""
         flat = joint.reshape(len(joint), joint.shape[1] * joint.shape[2])
-        if self._seed is None:
+        if self.seed is None:
             rows, options = np.nonzero(flat)
-            shares = flat[rows, options]
+            live = Episodes(live.table[rows], live.log_weights[rows] + np.log(flat[rows, options]))
         else:
-            totals = flat.sum(axis=1)
-            rows = np.flatnonzero(totals)
-            options = pick(flat[rows], randomness.uniform(self._seed, name, self._samples)[live.table[rows, SAMPLE]])
-            shares = np.where(np.abs(totals[rows] - 1) < 1e-9, 1, totals[rows])
-        return (
-            Episodes(live.table[rows], live.log_weights[rows] + np.log(shares)),
-            rows,
-            np.divmod(options, joint.shape[2]),
-        )
+            rows = np.arange(len(flat))
+            options = pick(flat, randomness.uniform(self.seed, name, self.samples)[live.table[:, SAMPLE]])
+        return live, rows, np.divmod(options, joint.shape[2])
+
+
+def _anywhere(table: Values, runner: Runner, steps: int) -> Values | None:
+    """The rows, and if that is few, each again in every state, so that a chain is found at once. None if too many."""
+    kinds, grid, size = table.copy(), runner.variant.setting.grid, runner.mind.problem.size
+    runner.own(kinds)[:, STATE] = 0
+    kinds = _merged(Episodes(kinds, np.zeros(len(kinds)))).table
+    if grid and len(kinds) * min(grid.count, steps * steps) > MOST_ROWS:
+        return None
+    if len(kinds) * size > MOST_ROWS // 2:
+        return table
+    spread = np.repeat(kinds, size, axis=0)
+    runner.own(spread)[:, STATE] = np.tile(np.arange(size), len(kinds))
+    return np.concatenate([table, spread])
+
+
+def _weighed(rows: Values, weights: Reals, unit: float, clock: list[int], step: int) -> Episodes:
+    """Episodes from the rows' weights at each step from this one on. They are told apart only by a clock."""
+    weights = weights if clock else weights.sum(axis=0, keepdims=True)
+    times, which = np.nonzero(weights)
+    table = rows[which]
+    table[:, clock] = step + times[:, None]
+    return Episodes(table, np.log(weights[times, which]) + unit)
+
+
+def _given(joint: Reals, posterior: Reals | None) -> Reals:
+    """The joint of an actual choice and an imagined one, once the evidence has weighed the actual one."""
+    if posterior is None:
+        return joint
+    totals = joint.sum(axis=2, keepdims=True)
+    given = np.divide(joint, totals, out=np.zeros_like(joint), where=totals > 0)
+    return np.asarray(given * (posterior / posterior.sum(axis=1, keepdims=True))[:, :, None])
 
 
 def _ordered(chances: Sequence[Reals]) -> Reals:

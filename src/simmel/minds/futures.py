@@ -11,8 +11,9 @@ from simmel.core.estimates import Draws, Estimate
 from simmel.core.expressions import Expression, Values
 from simmel.core.model import Grain, Sampling
 from simmel.core.priors import pick
-from simmel.minds.episodes import FIRST_WORLD, FOLLOWING, SAMPLE, Episodes, Play, Runner
+from simmel.minds.episodes import Episodes, Play
 from simmel.minds.observer import Cases
+from simmel.minds.runners import FIRST_WORLD, FOLLOWING, SAMPLE, Runner
 from simmel.minds.variables import Sighting
 from simmel.minds.variants import Variant, Variants
 from simmel.minds.watching import Watching, Weighed, by_method, draw_cases
@@ -22,7 +23,7 @@ _MOST_TRACED = 20_000
 
 
 class Trail(NamedTuple):
-    """One episode: its world, its states in order, and the target's value."""
+    """One episode: its world, its states (if actual, from the end of the path), and the target's value."""
 
     variant: Variant
     states: Values
@@ -61,13 +62,12 @@ class Future:
         weighed, count = self.watching.exact, self.imagined.count if self.imagined else 1
         if weighed is None or count > _MOST_EXACT_VARIANTS:
             return None
-        first, proposal = self._first_cases(weighed)
-        first, parts = first.where(proposal > -np.inf), []
+        parts = []
         for index in range(count):
             runners = self.runners(weighed, index)
-            ended = Play(self.watching, runners, None).run(
-                first.start, first.trait, first.aim, first.log_weight, 0 * first.aim
-            )
+            play, first = self._setting_out(weighed, runners)
+            first = first.where(first.log_weight > -np.inf)
+            ended = play.run(first, 0 * first.aim)
             if ended is None:
                 return None
             parts.append(self._read(runners, ended))
@@ -103,39 +103,28 @@ class Future:
         self, seed: int, samples: range, *, traced: bool = False
     ) -> list[tuple[list[Runner], Episodes, list[Values] | None]]:
         """The samples' episodes, in a group for each imagined world, with the trace of their play if it is wanted."""
-        watching = self.watching
-        weighed = watching.weighed(seed, samples)
-        first, proposal = self._first_cases(weighed)
-        # `state` is not needed to begin with, so it carries each case's number through the draw.
-        cases = first._replace(state=np.arange(len(proposal)), log_weight=proposal)
-        drawn = draw_cases(
-            cases, len(weighed.traits), watching.exact is None, randomness.uniform(seed, "case", samples)
-        )
-        possible, groups = np.flatnonzero(drawn.log_weight > -np.inf), []
-        log_weights = (
-            drawn.log_weight[possible] + first.log_weight[drawn.state[possible]] - proposal[drawn.state[possible]]
-        )
-        which = randomness.bits(seed, "variant", samples)[possible] % np.uint64(
-            self.imagined.count if self.imagined else 1
-        )
-        for index in np.unique(which).tolist() or [0]:
-            runners, own = self.runners(weighed, index), possible[which == index]
-            play = Play(watching, runners, seed, samples)
-            play.trace = [] if traced else None
-            ended = play.run(drawn.start[own], drawn.trait[own], drawn.aim[own], log_weights[which == index], own)
+        weighed, groups = self.watching.weighed(seed, samples), []
+        which = randomness.bits(seed, "variant", samples) % np.uint64(self.imagined.count if self.imagined else 1)
+        for index in np.unique(which).tolist():
+            play, first = self._setting_out(weighed, runners := self.runners(weighed, index))
+            uniforms = randomness.uniform(seed, "case", samples)
+            first = draw_cases(first, len(weighed.traits), self.watching.exact is None, uniforms)
+            own = np.flatnonzero((first.log_weight > -np.inf) & (which == index))
+            play.seed, play.samples, play.trace = seed, samples, [] if traced else None
+            ended = play.run(first.where(own), own)
             assert ended is not None
             groups.append((runners, ended, play.trace))
         return groups
 
-    def _first_cases(self, weighed: Weighed) -> tuple[Cases, Values]:
-        """The cases before any step, and log weights for them that already take the whole path into account."""
-        first, aims = Cases.of(weighed.history[0]), weighed.observer.mind.aims
-        last = self.watching.by_start(weighed.history[-1])
-        if aims.switch:
-            by_trait = np.logaddexp.reduce(last, axis=2)[first.start, first.trait]
-            return first, np.where(first.log_weight > -np.inf, by_trait, -np.inf)
-        either = np.logaddexp(last, np.where(aims.then == np.arange(len(aims)), -np.inf, last[..., aims.then]))
-        return first, np.where(first.log_weight > -np.inf, either[first.start, first.trait, first.aim], -np.inf)
+    def _setting_out(self, weighed: Weighed, runners: list[Runner]) -> tuple[Play, Cases]:
+        """The play and its first cases. The watched steps are played again only if something depends on them."""
+        hindsight = weighed.hindsight if self.imagined or runners[0].recalls else None
+        agrees = functools.partial(self._agrees, runners[0]) if self.sighting.expressions else None
+        play = Play(runners, hindsight, agrees, self.grain == "fine")
+        return play, hindsight.first if hindsight else Cases.of(weighed.history[-1])
+
+    def _agrees(self, actual: Runner, table: Values) -> Values:
+        return np.broadcast_to(self.sighting.log_weights(functools.partial(actual.read, table)) == 0, len(table))
 
     def runners(self, weighed: Weighed, index: int) -> list[Runner]:
         watching, watched = self.watching, len(self.watching.steps)

@@ -27,6 +27,7 @@ class Edge(NamedTuple):
     action: int
     after: int
     chance: float
+    outcome: int
 
 
 Holds = Callable[[str, Any], Values]
@@ -87,7 +88,7 @@ def trellis(problem: Problem, states: set[int], glimpses: Sequence[Glimpse]) -> 
 
 def _edges(problem: Problem, state: int, glimpse: Glimpse) -> list[Edge]:
     return [
-        Edge(state, action, after, problem.chances.item(state, action, outcome))
+        Edge(state, action, after, problem.chances.item(state, action, outcome), outcome)
         for action in (range(len(problem.actions)) if glimpse.action is None else (glimpse.action,))
         for outcome, after in enumerate(problem.successors[state, action].tolist())
         if after >= 0 and (glimpse.fits is None or glimpse.fits[after])

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from simmel.core.expressions import Expression, Term, Values
 from simmel.core.model import Sampling
 from simmel.core.priors import pick
 from simmel.core.running import in_order
+from simmel.minds.hindsight import Hindsight
 from simmel.minds.observer import Cases, Observer, Weights
 from simmel.minds.paths import Edge, Glimpse, read_path, trellis
 from simmel.minds.problem import Reals
@@ -28,12 +29,18 @@ _VALUES_PER_CHUNK = 1_000_000
 _CASES_KEPT = 2_000_000
 
 
-class Weighed(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Weighed:
     """Hypotheses, their observer, and their weights at the start and after each step."""
 
     traits: Traits
     observer: Observer
     history: list[Weights]
+    steps: Sequence[Sequence[Edge]]
+
+    @functools.cached_property
+    def hindsight(self) -> Hindsight:
+        return Hindsight(self.observer, self.steps, self.history)
 
 
 @dataclass(eq=False)
@@ -82,7 +89,7 @@ class Watching:
             prior = self.agent.variant.observer(traits, keep=keep).mind.prior
             prior = prior if self.variant.aims is None else prior @ self.variant.aims
         first = observer.first(self.chances, traits.log_prior, observer.mind.prior if prior is None else prior)
-        return Weighed(traits, observer, observer.watch(first, self.steps))
+        return Weighed(traits, observer, observer.watch(first, self.steps), self.steps)
 
     @property
     def chunk(self) -> int:
@@ -165,12 +172,14 @@ class Watching:
     def moves(self, weighed: Weighed, cases: Cases) -> Reals:
         """For each case, the log probability of each next move, the last being none."""
         mind, horizon = weighed.observer.mind, self.variant.setting.horizon
-        turns = mind.turns(cases.start, cases.aim) if self.steps else np.eye(len(mind.aims))[cases.aim]
         total = np.zeros((len(cases.aim), len(mind.problem.actions) + 1))
-        case, aim = np.nonzero(turns)
+        case, aim, chance = np.arange(len(total)), cases.aim, np.ones(len(total))
+        if self.steps and mind.aims.switch:
+            case, aim = np.nonzero(turns := mind.turns(cases.start, cases.aim))
+            chance = turns[case, aim]
         stopped = np.full(len(case), self.variant.idle or len(self.steps) >= horizon)
         policy = mind.next_moves(cases.state[case], cases.trait[case], aim, stopped, np.ones(1, bool))
-        np.add.at(total, case, turns[case, aim, None] * policy)
+        np.add.at(total, case, chance[:, None] * policy)
         return np.log(total, out=np.full_like(total, -np.inf), where=total > 0)
 
     def drawn(self, seed: int, samples: range) -> tuple[Traits, Cases, Values]:

@@ -111,9 +111,8 @@ def _futures(view: View) -> list[Artist]:
         if view.panel.parts or NEXT not in watching.variant.vocabulary.terms([quantity.target]):
             return []
         quantity = Future(watching, quantity.target, quantity.sighting)
-    skipped = 0 if view.is_imagined else len(watching.steps)
-    trails = [trail for trail in quantity.trails(view.subject.sampling, _CLOUD) if len(trail.states) > skipped + 1]
-    paths = [cells(trail.variant, trail.states[skipped:]) for trail in trails]
+    trails = [trail for trail in quantity.trails(view.subject.sampling, _CLOUD) if len(trail.states) > 1]
+    paths = [cells(trail.variant, trail.states) for trail in trails]
     if not paths:
         return []
     if view.floor.is_large:
