@@ -77,6 +77,7 @@ QUERIES = {
         case.model, **{"see": case.see, "remove": [case.cause]} | more
     ),
     "explain": lambda case, **more: simmel.explain(case.model, **{"see": case.see} | more),
+    "infer": lambda case, **more: simmel.infer(case.model, **{"see": case.see, "target": case.upstream} | more),
 }
 DISTRIBUTIONS = ["predict", "counterfactual"]
 
@@ -86,9 +87,12 @@ def case(request):
     return CASES[request.param]
 
 
-@pytest.fixture(params=QUERIES)
-def query(request):
-    return request.param
+HIDING = [name for name, case in CASES.items() if hasattr(case.model, "posterior")]
+every_query = pytest.mark.parametrize(
+    ("case", "query"),
+    [(name, query) for query in QUERIES for name in (HIDING if query == "infer" else CASES)],
+    indirect=["case"],
+)
 
 
 def test_an_empty_intervention_changes_nothing(case):
@@ -113,11 +117,18 @@ def test_forcing_an_effect_sets_it_and_leaves_its_causes_alone(case, query):
         assert ask(name, case.effect)[value] == 1
 
 
+@pytest.mark.parametrize("case", HIDING, indirect=True)
+def test_inferring_one_target_is_predicting_it(case):
+    posterior = simmel.infer(case.model, case.upstream, case.see).posterior[case.upstream]
+    assert posterior == pytest.approx(simmel.predict(case.model, case.upstream, case.see).distribution)
+
+
 def test_whether_is_the_chance_that_the_counterfactual_differs(case):
     answer = QUERIES["explain"](case)
     assert answer[case.cause]["whether"] == pytest.approx(1 - QUERIES["counterfactual"](case)[answer.outcome])
 
 
+@every_query
 def test_workers_change_nothing(case, query):
     one, two, many = (QUERIES[query](case, samples=1501, workers=workers).to_dict() for workers in (1, 2, 5))
     assert one == two == many
@@ -126,7 +137,8 @@ def test_workers_change_nothing(case, query):
 def test_chunks_change_nothing(case):
     model, change = case.model, simmel.Intervention(change=case.cause)
     imagined = model.situation(case.see, None).imagine(model.target, change)
-    for quantity in (model.forecast(model.target, {}, change), imagined):
+    unwatched = model.watching([]) if hasattr(model, "watching") else model  # with a path, a change is a counterfactual
+    for quantity in (unwatched.forecast(model.target, {}, change), imagined):
         parts = [quantity.sample(3, part).values for part in (range(1), range(1, 38), range(38, 200))]
         assert np.concatenate(parts).tolist() == quantity.sample(3, range(200)).values.tolist()
 
@@ -138,18 +150,22 @@ def test_distributions_sum_to_one(case, query):
     assert min(distribution.values()) >= 0 and sum(distribution.values()) == pytest.approx(1)
 
 
+@every_query
 def test_only_exact_answers_have_zero_error(case, query):
     facts = QUERIES[query](case).to_dict()
     assert (facts["method"] == "exact") == (facts["standard_error"] == 0) == (facts["samples"] == 0)
 
 
+@every_query
 def test_answers_are_plain_data_with_the_contracts_keys(case, query):
     answer = QUERIES[query](case, seed=5)
     facts = answer.to_dict()
     assert json.loads(json.dumps(facts, allow_nan=False)) == facts
     assert facts.keys() >= {"method", "samples", "standard_error", "definition"}
     assert (facts["seed"], facts["version"]) == (5, simmel.__version__)
-    assert case.model.target in str(answer) and "<table>" in answer._repr_html_()
+    assert (case.upstream if query == "infer" else case.model.target) in str(
+        answer
+    ) and "<table>" in answer._repr_html_()
 
 
 @pytest.mark.parametrize("definition", ["2017", "2021"])
@@ -160,6 +176,7 @@ def test_aspects_are_probabilities(case, definition):
         assert all(0 <= value <= 1 for value in row.values()) and 0 <= score <= 100 * row["difference"]
 
 
+@every_query
 def test_inputs_are_left_alone(case, query):
     arguments, before = copy.deepcopy((case.see, case.happened)), simmel.predict(case.model).to_dict()
     QUERIES[query](case)
@@ -167,6 +184,7 @@ def test_inputs_are_left_alone(case, query):
     assert simmel.predict(case.model).to_dict() == before
 
 
+@every_query
 def test_unknown_names_are_refused(case, query):
     lists = ["candidates", "alternatives"] if query == "explain" else ["remove"]
     mappings = ["see"] if query == "explain" else ["see", "do"]
@@ -176,6 +194,7 @@ def test_unknown_names_are_refused(case, query):
             QUERIES[query](case, **{argument: value})
 
 
+@every_query
 def test_models_survive_pickling(case, query):
     answer = QUERIES[query](case).to_dict()
     assert QUERIES[query](case._replace(model=pickle.loads(pickle.dumps(case.model)))).to_dict() == answer

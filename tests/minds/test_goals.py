@@ -97,3 +97,11 @@ def test_the_timeline_with_sampled_traits_ends_at_the_posterior_and_follows_a_fi
         assert {value: line[-1] for value, line in lines.items()} == pytest.approx(sampled.posterior[name])
         for value, line in lines.items():
             assert line == pytest.approx(grid.timeline[name][value], abs=0.025)
+
+
+@pytest.mark.parametrize(("betas", "names"), [([0.5, 2], ["0.5", "2.0"]), ([1, 2], ["1", "2"])])
+@pytest.mark.parametrize("method", ["exact", "sampling"])
+@pytest.mark.parametrize("see", [{}, {"goal": "A"}, {"at(A)": True}])
+def test_a_listed_trait_has_the_same_values_by_every_route(betas, names, method, see):
+    posterior = simmel.infer(agent(ROOM, beta=betas), "beta", see, "left", method=method).posterior["beta"]
+    assert list(posterior) == names and sum(posterior.values()) == pytest.approx(1)

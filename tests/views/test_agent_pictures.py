@@ -67,7 +67,7 @@ def test_everything_on_the_map_is_in_the_legend():
 def test_a_prediction_goes_on_from_the_end_of_the_path_and_splits_as_the_answer_does():
     paths = cloud(simmel.predict(simmel.example("wall"), "at(A)", path="left up left").figure())
     assert {tuple(path[0]) for path in paths} == {(5, 4)}
-    assert np.mean([path[-1] == [2, 0] for path in paths]) == pytest.approx(0.5, abs=0.2)
+    assert np.mean([path[-1] == [1, 0] for path in paths]) == pytest.approx(0.5, abs=0.2)
 
 
 def test_a_counterfactual_is_drawn_against_the_actual_path():

@@ -63,9 +63,9 @@ class Estimate:
     diagnostics: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def exact(cls, draws: Draws) -> "Estimate":
+    def exact(cls, draws: Draws, *, listed: bool = False) -> "Estimate":
         """From every possible case, each with its weight."""
-        tally = Tally()
+        tally = Tally(listed=listed)
         tally.add(draws)
         found = tally.estimate()
         return cls(found.distribution, found.mean, found.sd, draws=found.draws)
@@ -139,9 +139,10 @@ class ExactRows(Sequence[Estimate]):
 
 
 class Tally:
-    """Running totals over weighted samples, in constant memory."""
+    """Running totals over weighted samples, in constant memory. Fractions get shares only if they are `listed`."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, listed: bool = False) -> None:
+        self._listed = listed
         self._waiting: list[Draws] = []
         self._unread = 0
         self._first: Draws | None = None
@@ -224,7 +225,7 @@ class Tally:
                 self._shares = {value: share * factor for value, share in self._shares.items()}
 
     def _count(self, values: NDArray[Any], weights: NDArray[np.float64]) -> None:
-        if self._shares is None or values.dtype.kind == "f":
+        if self._shares is None or (values.dtype.kind == "f" and not self._listed):
             self._shares = None
             return
         seen, index = (

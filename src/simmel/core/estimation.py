@@ -32,7 +32,11 @@ def _estimate(quantities: Sequence[Quantity], sampling: Sampling) -> list[Estima
     solved = [quantities[0].solve(sampling)] if len(quantities) == 1 else _solve_all(quantities, sampling)
     if all(solved):
         return cast(list[Estimate], solved)
-    tallies = {index: Tally() for index, found in enumerate(solved) if found is None}
+    tallies = {
+        index: Tally(listed=bool(getattr(quantities[index], "labels", None)))
+        for index, found in enumerate(solved)
+        if found is None
+    }
 
     def jobs() -> Iterator[tuple[int, range]]:
         share = max(_SMALLEST_SHARE, -(-sampling.samples * len(tallies) // sampling.workers))

@@ -127,14 +127,14 @@ class Play:
         return (
             bool(running)
             and step >= max(1, self._watched, *(runner.last_dated for runner in self.runners))
-            and step + _SHORTEST_CHAIN <= min(runner.variant.setting.horizon for runner in running)
+            and step + _SHORTEST_CHAIN <= min(runner.last_step for runner in running)
             and (len(running) == 1 or not any(STEPS in runner.records for runner in running))
         )
 
     def _run_out(self, live: Episodes, step: int, ended: float) -> tuple[Episodes, Episodes, int] | None:
         """The episodes that end before the horizon, those that reach it, and its step. None if there are too many."""
         running, unit = self._running(live.table), live.log_weights.max()
-        left = min(runner.variant.setting.horizon for runner in running) - step
+        left = min(runner.last_step for runner in running) - step
         clock = [r.offset + FIRST_RECORD + r.records.index(STEPS) for r in running if STEPS in r.records]
 
         def advance(rows: Values) -> tuple[Values, Values, Reals]:

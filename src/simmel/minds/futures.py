@@ -71,7 +71,7 @@ class Future:
             if ended is None:
                 return None
             parts.append(self._read(runners, ended))
-        return Estimate.exact(Draws(*map(np.concatenate, zip(*parts, strict=True))))
+        return Estimate.exact(Draws(*map(np.concatenate, zip(*parts, strict=True))), listed=bool(self.labels))
 
     def sample(self, seed: int, samples: range) -> Draws:
         """An episode that cannot have gone as it was watched keeps its place, with no weight."""
@@ -141,7 +141,7 @@ class Future:
         def target(runner: Runner) -> Values:
             return runner.variant.setting.definitions.evaluate(self.target, functools.partial(runner.read, ended.table))
 
-        values = target(runners[-1])
+        values = runners[-1].variant.vocabulary.as_listed(self.target.text, target(runners[-1]))
         if self.grain:
             values = (values != target(runners[0])) | ((ended.table[:, FOLLOWING] == 0) & (self.grain == "fine"))
         log_weights = ended.log_weights + self.sighting.log_weights(functools.partial(runners[0].read, ended.table))

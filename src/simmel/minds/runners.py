@@ -42,6 +42,10 @@ class Runner:
         return table[:, self.offset : self.end]
 
     @property
+    def last_step(self) -> int:
+        return self.variant.setting.last_step(self.watched)
+
+    @property
     def recalls(self) -> bool:
         """Whether a record depends on which way the watched steps went."""
         return any(term not in (NEXT, STEPS) and (step_of(term) or 0) <= self.watched for term in self.records)
@@ -93,7 +97,7 @@ class Runner:
                 own[:, column] = actions
 
     def _is_stopped(self, table: Values, step: int) -> Values:
-        return np.asarray((self.own(table)[:, STOPPED] > 0) | (self.variant.idle or step > self.variant.setting.horizon))
+        return np.asarray((self.own(table)[:, STOPPED] > 0) | (self.variant.idle or step > self.last_step))
 
     def turns(self, table: Values, step: int) -> Reals:
         """The probability of each aim, once the agent has had its chance to switch."""

@@ -41,6 +41,10 @@ class Setting:
             return self.description.horizon
         return max(_FEWEST_STEPS, _STEPS_PER_PLACE * (self.grid.count if self.grid else self.problem.size))
 
+    def last_step(self, watched: int) -> int:
+        """A horizon that the file states counts from the start, and the default one from the end of the path."""
+        return self.horizon + watched * (self.description.horizon is None)
+
     def fact(self, term: Term) -> Values | None:
         """A term's value in each state, or None if it is no fact about states."""
         if term not in self._facts:

@@ -91,6 +91,11 @@ class Vocabulary:
             return traits.of(name, trait)
         return np.asarray(np.array(variable.values)[variable.which[start if variable.axis == "start" else aim]])
 
+    def as_listed(self, text: str, values: Values) -> Values:
+        """A trait whose listed values are all whole is reported in whole numbers."""
+        listed = self.mental[text].values if text in self.mental else ()
+        return np.asarray(values, int) if listed and type(listed[0]) is int else values
+
     def visits(self, term: Term) -> Values | None:
         """For `visited(A)` or `ever(outcome)`, the states that count."""
         match term:

@@ -171,7 +171,7 @@ class Watching:
 
     def moves(self, weighed: Weighed, cases: Cases) -> Reals:
         """For each case, the log probability of each next move, the last being none."""
-        mind, horizon = weighed.observer.mind, self.variant.setting.horizon
+        mind, horizon = weighed.observer.mind, self.variant.setting.last_step(len(self.steps))
         total = np.zeros((len(cases.aim), len(mind.problem.actions) + 1))
         case, aim, chance = np.arange(len(total)), cases.aim, np.ones(len(total))
         if self.steps and mind.aims.switch:
@@ -264,7 +264,7 @@ class Attribution:
             chances = watching.moves(watching.exact, cases)
             case, moves = np.nonzero(chances > -np.inf)
             cases = cases.where(case)._replace(log_weight=cases.log_weight[case] + chances[case, moves])
-        return Estimate.exact(self._read(watching.exact.observer.mind.traits, cases, moves))
+        return Estimate.exact(self._read(watching.exact.observer.mind.traits, cases, moves), listed=bool(self.labels))
 
     def timeline(self, sampling: Sampling) -> ExactRows | None:
         """The posterior at the start and after each step, if this is one variable with a list of values."""
@@ -297,5 +297,5 @@ class Attribution:
                 return np.asarray(np.array(vocabulary.moves)[moves])
             return vocabulary.value(str(term), traits, cases.start, cases.trait, cases.aim)
 
-        values = vocabulary.setting.definitions.evaluate(self.target, lookup)
+        values = vocabulary.as_listed(self.target.text, vocabulary.setting.definitions.evaluate(self.target, lookup))
         return Draws(np.broadcast_to(values, len(cases.aim)), cases.log_weight + self.sighting.log_weights(lookup))
