@@ -93,7 +93,9 @@ class Header(Section):
 def validated(section: type[_Described], given: Mapping[str, Any]) -> _Described:
     """Check a model file's content against its description, and fill in the parameters."""
     try:
-        parameters = Header.model_validate({"kind": "", "parameters": given.get("parameters", {})}).parameters
+        parameters = given.get("parameters", {})
+        if parameters != {}:
+            parameters = Header.model_validate({"kind": "", "parameters": parameters}).parameters
         return section.model_validate(given, context=parameters)
     except ValidationError as failure:
         raise SimmelError(_message(typing.cast(dict[str, Any], failure.errors()[0]))) from None

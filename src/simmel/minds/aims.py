@@ -1,5 +1,6 @@
 """What an agent may be heading for: a goal, perhaps by way of a subgoal, perhaps changing as it goes."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -53,14 +54,8 @@ class Aims:
             with located(key):
                 destinations += map(reached, names)
         count, share = len(subgoals), description.subgoal_prior if subgoals else 0
-        # For each goal: no subgoal, then each subgoal ahead, then each behind.
-        goal, stage = np.divmod(np.arange(len(goals) * (1 + 2 * count)), 1 + 2 * count)
-        ahead = (stage >= 1) & (stage <= count)
-        subgoal = np.where(stage > count, stage - count, stage)
-        prior = np.array(list(goals.values()))[goal] * np.where(
-            ahead, share / max(count, 1), (1 - share) * (stage == 0)
-        )
-        heading, then = np.where(ahead, len(goals) + subgoal - 1, goal), np.arange(len(goal)) + ahead * count
+        goal, subgoal, heading, then, shares = _layout(len(goals), count, share)
+        prior = np.array(list(goals.values()))[goal] * shares
         labels = (NO_SUBGOAL, *subgoals) if subgoals else ()
         return cls(
             tuple(goals), labels, np.array(destinations), goal, subgoal, heading, then, prior, description.switch
@@ -80,3 +75,13 @@ class Aims:
         totals = others.sum(axis=1, keepdims=True)
         leaving = self.switch * np.divide(others, totals, out=np.zeros_like(others), where=totals > 0)
         return np.asarray(leaving + np.diag(1 - leaving.sum(axis=1)))
+
+
+@functools.lru_cache(maxsize=32)
+def _layout(goals: int, count: int, share: float) -> tuple[Values, Values, Values, Values, Reals]:
+    """For each goal: no subgoal, then each subgoal ahead, then each behind. Last comes their share of its prior."""
+    goal, stage = np.divmod(np.arange(goals * (1 + 2 * count)), 1 + 2 * count)
+    ahead = (stage >= 1) & (stage <= count)
+    subgoal = np.where(stage > count, stage - count, stage)
+    heading, then = np.where(ahead, goals + subgoal - 1, goal), np.arange(len(goal)) + ahead * count
+    return goal, subgoal, heading, then, np.where(ahead, share / max(count, 1), (1 - share) * (stage == 0))

@@ -4,7 +4,6 @@ A state is a cell and an *arrangement* of everything else. The rules are written
 """
 
 import functools
-import itertools
 import math
 from typing import NamedTuple
 
@@ -49,24 +48,30 @@ class Grid:
     def __init__(self, layout: Map) -> None:
         self.map, self.description = layout, layout.description
         solid = layout.of_type("wall", "glass")
-        self.ys, self.xs = np.nonzero(~solid[layout.codes].all(axis=0))
-        self.count = len(self.xs)
-        self.numbers = np.full(np.add(layout.labels.shape, 2), self.count, np.int32)
-        self.numbers[self.ys + 1, self.xs + 1] = np.arange(self.count)
-        self.codes = layout.codes[:, self.ys, self.xs]
-        self.solid = self._by_cell(solid[self.codes], True)
+        height, width = layout.labels.shape
+        places = (~solid).take(layout.codes).any(axis=0).ravel().nonzero()[0]
+        self.ys, self.count = places // width, len(places)
+        self.xs = places - self.ys * width
+        self._padded = places + 2 * self.ys + (width + 3)
+        self.numbers = np.full((height + 2, width + 2), self.count, np.int32)
+        self.numbers.ravel()[self._padded] = np.arange(self.count, dtype=np.int32)
+        self.codes = layout.codes.reshape(-1, height * width).take(places, axis=1)
+        self.solid = self._by_cell(solid.take(self.codes), True)
         self.terrains = list(dict.fromkeys(symbol.terrain for symbol in layout.symbols))
         self.costs = [*self.terrains, *EFFORTS]
-        self.terrain = np.array([self.terrains.index(s.terrain) for s in layout.symbols])[
-            layout.ground[:, self.ys, self.xs]
-        ]
+        ground = self.codes if layout.ground is layout.codes else layout.ground[:, self.ys, self.xs]
+        self.terrain = np.array([self.terrains.index(symbol.terrain) for symbol in layout.symbols]).take(ground)
         self.types = {symbol.type for symbol in layout.symbols}
-        self.things = [name for name in layout.known if layout.type_of(name) == "thing"]
+        self.things = (
+            [name for name in layout.known if layout.type_of(name) == "thing"] if "thing" in self.types else []
+        )
         if "thing" in self.types and not all(np.array(layout.names, object)[layout.of_type("thing")]):
             raise SimmelError("legend: a thing needs a name, unless its symbol is a letter")
 
     def _by_cell(self, values: Values, nowhere: object) -> Values:
-        return np.concatenate([values, np.full((len(values), 1), nowhere, values.dtype)], axis=1)
+        padded = np.empty((len(values), self.count + 1), values.dtype)
+        padded[:, :-1], padded[:, -1] = values, nowhere
+        return padded
 
     def is_a(self, *types: str) -> Values:
         """By world and cell, nowhere included."""
@@ -113,9 +118,10 @@ class Grid:
     @functools.cached_property
     def neighbours(self) -> dict[str, Values]:
         """For each direction, the cell that lies that way from each cell. A diagonal move cannot cut a corner."""
-        found = {}
-        for name, (dx, dy) in itertools.islice(DIRECTIONS.items(), self.description.moves):
-            found[name] = np.append(self.numbers[self.ys + 1 + dy, self.xs + 1 + dx], np.int32(self.count))
+        ways = list(DIRECTIONS.items())[: self.description.moves]
+        shifts = np.array([[dy * self.numbers.shape[1] + dx] for _, (dx, dy) in ways])
+        found = dict(zip(DIRECTIONS, self._by_cell(self.numbers.take(self._padded + shifts), self.count), strict=False))
+        for name, (dx, dy) in ways:
             if dx and dy:
                 vertical, sideways = (found[part] for part in name.split("-"))
                 found[name][(vertical[sideways] == self.count) | (sideways[vertical] == self.count)] = self.count
@@ -143,6 +149,12 @@ class Grid:
             *[f"unlock-{way}" for way in straight if "door" in self.types],
             *[f"pull-{way}" for way in straight if "box" in self.types and scene.pushes],
         )
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether there is one world, in which all that can be done is to walk to a neighbouring cell."""
+        plain = self.types <= {"place", "wall", "glass"} and len(self.solid) == 1
+        return plain and len(self.actions) == len(self.neighbours) and not self.description.bump
 
     def first_arrangement(self, world: int) -> list[int]:
         if not self.types & {"gate", "box"}:

@@ -33,10 +33,20 @@ class GridFacts:
     def _each_arrangement(self, by_cell: Values) -> Values:
         return np.tile(by_cell, len(self.arrangements))
 
-    def _named(self, name: object, *types: str) -> Values:
-        """By world and cell, nowhere included, whether the cell has this name on the map or in that world."""
+    def _cells(self, name: str) -> Values:
+        """By world and cell, whether the cell has this name on the map or in that world."""
         layout, grid = self.grid.map, self.grid
-        named = layout.where(str(name), grid.codes) | layout.where(str(name), layout.labels[grid.ys, grid.xs])
+        named = layout.where(name, grid.codes)
+        return named | layout.where(name, layout.labels[grid.ys, grid.xs]) if grid.description.worlds else named
+
+    def _at(self, name: str) -> Values:
+        cells = self._cells(name)
+        return cells[0] if len(cells) == len(self.arrangements) == 1 else cells[self.arrangements[:, WORLD]].ravel()
+
+    def _named(self, name: object, *types: str) -> Values:
+        """By world and cell, nowhere included, whether the cell has this name, which must be of one of these types."""
+        layout = self.grid.map
+        named = self._cells(str(name))
         if types and layout.type_of(str(name)) not in types:
             raise SimmelError(f"{name} is a {layout.type_of(str(name))}, not a {' or a '.join(types)}")
         return np.concatenate([named, np.zeros((len(named), 1), bool)], axis=1)
@@ -51,7 +61,7 @@ class GridFacts:
             case Term("keys", None, None):
                 return self._each_cell(grid.keys(arrangements))
             case Term("at", None, (name,)):
-                return self._named(name)[arrangements[:, WORLD], :-1].ravel()
+                return self._at(str(name))
             case Term("at", None, (int() as x, int() as y)):
                 return self._each_arrangement((grid.xs == x) & (grid.ys == y))
             case Term("has", None, (name,)):
@@ -65,7 +75,8 @@ class GridFacts:
     def goal(self, name: str) -> Values | None:
         if name not in self.grid.map.known:
             return None
-        return self.fact(Term("has" if self.grid.map.type_of(name) in ("thing", "key") else "at", None, (name,)))
+        is_held = self.grid.map.type_of(name) in ("thing", "key")
+        return self.fact(Term("has", None, (name,))) if is_held else self._at(name)
 
     def obstacle(self, state: int, action: str) -> str:
         grid, cell = self.grid, state % self.grid.count
@@ -113,15 +124,16 @@ def tabulate(grid: Grid) -> Problem:
     while done < len(found.numbers):
         check_size(len(found.numbers) * grid.count, len(grid.actions), len(grid.flips))
         batch = np.array(list(itertools.islice(found.numbers, done, done + 1 + _STATES_PER_BATCH // grid.count)))
-        parts.append(_tables(grid, found, batch, done))
+        parts.append(_walks(grid) if grid.is_bare else _tables(grid, found, batch, done))
         done += len(batch)
         checkpoint()
     successors, bundles = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
     chances = np.empty(successors.shape)
-    chances[:] = [chance for _, chance in grid.flips]
+    chances[:] = [chance for _, chance in grid.flips] if len(grid.flips) > 1 else 1
     payoffs = (*(f"cost.{name}" for name in grid.costs), *(f"reward.{name}" for name in grid.things))
+    amounts = _amounts(tuple(grid.costs), len(grid.things))
     facts = GridFacts(grid, np.array(list(found.numbers)))
-    return Problem(grid.actions, successors, chances, bundles, _amounts(grid), payoffs, starts, facts)
+    return Problem(grid.actions, successors, chances, bundles, amounts, payoffs, starts, facts)
 
 
 def _tables(grid: Grid, found: _Arrangements, batch: Values, first: int) -> tuple[Values, Values]:
@@ -143,6 +155,16 @@ def _tables(grid: Grid, found: _Arrangements, batch: Values, first: int) -> tupl
     return successors, bundles
 
 
+def _walks(grid: Grid) -> tuple[Values, Values]:
+    """The tables of a bare grid, for all moves at once."""
+    successors, bundles = np.empty((2, grid.count, len(grid.actions), 1), np.int32)
+    ahead = np.array(list(grid.neighbours.values()))[:, :-1]
+    ahead[ahead == grid.count] = -1
+    successors.T[0], bundles.T[0] = ahead, grid.terrain
+    bundles[:, 4:] += len(grid.costs)  # the diagonal moves
+    return successors, bundles
+
+
 def _in_vain(step: Step, before: Values, cells: Values) -> Step:
     """What cannot be done can still be tried. It costs the same, and changes nothing."""
     done = step.possible
@@ -152,12 +174,13 @@ def _in_vain(step: Step, before: Values, cells: Values) -> Step:
     )
 
 
-def _amounts(grid: Grid) -> Values:
+@functools.lru_cache(maxsize=8)
+def _amounts(costs: tuple[str, ...], things: int) -> Values:
     """A bundle for each gain, with or without a box, straight or diagonal, and for each effort."""
-    efforts, things = len(grid.costs), len(grid.things)
+    efforts = len(costs)
     amounts = np.zeros((things + 1, 2, 2, efforts, efforts + things))
     amounts[..., :efforts] = np.multiply.outer([-1, -math.sqrt(2)], np.eye(efforts))
-    amounts[:, 1, :, :, grid.costs.index("box")] -= 1
+    amounts[:, 1, :, :, costs.index("box")] -= 1
     amounts[1:, ..., efforts:] = np.eye(things)[:, None, None, None]
     return amounts.reshape(-1, efforts + things)
 
@@ -171,7 +194,7 @@ def _starts(grid: Grid, found: _Arrangements) -> tuple[Start, ...]:
             raise unknown("world", name, scene.worlds)
     for (number, world), (place, chance) in itertools.product(enumerate(layout.worlds), places.items()):
         cells = (
-            np.flatnonzero(layout.where(place, layout.labels[grid.ys, grid.xs]))
+            layout.where(place, layout.labels[grid.ys, grid.xs] if scene.worlds else grid.codes[0]).nonzero()[0]
             if place in layout.known
             else np.zeros(0)
         )

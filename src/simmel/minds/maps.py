@@ -48,14 +48,19 @@ class Map:
         with located("map"):
             characters = _characters(description.map or "")
         swaps = [character for world in description.worlds.values() for character in world.values()]
-        self.characters = sorted({*map(chr, np.unique(characters).tolist()), *swaps, *description.legend, "."})
+        self.characters = sorted(
+            {*map(chr, np.bincount(characters.ravel()).nonzero()[0].tolist()), *swaps, *description.legend, "."}
+        )
         self.symbols = [self._symbol(character, characters) for character in self.characters]
         self.names = [
             symbol.name or (character if character.isalpha() else None)
             for character, symbol in zip(self.characters, self.symbols, strict=True)
         ]
-        self.labels = np.searchsorted([ord(character[0]) for character in self.characters], characters)
-        self.ground = np.stack([self._world(name) for name in self.worlds])
+        points = [ord(character[0]) for character in self.characters]
+        codes = np.empty(points[-1] + 1, np.intp)
+        codes[points] = range(len(points))
+        self.labels = codes.take(characters)
+        self.ground = np.array([self._world(name) for name in self.worlds]) if description.worlds else self.labels[None]
         self.codes = self.ground
         if edits != Edits():
             self.labels, self.codes = self._edited(self.labels[None], edits)[0], self._edited(self.ground, edits)
@@ -97,7 +102,9 @@ class Map:
         """Which of the codes have this name."""
         if name not in self.known:
             raise unknown("name on the map", name, self.known)
-        return np.asarray(np.array([own == name for own in self.names])[codes])
+        if self.names.count(name) == 1:
+            return np.asarray(codes == self.names.index(name))
+        return np.array([own == name for own in self.names]).take(codes)
 
     def of_type(self, *types: str) -> Values:
         """For each code, whether it is of one of these types."""

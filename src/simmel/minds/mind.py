@@ -1,13 +1,14 @@
 """The principle of rationality: what an agent would do in each state, under each hypothesis about it."""
 
 import functools
+import math
 
 import numpy as np
 
 from simmel.core.errors import SimmelError
 from simmel.core.expressions import Values
 from simmel.core.running import checkpoint, progress
-from simmel.minds import planner
+from simmel.minds import planner, search
 from simmel.minds.aims import Aims
 from simmel.minds.planner import HOPELESS
 from simmel.minds.problem import Problem, Reals
@@ -41,11 +42,13 @@ class Mind:
         """By destination, state and taste."""
         problem, destinations = self.problem, self.aims.destinations
         shape = len(destinations), problem.size, self.utilities.shape[1]
-        if np.prod(shape, dtype=float) > MOST_VALUES:
+        if math.prod(shape) > MOST_VALUES:
             raise SimmelError(
                 "the state space is too large: {:,} goals and subgoals x {:,} states x {:,} combinations of costs and "
                 "rewards pass the limit of {:,}".format(*shape, MOST_VALUES)
             )
+        if shape[2] == problem.successors.shape[2] == self.discount == 1 and self.utilities.max(initial=0) <= 0:
+            return self._least_costs()
         values, links = np.empty(shape), planner.predecessors(problem.successors)
         with progress("Planning", shape[0] * shape[2]) as advance:
             for start in range(0, shape[2], _BLOCK):
@@ -54,6 +57,15 @@ class Mind:
                     table[:, start : start + _BLOCK] = self._solve(ends, utilities, links)
                     advance(utilities.shape[1])
         return values
+
+    def _least_costs(self) -> Reals:
+        problem, destinations = self.problem, self.aims.destinations
+        values, links = np.empty(destinations.shape), search.links(problem.successors, problem.bundles, self.utilities)
+        size = max(1, _UPDATES_PER_CALL // problem.size)
+        for first in range(0, len(values), size):
+            search.spread(*links, destinations[first : first + size], HOPELESS, values[first : first + size])
+            checkpoint()
+        return values[:, :, None]
 
     def _solve(self, ends: Values, utilities: Reals, links: tuple[Values, Values]) -> Reals:
         """Without discount the agent must reach its goal, so values spread from there. With it, it may give up."""

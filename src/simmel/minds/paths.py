@@ -78,7 +78,9 @@ def trellis(problem: Problem, states: set[int], glimpses: Sequence[Glimpse]) -> 
     """For each step, every way for it to have gone from these first states, whatever the agent wanted."""
     steps = []
     for number, glimpse in enumerate(glimpses, start=1):
-        edges = [edge for state in sorted(states) for edge in _edges(problem, state, glimpse)]
+        edges = []
+        for state in sorted(states):
+            edges += _edges(problem, state, glimpse)
         if not edges:
             raise SimmelError(f"path: step {number} ({glimpse.text}) {_obstacle(problem, min(states), glimpse)}")
         steps.append(edges)
@@ -87,12 +89,13 @@ def trellis(problem: Problem, states: set[int], glimpses: Sequence[Glimpse]) -> 
 
 
 def _edges(problem: Problem, state: int, glimpse: Glimpse) -> list[Edge]:
-    return [
-        Edge(state, action, after, problem.chances.item(state, action, outcome), outcome)
-        for action in (range(len(problem.actions)) if glimpse.action is None else (glimpse.action,))
-        for outcome, after in enumerate(problem.successors[state, action].tolist())
-        if after >= 0 and (glimpse.fits is None or glimpse.fits[after])
-    ]
+    edges, fits = [], glimpse.fits
+    for action in range(len(problem.actions)) if glimpse.action is None else (glimpse.action,):
+        for outcome in range(problem.successors.shape[2]):
+            after = problem.successors.item(state, action, outcome)
+            if after >= 0 and (fits is None or fits[after]):
+                edges.append(Edge(state, action, after, problem.chances.item(state, action, outcome), outcome))
+    return edges
 
 
 def _obstacle(problem: Problem, state: int, glimpse: Glimpse) -> str:
