@@ -1,10 +1,11 @@
-"""The two loops in which a simple model spends most of its time."""
+"""The loops in which a simple model spends most of its time."""
 
 import math
 
 import numpy as np
 
 from simmel.core.compiling import entry_point, helper
+from simmel.core.expressions import Values
 from simmel.inference.process import Ints, Reals
 
 _TAIL = 0.02425
@@ -39,9 +40,19 @@ def _tail(u: float) -> float:
 
 @entry_point("the random numbers of programs")
 def normal_quantiles(u: Reals, out: Reals) -> None:
-    """Acklam's rational approximation, within 1.2e-9 of its size. The first loop runs in vectors."""
+    """Acklam's rational approximation, within 1.2e-9 of its size. No loop has a branch to mispredict."""
     for place in range(len(u)):
         out[place] = _centre(u[place])
+    tails, count = np.empty(len(u), np.uint32), np.uint64(0)
     for place in range(len(u)):
-        if abs(u[place] - 0.5) > 0.5 - _TAIL:
-            out[place] = math.copysign(_tail(min(u[place], 1 - u[place])), u[place] - 0.5)
+        tails[count] = place
+        count += np.uint64(abs(u[place] - 0.5) > 0.5 - _TAIL)
+    for place in tails[:count]:
+        out[place] = math.copysign(_tail(min(u[place], 1 - u[place])), u[place] - 0.5)
+
+
+@entry_point("the random numbers of programs")
+def select(condition: Values, then: Reals, otherwise: Reals, out: Reals) -> None:
+    for place in range(len(out)):
+        first, second = then[place], otherwise[place]
+        out[place] = first if condition[place] else second

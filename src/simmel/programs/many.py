@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from simmel.core.expressions import Values
+from simmel.inference.kernels import select
 from simmel.inference.process import Ints
 from simmel.programs.batch import Batch, is_numpy, kind_of, raw
 from simmel.programs.lanes import Ledger, Result, Stopped
@@ -37,6 +38,14 @@ class _Call:
     effects: list[Any] = field(default_factory=list)
     position: int = 0
     branches: int = 1
+
+
+def _select(condition: Values, then: Any, otherwise: Any) -> Values:
+    """`np.where`, which is slow on a random condition, with a faster way for two arrays of floats."""
+    if not all(type(side) is np.ndarray and side.dtype == np.float64 for side in (then, otherwise)):
+        return np.where(condition, then, otherwise)
+    select(condition, then, otherwise, out := np.empty(len(condition)))
+    return out
 
 
 class Many:
@@ -104,7 +113,7 @@ class Many:
     def pick(self, condition: Any, then: Any, otherwise: Any) -> Any:
         alike = then.__class__ is otherwise.__class__ and kind_of(then) and kind_of(otherwise)
         if type(condition) is Batch and alike and then is not otherwise:
-            return Batch(self, np.where(raw(condition), raw(then), raw(otherwise)), is_numpy(then))
+            return Batch(self, _select(raw(condition), raw(then), raw(otherwise)), is_numpy(then))
         return then if then is otherwise or condition else otherwise
 
     def here(self) -> Any:

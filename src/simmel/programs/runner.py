@@ -30,7 +30,7 @@ class Runner:
     setting: Setting
     read: Reader
     fewest: float
-    chunk = 2**15
+    chunk = 2**16
 
     def __call__(self, noise: Noise, stage: range | None = None) -> Runs:
         ledger, waiting, singles = Ledger(noise, stage), [np.arange(noise.count)], list[Ints]()
