@@ -43,8 +43,9 @@ class _Call:
 def _select(condition: Values, then: Any, otherwise: Any) -> Values:
     """`np.where`, which is slow on a random condition, with a faster way for two arrays of floats."""
     if not all(type(side) is np.ndarray and side.dtype == np.float64 for side in (then, otherwise)):
-        return np.where(condition, then, otherwise)
-    select(condition, then, otherwise, out := np.empty(len(condition)))
+        return np.asarray(np.where(condition, then, otherwise))
+    out = np.empty(len(condition))
+    select(condition, then, otherwise, out)
     return out
 
 
