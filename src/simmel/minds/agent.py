@@ -29,6 +29,8 @@ _LASTING = (
     "stall",
     "lookahead",
     "budget",
+    "belief",
+    "theory",
     "earlier",
     "kind",
     "parameters",
@@ -116,7 +118,8 @@ class Agent:
         if intervention.change:
             raise SimmelError("change: with evidence it compares worlds, so ask it of counterfactual")
         variant = Variants(self.variant, intervention)[0] if intervention else self.variant
-        watching, sighting = Watching(self, variant, self.path), Sighting(variant.vocabulary, see)
+        sighting = Sighting(variant.vocabulary, see)
+        watching = Watching(self, variant, self.path, sighting.starts)
         if targets is None:
             targets = [name for name in variant.vocabulary.hidden if name not in see and name not in intervention.do]
             if watching.exact and watching.exact.observer.mind.is_lost:
@@ -126,7 +129,8 @@ class Agent:
     def situation(self, see: Evidence, assume: str | None) -> "Watched":
         if assume is not None:
             raise unknown("assumption for an agent:", assume, [])
-        return Watched(Watching(self, self.variant, self.path), Sighting(self.variant.vocabulary, see))
+        sighting = Sighting(self.variant.vocabulary, see)
+        return Watched(Watching(self, self.variant, self.path, sighting.starts), sighting)
 
 
 def _quantity(watching: Watching, target: Expression, sighting: Sighting) -> Quantity:

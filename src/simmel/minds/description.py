@@ -23,6 +23,10 @@ def _options(given: Any) -> Any:
     return given
 
 
+def _truth_as_number(given: Any) -> Any:
+    return int(given) if isinstance(given, bool) else given
+
+
 Options = Annotated[dict[StrictStr, NonNegative], BeforeValidator(_options), Field(min_length=1)]
 Cell = tuple[StrictInt, StrictInt]
 
@@ -62,6 +66,12 @@ class Description(Header):
     world: Options | None = None
     start: Options | None = None
 
+    belief: Any = None
+    knows: Annotated[Fraction, BeforeValidator(_truth_as_number)] | None = None
+    sight: NonNegative | None = None
+    interpolate: Annotated[StrictInt, Field(ge=1, le=1000)] | None = None
+    theory: Literal["full", "true belief", "goals only", "no cost"] = "full"
+
     goals: Options
     switch: Fraction = 0.0
     subgoals: Literal["anywhere"] | Annotated[list[StrictStr], Field(min_length=1)] | None = None
@@ -97,4 +107,4 @@ class Description(Header):
         return self
 
 
-_MAP_KEYS = {"legend", "fences", "moves", "stay", "bump", "collect", "carry", "pushes", "worlds", "start"}
+_MAP_KEYS = {"legend", "fences", "moves", "stay", "bump", "collect", "carry", "pushes", "worlds", "start", "sight"}

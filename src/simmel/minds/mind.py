@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from simmel.minds import planner, search
 from simmel.minds.aims import Aims
 from simmel.minds.planner import HOPELESS
 from simmel.minds.problem import Problem, Reals
-from simmel.minds.traits import Traits
+from simmel.minds.traits import Traits, distinct
 
 MOST_VALUES = 100_000_000
 """The limit on states x destinations x hypotheses about costs and rewards. Each takes 8 bytes."""
@@ -34,7 +35,7 @@ class Mind:
         self.taste: Values = np.zeros(len(traits), np.intp)
         """For each trait hypothesis, its column of `utilities`. Those that differ only in rationality share one."""
         if worth.shape[1] > 1:
-            worth, self.taste = np.unique(worth, axis=1, return_inverse=True)
+            worth, _, self.taste = distinct(worth)
         self.utilities = problem.amounts @ worth
 
     @functools.cached_property
@@ -87,15 +88,21 @@ class Mind:
 
     def worth(self, states: Values, traits: Values, aims: Values, values: Reals | None = None) -> Reals:
         """Q, with actions on a first axis. It is minus infinity for one that is not available or forfeits the goal."""
-        problem, tastes, headings = self.problem, self.taste[traits], self.aims.heading[aims]
-        values = self.values if values is None else values
-        total: Reals = np.zeros(())
-        tables: list[Values] = [problem.successors, problem.chances, problem.bundles]
-        for outcome in range(problem.successors.shape[2]):
-            after, chance, bundle = (np.moveaxis(table[states, :, outcome], -1, 0) for table in tables)
-            gain = self.utilities[bundle, tastes] + self.discount * values[headings, after, tastes]
-            total = total + np.where(after >= 0, chance, 0 if outcome else np.nan) * gain
-        return np.where(total > HOPELESS * (1 - 1e-9), total, -np.inf)
+        problem, values = self.problem, self.values if values is None else values
+        cases = np.empty((3, *np.broadcast_shapes(states.shape, traits.shape, aims.shape)), np.int32)
+        cases[0], cases[1], cases[2] = self.aims.heading[aims], states, self.taste[traits]
+        tables = problem.successors, problem.chances, problem.bundles, self.utilities
+        found = planner.worth(*tables, self.discount, values, cases.reshape(3, -1))
+        return found.reshape(len(found), *cases.shape[1:])
+
+    def stand_in(self, state: int) -> int:
+        """A state with the same policy, under every hypothesis."""
+        return state
+
+    def log_policies(self, states: Sequence[int], traits: Values) -> Sequence[Reals]:
+        """For each state, `log_policy` by action, trait hypothesis and aim."""
+        aims = np.arange(len(self.aims))
+        return list(self.log_policy(np.array(states, int)[:, None, None], traits[None, :, None], aims).swapaxes(0, 1))
 
     def log_policy(self, states: Values, traits: Values, aims: Values) -> Reals:
         """Log P(action), with actions on a first axis. An agent that has arrived does nothing.

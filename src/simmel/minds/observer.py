@@ -82,14 +82,12 @@ class Observer:
         cells = len(mind.problem.actions) * len(mind.traits) * len(mind.aims)
         if len(known) * cells > _POLICY_CELLS_KEPT:
             known = self._policies = {}
-        new, size = sorted(states - known.keys()), max(1, _POLICY_CELLS // cells)
-        traits, aims = np.arange(len(mind.traits))[None, :, None], np.arange(len(mind.aims))
+        stand_ins = {state: mind.stand_in(state) for state in states}
+        new, size = sorted({*stand_ins.values()} - known.keys()), max(1, _POLICY_CELLS // cells)
         for first in range(0, len(new), size):
             batch = new[first : first + size]
-            known.update(
-                zip(batch, mind.log_policy(np.array(batch)[:, None, None], traits, aims).swapaxes(0, 1), strict=True)
-            )
-        return known
+            known.update(zip(batch, mind.log_policies(batch, np.arange(len(mind.traits))), strict=True))
+        return {state: known[own] for state, own in stand_ins.items()}
 
     def switched(self, weights: Weights) -> Weights:
         """The weights once the agent has had its chance to change its goal."""

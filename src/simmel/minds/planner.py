@@ -41,29 +41,39 @@ def _back_up(
     discount: float,
     values: Reals,
     work: Reals,
+    repeats: bool,
 ) -> None:
-    """Leave in `work[0]` the value of the best action from this state, or its own value if there is none."""
-    width, first = values.shape[1], True
+    """Leave in `work[0]` the value of the best action from this state, or its own value if there is none.
+
+    With `repeats`, an action that may lead back here is taken until it leads away. That sums a geometric series at once,
+    and has the same fixed point.
+    """
+    width, first, here = values.shape[1], True, np.uint32(state)
     for action in range(successors.shape[1]):
-        if successors[state, action, 0] < 0:
+        if successors[here, action, 0] < 0:
             continue
-        for outcome in range(successors.shape[2]):
-            after, bundle, chance = (
-                successors[state, action, outcome],
-                bundles[state, action, outcome],
-                chances[state, action, outcome],
-            )
-            if after < 0:
-                break
-            for h in range(width):
-                work[1, h] = (work[1, h] if outcome else 0.0) + chance * (
-                    utilities[bundle, h] + discount * values[after, h]
-                )
-        for h in range(width):
-            work[0, h] = work[1, h] if first else max(work[0, h], work[1, h])
+        back, outcomes = 0.0, 0
+        while outcomes < successors.shape[2] and successors[here, action, outcomes] >= 0:
+            back += discount * chances[here, action, outcomes] * (successors[here, action, outcomes] == state)
+            outcomes += 1
+        back = back if repeats and back < 1 - 1e-6 else 0.0
+        for outcome in range(outcomes):
+            after, bundle = np.uint32(successors[here, action, outcome]), np.uint32(bundles[here, action, outcome])
+            chance = chances[here, action, outcome] / (1 - back) if back else chances[here, action, outcome]
+            later = 0.0 if back and after == here else discount
+            if outcomes == 1 and not first:
+                for h in range(width):
+                    work[0, h] = max(work[0, h], chance * (utilities[bundle, h] + later * values[after, h]))
+            else:
+                row = np.uint32(not first)
+                for h in range(width):
+                    gain = chance * (utilities[bundle, h] + later * values[after, h])
+                    work[row, h] = work[row, h] + gain if outcome else gain
+        for h in range(width if outcomes > 1 and not first else 0):
+            work[0, h] = max(work[0, h], work[1, h])
         first = False
     for h in range(width if first else 0):
-        work[0, h] = values[state, h]
+        work[0, h] = values[here, h]
 
 
 @entry_point("the planner")
@@ -96,7 +106,7 @@ def iterate(
     while head != tail:
         state, head = queue[head], head + 1 if head < count else 0
         queued[state], changed, budget = False, False, budget - 1
-        _back_up(state, successors, chances, bundles, utilities, discount, values, work)
+        _back_up(state, successors, chances, bundles, utilities, discount, values, work, True)
         for h in range(width):
             new = max(work[0, h], HOPELESS)
             changed |= abs(new - values[state, h]) > _TOLERANCE * abs(new) + 1e-300
@@ -126,7 +136,36 @@ def sweep(
             stuck &= successors[state, action, 0] < 0
         for end in range(len(ends)):
             if not ends[end, state]:
-                _back_up(state, successors, chances, bundles, utilities, discount, values[end], work)
+                _back_up(state, successors, chances, bundles, utilities, discount, values[end], work, False)
                 for h in range(values.shape[2]):
                     deeper[end, state, h] = HOPELESS if stuck and discount == 1 else max(work[0, h], HOPELESS)
     return deeper
+
+
+@entry_point("the planner")
+def worth(
+    successors: Indices,
+    chances: Reals,
+    bundles: Indices,
+    utilities: Reals,
+    discount: float,
+    values: Reals,
+    cases: Indices,
+) -> Reals:
+    """Q by action and case, or minus infinity. The rows of `cases` are the destination, the state and the hypothesis."""
+    found = np.empty((successors.shape[1], cases.shape[1]))
+    for case in range(cases.shape[1]):
+        end, state, h = np.uint32(cases[0, case]), np.uint32(cases[1, case]), np.uint32(cases[2, case])
+        for action in range(successors.shape[1]):
+            total = 0.0 if successors[state, action, 0] >= 0 else HOPELESS
+            for outcome in range(successors.shape[2]):
+                after = successors[state, action, outcome]
+                if after < 0:
+                    break
+                gain = (
+                    utilities[np.uint32(bundles[state, action, outcome]), h]
+                    + discount * values[end, np.uint32(after), h]
+                )
+                total += chances[state, action, outcome] * gain
+            found[action, case] = total if total > HOPELESS * (1 - 1e-9) else -np.inf
+    return found

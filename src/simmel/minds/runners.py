@@ -14,7 +14,7 @@ from simmel.minds.variants import Variant
 
 SAMPLE, TRAIT, FOLLOWING, FIRST_WORLD = range(4)
 """The columns of an episode that its worlds share. `FOLLOWING` is 1 while they have gone the same way."""
-START, AIM, STATE, STOPPED, SEEN_AIM, FIRST_RECORD = range(6)
+START, AIM, STATE, STOPPED, SEEN_AIM, SEEN_STATE, FIRST_RECORD = range(7)
 """The columns of each world. After them comes a record for each term about its history."""
 
 
@@ -88,6 +88,7 @@ class Runner:
         own[:, AIM] = self.mind.aims.settled(own[:, AIM], own[:, STATE])
         if step <= self.watched:
             own[:, SEEN_AIM] = own[:, AIM]
+            own[:, SEEN_STATE] = own[:, STATE] if self.variant.setting.outlook else 0
         for column, term in enumerate(self.records, start=FIRST_RECORD):
             if term == STEPS:
                 own[:, column] += actions < len(self.mind.problem.actions)
@@ -139,5 +140,6 @@ class Runner:
         if term == ARRIVED:
             return self.mind.aims.arrived(own[:, AIM], own[:, STATE]) & (not self.variant.idle)
         if str(term) in vocabulary.mental:
-            return vocabulary.value(str(term), self.mind.traits, own[:, START], table[:, TRAIT], own[:, SEEN_AIM])
+            case = own[:, START], table[:, TRAIT], own[:, SEEN_AIM], own[:, SEEN_STATE]
+            return vocabulary.value(str(term), self.mind.traits, *case)
         return np.asarray(np.asarray(vocabulary.setting.fact(term))[own[:, STATE]])

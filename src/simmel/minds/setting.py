@@ -10,8 +10,9 @@ from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.estimates import label
 from simmel.core.expressions import Term, Values, parse
 from simmel.core.schema import validated
-from simmel.minds import custom, grid_problem
+from simmel.minds import custom, grid_problem, knowledge
 from simmel.minds.aims import Aims
+from simmel.minds.believer import Outlook
 from simmel.minds.description import Description
 from simmel.minds.grid import Grid
 from simmel.minds.maps import Edits, Map
@@ -34,6 +35,15 @@ class Setting:
         self.priors = priors_of(self.description, self.problem.payoffs)
         self._facts: dict[Term, Values | None] = {}
         self.aims = Aims.of(self.description, self._reached, self._everywhere)
+        self.outlook: Outlook | None = None
+        self._add_beliefs()
+
+    def _add_beliefs(self) -> None:
+        """From here on, states also say what the agent has ruled out, if it may not know the world."""
+        self.description, self.problem = knowledge.lesioned(self.description, self.problem)
+        if outlook := knowledge.outlook_of(self.description, self.grid, self.problem, self.aims):
+            self.outlook, self.priors["belief"], self._facts = outlook, outlook.beliefs.prior, {}
+            self.problem, self.aims = knowledge.observed(self.description, outlook)
 
     @property
     def horizon(self) -> int:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simmel.core.errors import SimmelError, located, unknown
+from simmel.core.expressions import Values
 from simmel.core.priors import Prior
 from simmel.minds.description import Description
 from simmel.minds.problem import Reals
@@ -26,6 +27,16 @@ def priors_of(description: Description, payoffs: tuple[str, ...]) -> dict[str, P
             priors[f"{kind}.{name}"] = prior
     priors |= {name: getattr(description, name) for name in ("competence", "beta", "slip", "stall")}
     return priors | ({"lookahead": description.lookahead} if description.lookahead else {})
+
+
+def distinct(rows: Reals) -> tuple[Reals, Values, Values]:
+    """The distinct columns, where each first comes, and which of them each column is."""
+    which = np.zeros(rows.shape[1], np.intp)
+    firsts = which[:1]
+    for row in (row for row in rows if (row != row[0]).any()):
+        values, own = np.unique(row, return_inverse=True)
+        _, firsts, which = np.unique(which * len(values) + own, return_index=True, return_inverse=True)
+    return rows[:, firsts], firsts, which
 
 
 @dataclass(frozen=True)

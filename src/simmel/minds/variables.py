@@ -15,6 +15,7 @@ from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.estimates import label
 from simmel.core.expressions import Expression, Term, Values, compared_texts, parse
 from simmel.core.model import Evidence
+from simmel.minds.beliefs import Beliefs
 from simmel.minds.setting import Setting, matches
 from simmel.minds.traits import Traits
 
@@ -26,7 +27,8 @@ NEXT, STEPS, ARRIVED = Term("next"), Term("steps"), Term("arrived")
 class Variable(NamedTuple):
     """A mental variable: the axis of the hypotheses that settles it, and its possible values, unless continuous.
 
-    `which` picks a value for each place on that axis. A trait has none, since its values are in `Traits`.
+    `which` picks a value for each place on that axis. A trait has none, since its values are in `Traits`; but
+    an aspect of the initial belief has one for each belief.
     """
 
     axis: Literal["start", "trait", "aim"]
@@ -53,12 +55,16 @@ class Vocabulary:
         for name, prior in setting.priors.items():
             whole = all(value.is_integer() for value in prior.values)
             found[name] = Variable("trait", tuple(sorted(map(int, prior.values) if whole else prior.values)))
-        return found
+        return found if setting.outlook is None else _with_beliefs(found, setting.outlook.beliefs)
 
     @property
     def hidden(self) -> list[str]:
         """The mental variables that the file leaves open, and the goal in any case."""
-        return [name for name, variable in self.mental.items() if len(variable.values) != 1 or name == "goal"]
+        starts = [start.variables for start in self.setting.problem.starts if start.chance]
+        fixed = {name for name in starts[0] if len({start[name] for start in starts}) == 1}
+        return [
+            name for name, own in self.mental.items() if (len(own.values) != 1 and name not in fixed) or name == "goal"
+        ]
 
     @property
     def moves(self) -> tuple[str, ...]:
@@ -84,9 +90,15 @@ class Vocabulary:
             return self.moves
         return tuple(map(label, self.mental[text].values)) if text in self.mental else ()
 
-    def value(self, name: str, traits: Traits, start: Values, trait: Values, aim: Values) -> Values:
-        """A mental variable's value in each of some hypotheses."""
-        variable = self.mental[name]
+    def value(self, name: str, traits: Traits, start: Values, trait: Values, aim: Values, state: Values) -> Values:
+        """A mental variable's value in each of some hypotheses, with the state at the end of the watched path."""
+        variable, outlook = self.mental[name], self.setting.outlook
+        if outlook and name.partition(".")[0] in ("belief", "belief_now"):
+            belief, (when, _, world) = traits.of("belief", trait).astype(int), name.partition(".")
+            if not world:
+                return np.asarray(np.array(variable.values)[belief])
+            held = outlook.at_first(start, belief) if when == "belief" else outlook.now(start, state, belief)
+            return held[..., outlook.beliefs.worlds.index(world)].round(12)
         if variable.which is None:
             return traits.of(name, trait)
         return np.asarray(np.array(variable.values)[variable.which[start if variable.axis == "start" else aim]])
@@ -116,6 +128,17 @@ class Vocabulary:
             )
 
 
+def _with_beliefs(found: dict[str, Variable], beliefs: Beliefs) -> dict[str, Variable]:
+    """`belief` is the name of the initial belief, if it has one. Each world has its probability then, and now."""
+    found = {name: variable for name, variable in found.items() if name != "belief"}
+    if beliefs.names:
+        found["belief"] = Variable("trait", beliefs.names, np.arange(len(beliefs.names)))
+    for world, column in zip(beliefs.worlds, beliefs.table.T, strict=True):
+        values, which = np.unique(column.round(12), return_inverse=True)
+        found[f"belief.{world}"] = Variable("trait", tuple(values.tolist()), which)
+    return found | {f"belief_now.{world}": Variable("trait", ()) for world in beliefs.worlds}
+
+
 def step_of(term: Term) -> int | None:
     """The k of `move(k)`."""
     match term:
@@ -125,7 +148,12 @@ def step_of(term: Term) -> int | None:
 
 
 class Sighting:
-    """Evidence other than the path: expressions, and the values that they had."""
+    """Evidence other than the path: expressions, and the values that they had.
+
+    Attributes:
+        starts: for each start, whether it agrees. The observer need never follow the others.
+        expressions: the rest of the evidence.
+    """
 
     def __init__(self, vocabulary: Vocabulary, see: Evidence) -> None:
         self._see, self._definitions = see, vocabulary.setting.definitions
@@ -140,6 +168,13 @@ class Sighting:
                 options = vocabulary.labels(text)
                 if options and label(seen) not in options and (variable is None or seen not in variable.values):
                     raise unknown(f"value of {text}:", seen, options)
+            self.starts = np.ones(len(vocabulary.setting.problem.starts), bool)
+            for expression in list(self.expressions):
+                if (variable := vocabulary.mental.get(expression.text)) and variable.axis == "start":
+                    self.starts &= matches(np.array(variable.values), expression.text, see[expression.text])[
+                        variable.which
+                    ]
+                    self.expressions.remove(expression)
 
     def log_weights(self, lookup: Callable[[Term], Values]) -> Values | float:
         """0 for each case that agrees, and minus infinity for the rest."""

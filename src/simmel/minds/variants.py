@@ -14,8 +14,11 @@ from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.estimates import label
 from simmel.core.interventions import Intervention
 from simmel.core.schema import Header, number
+from simmel.minds.aims import Aims
+from simmel.minds.believer import Believer
 from simmel.minds.description import Description
 from simmel.minds.foresight import ShortSighted
+from simmel.minds.knowledge import set_belief
 from simmel.minds.maps import Edits
 from simmel.minds.mind import Mind
 from simmel.minds.observer import Observer
@@ -66,15 +69,21 @@ class Variant:
             return self._observers[id(traits)][1]
         setting = self.setting
         aims = setting.aims if self.aims is None else dataclasses.replace(setting.aims, switch=0.0)
-        own, scene = traits.setting(self.traits), setting.description
-        mind = ShortSighted(setting, aims, own) if scene.lookahead else Mind(setting.problem, aims, own, scene.discount)
-        observer = Observer(mind)
+        observer = Observer(_mind(setting, aims, traits.setting(self.traits)))
         if keep:
             self._observers[id(traits)] = traits, observer
         return observer
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Variant, (self.setting, self.traits, self.starts, self.aims, self.idle)
+
+
+def _mind(setting: Setting, aims: Aims, traits: Traits) -> Mind:
+    if setting.description.lookahead:
+        return ShortSighted(setting, aims, traits)
+    if setting.outlook:
+        return Believer(setting.problem, aims, traits, setting.description.discount, setting.outlook)
+    return Mind(setting.problem, aims, traits, setting.description.discount)
 
 
 class Variants:
@@ -177,6 +186,8 @@ def _edited(setting: Setting, do: Mapping[str, Any]) -> Mapping[str, Any]:
             content[f"{owner}s"] = {**content.get(f"{owner}s", {}), key: value}
         elif name in gates:
             content["legend"] = {**content["legend"], symbols[owner]: {**content["legend"][symbols[owner]], key: value}}
+        elif name in ("belief", "knows"):
+            content[name] = set_belief(name, value, setting.description, setting.outlook)
         elif name in keys:
             content[name] = value
         else:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simmel.core import randomness
-from simmel.core.errors import SimmelError
+from simmel.core.errors import ImpossibleError, SimmelError
 from simmel.core.estimates import EXACT, Draws, Estimate, ExactRows
 from simmel.core.expressions import Expression, Term, Values
 from simmel.core.model import Sampling
@@ -50,6 +50,8 @@ class Watching:
     agent: "Agent"
     variant: Variant
     path: Any
+    starts: Values | bool = True
+    """For each start, whether the other evidence allows it."""
     _drawn: dict[tuple[int, range], tuple[Traits, Cases, Values]] = field(default_factory=dict)
     _timelines: dict[tuple[int, int], dict[str, Reals]] = field(default_factory=dict)
 
@@ -58,6 +60,9 @@ class Watching:
         self.chances = np.array([start.chance for start in starts])
         if self.variant.starts is not None:
             self.chances = self.chances @ self.variant.starts
+        self.chances = self.chances * self.starts
+        if not self.chances.any():
+            raise ImpossibleError
         self.glimpses: list[Glimpse] = read_path(() if self.path is None else self.path, setting.problem, setting.holds)
         first = {start.state for start, chance in zip(starts, self.chances, strict=True) if chance}
         self.steps: list[list[Edge]] = trellis(setting.problem, first, self.glimpses)
@@ -110,10 +115,16 @@ class Watching:
     def shares(self, steps: Sequence[int]) -> dict[str, Reals]:
         """For each of these steps, the exact posterior along each axis of the hypotheses."""
         assert self.exact is not None
-        weights = np.array([self.by_start(self.exact.history[step]) for step in steps])
-        weights = np.exp(weights - weights.max(axis=(1, 2, 3), keepdims=True))
-        weights /= weights.sum(axis=(1, 2, 3), keepdims=True)
-        return {"start": weights.sum(axis=(2, 3)), "trait": weights.sum(axis=(1, 3)), "aim": weights.sum(axis=(1, 2))}
+        history = [self.exact.history[step] for step in steps]
+        firsts = np.cumsum([0, *map(len, history[:-1])])
+        rows, starts = np.array([(row, start) for row, own in enumerate(history) for start, _ in own]).T
+        weights = np.array([part for own in history for part in own.values()])
+        weights = np.exp(weights - np.maximum.reduceat(weights.max(axis=(1, 2)), firsts)[rows, None, None])
+        by_aim, by_start = weights.sum(axis=1), np.zeros((len(history), len(self.chances)))
+        np.add.at(by_start, (rows, starts), by_aim.sum(axis=1))
+        totals = by_start.sum(axis=1, keepdims=True)
+        by_trait = weights.sum(axis=2) if len(rows) == len(history) else np.add.reduceat(weights.sum(axis=2), firsts)
+        return {"start": by_start / totals, "trait": by_trait / totals, "aim": np.add.reduceat(by_aim, firsts) / totals}
 
     @functools.cached_property
     def last_shares(self) -> dict[str, Reals]:
@@ -127,6 +138,9 @@ class Watching:
     def listed(self) -> dict[str, Variable]:
         """The mental variables that have a list of values, and that no intervention has set to another."""
         mental = self.variant.vocabulary.mental
+        outlook = self.variant.setting.outlook
+        if outlook and self.chances[outlook.knowing].any():  # then the initial belief depends on the world too
+            mental = {name: own for name, own in mental.items() if not name.startswith("belief.")}
         return {name: own for name, own in mental.items() if own.values and name not in self.variant.traits}
 
     def sampled_timelines(self, sampling: Sampling) -> dict[str, Reals]:
@@ -207,10 +221,12 @@ def by_method(exact: Callable[[], Estimate | None], sampling: Sampling) -> Estim
 
 def _which(name: str, variable: Variable, weighed: Weighed) -> Values:
     """For each place on the variable's axis, the number of its value."""
+    if variable.axis != "trait":
+        return np.asarray(variable.which)
+    traits = weighed.observer.mind.traits
     if variable.which is not None:
-        return variable.which
-    column = np.broadcast_to(weighed.observer.mind.traits.columns[name], len(weighed.traits))
-    return np.searchsorted(variable.values, column)
+        return np.broadcast_to(variable.which[traits.columns["belief"].astype(int)], len(traits))
+    return np.broadcast_to(np.searchsorted(variable.values, traits.columns[name]), len(traits))
 
 
 def _possible(weights: Weights) -> bool:
@@ -295,7 +311,7 @@ class Attribution:
         def lookup(term: Term) -> Values:
             if term == NEXT:
                 return np.asarray(np.array(vocabulary.moves)[moves])
-            return vocabulary.value(str(term), traits, cases.start, cases.trait, cases.aim)
+            return vocabulary.value(str(term), traits, cases.start, cases.trait, cases.aim, cases.state)
 
         values = vocabulary.as_listed(self.target.text, vocabulary.setting.definitions.evaluate(self.target, lookup))
         return Draws(np.broadcast_to(values, len(cases.aim)), cases.log_weight + self.sighting.log_weights(lookup))
