@@ -53,7 +53,10 @@ class BruteForce:
             "worlds": {name: {"P": ".", "Q": "."} | own for name, own in WORLDS.items()},
             "goals": ["c"],
             "rewards": {"c": REWARDS},
-            **{"belief": BELIEFS, "knows": 0.25, "discount": self.discount, "beta": BETA},
+            "belief": BELIEFS,
+            "knows": 0.25,
+            "discount": self.discount,
+            "beta": BETA,
         }
 
     def moves(self, cell):
@@ -163,8 +166,7 @@ def test_the_corners_of_a_belief_are_on_the_grid_and_mix_to_it(worlds):
 
 def test_a_peek_shows_the_whole_order_of_preference():
     answer = simmel.infer(simmel.example("food-trucks"))
-    assert answer["reward.K"].mean > answer["reward.L"].mean
-    assert answer["reward.K"].mean > answer["reward.M"].mean
+    assert answer["reward.K"].mean > answer["reward.L"].mean > answer["reward.M"].mean
     assert answer["belief.korean"].mean > 0.5
     assert answer["belief_now.mexican"].mean == 1
     assert "world" not in answer.posterior
@@ -240,7 +242,10 @@ def test_chance_events_are_kept_had_the_agent_known():
         "map": "P..S..Q\n###g###",
         "legend": {"g": {"type": "gate", "flip": 0.5}},
         "worlds": {"p": {"P": "G"}, "q": {"Q": "G"}},
-        **{"goals": ["G"], "knows": False, "sight": 0, "horizon": 1},
+        "goals": ["G"],
+        "knows": False,
+        "sight": 0,
+        "horizon": 1,
     }
     path = [{"move": "left", "open(g)": False}]
     assert simmel.counterfactual(simmel.load(content), "open(g)", path=path, do={"knows": True}).probability == 0

@@ -94,7 +94,7 @@ class Outlook:
         return extended(base, size, *(column[tilted > 0] for column in columns))
 
     def each_state(self, objective: Values) -> Values:
-        """Something that is the same in all the worlds of a doubt, for the agent's own states. They are the last axis."""
+        """Extend to the agent's own states, on the last axis, something that all the worlds of a doubt share."""
         firsts = np.array([doubt[0][1] for doubt in self.doubts.numbers], int).repeat(len(self._mixture[0]))
         return np.concatenate([objective, objective[..., firsts]], axis=-1)
 

@@ -4,7 +4,7 @@ A *doubt* is what it has not ruled out: two or more worlds, each with the state 
 doubt leads to another is the same for every initial belief, which only tilts the chances. Once a single world is left,
 the agent is in a state of the objective problem, where belief no longer matters.
 
-The observer's problem has the objective states, and then one for each doubt and each world in it that may be the true one.
+The observer's problem has the objective states, and then one for each doubt and each world that it leaves.
 """
 
 import dataclasses
@@ -106,9 +106,7 @@ class Doubts:
                         waiting.append(after)
                     yield Outcome(number, action, event * chance, bundle, after)
             if len(waiting) > MOST_DOUBTS:
-                raise SimmelError(
-                    f"the state space is too large: the agent can be unsure in more than the limit of {MOST_DOUBTS:,} ways"
-                )
+                raise SimmelError(f"the state space is too large: the agent's doubts pass the limit of {MOST_DOUBTS:,}")
             checkpoint()
 
     def _steps(self, doubt: Doubt) -> Iterator[tuple[int, float, Doubt, tuple[int, ...]]]:
@@ -117,9 +115,9 @@ class Doubts:
         if not self.aims.subgoals and self.aims.destinations[:, states[0]].all():
             return
         successors, chances, bundles = base.successors[states], base.chances[states], base.bundles[states]
-        for action in np.nonzero((np.abs(chances - chances[0]) > 1e-12).any(axis=0))[0]:
+        for uneven in np.nonzero((np.abs(chances - chances[0]) > 1e-12).any(axis=0))[0]:
             raise SimmelError(
-                f"problem: {base.actions[action]!r} has different chances in worlds that the agent cannot tell apart. "
+                f"problem: {base.actions[uneven]!r} has different chances in worlds that the agent cannot tell apart. "
                 "Give it the same number of results with the same chances, in the same order"
             )
         for action, event in np.argwhere(successors[0] >= 0).tolist():

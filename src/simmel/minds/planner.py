@@ -45,8 +45,8 @@ def _back_up(
 ) -> None:
     """Leave in `work[0]` the value of the best action from this state, or its own value if there is none.
 
-    With `repeats`, an action that may lead back here is taken until it leads away. That sums a geometric series at once,
-    and has the same fixed point.
+    With `repeats`, an action that may lead back here is taken until it leads away. That sums a geometric series at
+    once, and has the same fixed point.
     """
     width, first, here = values.shape[1], True, np.uint32(state)
     for action in range(successors.shape[1]):
@@ -152,7 +152,7 @@ def worth(
     values: Reals,
     cases: Indices,
 ) -> Reals:
-    """Q by action and case, or minus infinity. The rows of `cases` are the destination, the state and the hypothesis."""
+    """Q by action and case, or minus infinity. The rows of `cases` are destination, state and hypothesis."""
     found = np.empty((successors.shape[1], cases.shape[1]))
     for case in range(cases.shape[1]):
         end, state, h = np.uint32(cases[0, case]), np.uint32(cases[1, case]), np.uint32(cases[2, case])

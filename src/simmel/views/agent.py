@@ -16,11 +16,12 @@ from simmel.core.estimates import label
 from simmel.core.expressions import Values
 from simmel.minds.futures import Future
 from simmel.minds.grid import Grid
+from simmel.minds.sight import Sight
 from simmel.minds.variables import NEXT
 from simmel.minds.variants import Variant
 from simmel.minds.watching import Attribution, Watching
 from simmel.views.drawers import Key, Panel, Subject
-from simmel.views.floor import CLOUD, MARK, Floor
+from simmel.views.floor import CLOUD, MARK, SHADE, Floor
 from simmel.views.style import BLUE, GREY, INK, PALETTE, SMALL
 
 _CLOUD = 60
@@ -28,6 +29,10 @@ _SPREAD = 0.24
 """Sampled paths are set off from the middles of the cells by up to this much, so that they can be told apart."""
 _NUMBERED = 8
 """About this many steps of a path are numbered, to match it with the posterior over time."""
+
+_SEEN_FIRST, _SEEN_LATER, _LIGHT = "#ffd84d", "#7fd1c0", 0.35
+_MOST_SIGHT_LINES = 50_000
+"""Past this many cells x steps only the view from the start is drawn, and past this many cells none."""
 
 
 @dataclass(frozen=True)
@@ -99,9 +104,31 @@ def _number(floor: Floor, path: Values) -> None:
     for step in range(every, len(path), every):
         steps.setdefault(tuple(path[step]), []).append(str(step))
     floor.axes.plot(*path[every:-1:every].T, "o", ms=3.5, color=INK, zorder=MARK - 0.5)
+    aside = 4 + 0.12 * floor.points * (len(np.unique(path, axis=0)) < len(path))  # a way back runs off centre
     for cell, numbers in steps.items():
-        text = floor.axes.annotate(", ".join(numbers), cell, (4, 4), textcoords="offset points", zorder=MARK - 0.5)
+        text = floor.axes.annotate(
+            ", ".join(numbers), cell, (aside, aside), textcoords="offset points", zorder=MARK - 0.5
+        )
         text.set(size=SMALL - 1, color=INK, in_layout=False)
+
+
+def _in_view(view: View) -> list[Artist]:
+    """What an agent that may not know the world could see, at the start and along the watched path."""
+    outlook, size = view.variant.setting.outlook, view.floor.layout.labels.size
+    if outlook is None or view.is_imagined or not view.chances[~outlook.knowing].any() or size > _MOST_SIGHT_LINES:
+        return []
+    states = outlook.doubts.objective[view.watching.likeliest_states(view.subject.sampling.seed)]
+    others = np.setdiff1d(states, states[:1]).tolist()
+    sight, drawn = cast(Sight, outlook.doubts.senses), list[Artist]()
+    first = sight.view(int(states[0]))
+    layers = {"in view at the start": (first, _SEEN_FIRST)}
+    if others and len(others) * size <= _MOST_SIGHT_LINES:
+        later = np.max([first, *map(sight.view, others)], axis=0)
+        layers["came into view"] = later - first, _SEEN_LATER
+    for text, (shares, color) in layers.items():
+        view.floor.shade(_LIGHT * shares, color, SHADE - 0.5)
+        drawn += [Patch(color=color, alpha=_LIGHT, lw=0, label=text)] * bool(shares.any())
+    return drawn
 
 
 def _futures(view: View) -> list[Artist]:
@@ -134,7 +161,7 @@ def _visits(floor: Floor, paths: Sequence[Values]) -> list[Artist]:
     return [Patch(color=BLUE, alpha=p, lw=0, label=f"visited in {p:.0%} of samples") for p in (0.25, 1)]
 
 
-LAYERS: list[Callable[[View], list[Artist]]] = [_start, _watched, _futures, _scenery]
+LAYERS: list[Callable[[View], list[Artist]]] = [_start, _watched, _in_view, _futures, _scenery]
 """In the order of the legend. What lies on top is settled by the levels in `floor`."""
 
 

@@ -53,7 +53,12 @@ def campus(layout: int, options: Mapping[str, Any]) -> Model:
             "goals": ["carrying == 1"],
             "rewards": dict.fromkeys(TRUCKS, REWARDS),
             "costs": {"stay": 0},
-            **{"collect": "take", "carry": 1, "stay": True, "bump": True, "discount": 0.99, "beta": 2.5},
+            "collect": "take",
+            "carry": 1,
+            "stay": True,
+            "bump": True,
+            "discount": 0.99,
+            "beta": 2.5,
             **options,
         }
     )
@@ -85,8 +90,8 @@ def judgments(shown: Mapping[int, Clip], options: Mapping[str, Any]) -> dict[str
     targets = [*(f"reward.{truck}" for truck in TRUCKS), *(f"belief.{world}" for world in WORLDS)]
     found: dict[str, dict[str, float]] = {"desire": {}, "belief": {}}
     for number, clip in shown.items():
-        answer = simmel.infer(models[clip.layout], targets, clip.see, clip.path)
-        means: dict[str, Any] = {target: answer[target].mean for target in targets}
+        answer: Any = simmel.infer(models[clip.layout], targets, clip.see, clip.path)
+        means = {target: answer[target].mean for target in targets}
         found["desire"] |= {f"{number} {truck}": means[f"reward.{truck}"] / 20 + 2 for truck in TRUCKS}
         found["belief"] |= {f"{number} {world}": means[f"belief.{world}"] for world in WORLDS}
     return found
