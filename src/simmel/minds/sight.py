@@ -98,7 +98,7 @@ class Sight:
         """The cells that are opaque in any of these worlds, each with its open doors."""
         if worlds not in self._opaque:
             grid = self._grid
-            opaque = grid.map.of_type("wall")[grid.map.codes[[world for world, _ in worlds]]].any(axis=0)
+            opaque = np.asarray(grid.map.of_type("wall")[grid.map.codes[[world for world, _ in worlds]]].any(axis=0))
             for world, opened in worlds:
                 opaque[grid.ys, grid.xs] |= (grid.door_bits[world, :-1] & ~opened) > 0
             self._opaque[worlds] = opaque
