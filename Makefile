@@ -17,7 +17,7 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.test
+bench: .venv/.test .venv/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
 .venv/.base: pyproject.toml
@@ -25,6 +25,6 @@ bench: .venv/.test
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/.test .venv/.lint: .venv/.%: .venv/.base
+.venv/.test .venv/.lint .venv/.bench: .venv/.%: .venv/.base
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@

@@ -63,6 +63,8 @@ class Play:
     def __post_init__(self) -> None:
         names = dict.fromkeys(name for runner in self.runners for name in runner.mind.problem.actions)
         self._moves, self._watched = [*names, NOTHING], self.runners[0].watched
+        owns = [runner.variant.vocabulary.moves for runner in self.runners]
+        self._numbers = [np.array([own.index(name) if name in own else -1 for name in self._moves]) for own in owns]
 
     def run(self, first: Cases, numbers: Values) -> Episodes | None:
         """Play each first case to its end. None if the exact route is too much work."""
@@ -76,7 +78,8 @@ class Play:
                 live = live.where(~over)
                 ended = np.logaddexp(ended, self._agreeing(finished[-1])) if self.seed is None else ended
             if self.seed is None:
-                live, work = _merged(live), work + len(live.table) * (step >= self._watched)
+                live = _merged(self._pruned(live, ended))
+                work += len(live.table) * (step >= self._watched)
                 if np.logaddexp.reduce(live.log_weights, initial=-np.inf) < ended + np.log(NEGLIGIBLE):
                     break
                 if len(live.table) > MOST_ROWS or work > _MOST_WORK:
@@ -92,6 +95,12 @@ class Play:
             checkpoint()
         return Episodes(*map(np.concatenate, zip(live, *finished, strict=True)))
 
+    def _pruned(self, live: Episodes, ended: float) -> Episodes:
+        """Two worlds multiply the episodes, so those of next to no weight go, unless evidence may yet favour them."""
+        if self.agrees or len(self.runners) == 1:
+            return live
+        return live.where(live.log_weights > live.log_weights.max(initial=ended) + np.log(NEGLIGIBLE / MOST_ROWS))
+
     def _agreeing(self, over: Episodes) -> float:
         log_weights = over.log_weights[self.agrees(over.table)] if self.agrees else over.log_weights
         return float(np.logaddexp.reduce(log_weights, initial=-np.inf))
@@ -105,6 +114,8 @@ class Play:
         """Retire each world of which nothing more is wanted. An episode is over when all its worlds have stopped."""
         parted = table[:, FOLLOWING] == 0
         for runner in self.runners:
+            if step < self._watched and not self.fine:
+                break
             if self.fine:
                 done = parted & runner.is_told(table, step) if self.agrees and runner is self.runners[0] else parted
             elif runner is self.runners[-1] and self.trace is not None:
@@ -198,7 +209,7 @@ class Play:
     def _act(self, live: Episodes, step: int, posterior: Reals | None) -> tuple[Episodes, Values, list[Values]]:
         """Choose each world's action, numbered as its own problem has them."""
         watched, following = posterior is not None, live.table[:, FOLLOWING] > 0
-        give_ups = np.array([not watched]), ~(following & watched)
+        give_ups = not watched, ~following if watched else True
         policies = [r.policy(live.table, step, g, self._moves) for r, g in zip(self.runners, give_ups, strict=False)]
         if posterior is not None:  # a move that was seen did happen, even if its probability rounds to zero
             seen, posterior = posterior, np.zeros_like(policies[0])
@@ -207,12 +218,9 @@ class Play:
         joint = policies[0][:, :, None] if len(policies) == 1 else _kept_or_afresh(policies[0], policies[1], following)
         live, rows, moves = self._branch(live, _given(joint, posterior), f"move/{step}")
         live.table[:, FOLLOWING] &= moves[0] == moves[1]
-        actions = []
         for runner, move in zip(self.runners, moves, strict=False):
-            own = runner.variant.vocabulary.moves
-            actions.append(np.array([own.index(name) if name in own else -1 for name in self._moves])[move])
             runner.own(live.table)[:, STOPPED] = move == len(self._moves) - 1
-        return live, rows, actions
+        return live, rows, [numbers[move] for numbers, move in zip(self._numbers, moves, strict=False)]
 
     def _chance(
         self, live: Episodes, step: int, actions: list[Values], posterior: Reals | None
@@ -296,5 +304,5 @@ def _merged(live: Episodes) -> Episodes:
     if len(live.table) < 2:
         return live
     live = live.where(np.lexsort(live.table.T))
-    firsts = np.flatnonzero(np.r_[True, (live.table[1:] != live.table[:-1]).any(axis=1)])
+    firsts = np.concatenate([[True], (live.table[1:] != live.table[:-1]).any(axis=1)]).nonzero()[0]
     return Episodes(live.table[firsts], np.logaddexp.reduceat(live.log_weights, firsts))

@@ -62,6 +62,10 @@ class Hindsight:
     def edges(self, step: int, cases: Cases) -> Reals:
         """Of each action and chance outcome."""
         successors = self._mind.problem.successors
+        if len(self._steps[step - 1]) == 1:
+            certain, (edge,) = np.zeros((len(cases.aim), *successors.shape[1:])), self._steps[step - 1]
+            certain[:, edge.action, edge.outcome] = 1
+            return certain
         scores = np.full((len(cases.aim), *successors.shape[1:]), -np.inf)
         for start, state in self._acting[step]:
             rows = np.flatnonzero((cases.start == start) & (cases.state == state))

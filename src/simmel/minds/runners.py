@@ -1,5 +1,7 @@
 """One world of some episodes: its columns of their table, and how to move them on and read them."""
 
+import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +18,7 @@ SAMPLE, TRAIT, FOLLOWING, FIRST_WORLD = range(4)
 """The columns of an episode that its worlds share. `FOLLOWING` is 1 while they have gone the same way."""
 START, AIM, STATE, STOPPED, SEEN_AIM, SEEN_STATE, FIRST_RECORD = range(7)
 """The columns of each world. After them comes a record for each term about its history."""
+_MOST_LISTED = 20_000
 
 
 @dataclass
@@ -106,14 +109,32 @@ class Runner:
         same = own[:, AIM, None] == np.arange(len(self.mind.aims))
         return np.where(self._is_stopped(table, step)[:, None], same, self.mind.turns(own[:, START], own[:, AIM]))
 
-    def policy(self, table: Values, step: int, gives_up: Values, moves: Sequence[str]) -> Reals:
+    def policy(self, table: Values, step: int, gives_up: bool | Values, moves: Sequence[str]) -> Reals:
         """The probability of each of `moves`."""
-        own, names = self.own(table), self.variant.vocabulary.moves
+        own, stopped = self.own(table), self._is_stopped(table, step)
+        place = own[:, STATE], table[:, TRAIT], own[:, AIM]
+        if self._every_policy is None:
+            found = self.mind.next_moves(*place, stopped, np.asarray(gives_up))
+        else:
+            policies, hopeless = self._every_policy
+            found = policies[place]
+            found[stopped | (gives_up & hopeless[place])] = np.arange(found.shape[1]) == found.shape[1] - 1
+        if tuple(moves) == (names := self.variant.vocabulary.moves):
+            return found
         policy = np.zeros((len(table), len(moves)))
-        policy[:, list(map(moves.index, names))] = self.mind.next_moves(
-            own[:, STATE], table[:, TRAIT], own[:, AIM], self._is_stopped(table, step), gives_up
-        )
+        policy[:, list(map(moves.index, names))] = found
         return policy
+
+    @functools.cached_property
+    def _every_policy(self) -> tuple[Reals, Values] | None:
+        """By state, trait hypothesis and aim, if those are few: the next move, and whether the goal is lost."""
+        shape = self.mind.problem.size, len(self.mind.traits), len(self.mind.aims)
+        if math.prod(shape) > _MOST_LISTED:
+            return None
+        states, traits, aims = np.indices(shape).reshape(3, -1)
+        never = np.zeros(len(states), bool)
+        policies = self.mind.next_moves(states, traits, aims, never, never)
+        return policies.reshape(*shape, -1), self.mind.hopeless(states, traits, aims).reshape(shape)
 
     def outcomes(self, table: Values, actions: Values) -> tuple[Values, Reals]:
         """The states that chance may lead to, and their probabilities."""
