@@ -72,6 +72,14 @@ class Situation(Protocol):
 
 
 @runtime_checkable
+class Comparable(Protocol):
+    """A situation that can imagine two worlds at once, with the same noise."""
+
+    def compare(self, target: str, first: Intervention, second: Intervention) -> Quantity:
+        """Whether the target would have differed between the two interventions."""
+
+
+@runtime_checkable
 class Tunable(Protocol):
     """A situation with continuous quantities, of which `almost` can be asked."""
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from simmel.core.errors import ImpossibleError, SimmelError, located, unknown
 from simmel.core.estimates import Estimate
 from simmel.core.interventions import Intervention
@@ -11,6 +13,7 @@ from simmel.core.model import Evidence, Grain, Sampling
 from simmel.nets.asking import Reading, fixed_states, is_nested, nested_intervention
 from simmel.nets.coupling import Coupled
 from simmel.nets.exact import Eliminator
+from simmel.nets.graph import certain
 from simmel.nets.identification import insist_settled
 from simmel.nets.marginals import Marginal
 from simmel.nets.production import production_differs, value_differs
@@ -65,6 +68,14 @@ class Observed:
         twin = Twin({actual: reading.kept, imagined: reading.kept}, reading.evidence(self.see))
         differs = (production_differs if grain == "fine" else value_differs)(twin, imagined, reading.kept[0])
         return self._quantity(twin, [differs], target, intervention)
+
+    def compare(self, target: str, first: Intervention, second: Intervention) -> Imagined:
+        reading, actual, one = self._worlds(target, first)
+        other, (node,) = self._world(target, second, actual, 0), reading.kept
+        twin = Twin({actual: (), one: (node,), other: (node,)}, reading.evidence(self.see))
+        unequal = certain(~np.eye(len(reading.graph.nodes[node].states), dtype=bool), 2)
+        differs = twin.add(target, (twin.copies[one, node], twin.copies[other, node]), unequal)
+        return self._quantity(twin, [differs], target, first)
 
     def causes(self, target: str) -> list[str]:
         """The variables that the target does not name. Those that can neither matter nor be removed are left out."""
