@@ -97,9 +97,17 @@ class Replication(Report):
         yield from ("", f"Stimuli and data: {self.study.citation}")
         yield f"{self.sampling.samples:,} samples, seed {self.sampling.seed}. Simmel {__version__}."
 
+    def __repr__(self) -> str:
+        return "\n\n".join(sheet.text() for sheet in (*self.findings.sheets, self.sheet()))
+
+    def _repr_html_(self) -> str:
+        return "".join(sheet.html() for sheet in (*self.findings.sheets, self.sheet()))
+
     def figure(self) -> "Figure":
         from simmel.views.replication import replication_figure
 
+        if self.findings.picture is not None:
+            return self.findings.picture()
         return replication_figure(f"{self.study.name}: {self.study.title}", self.measures, self._rows())
 
 

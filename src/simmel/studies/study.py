@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from simmel.core.errors import SimmelError, brief, located
+from simmel.core.reports import Sheet
 from simmel.core.running import progress
 from simmel.studies import fits
 from simmel.studies.data import Data, Repository
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Item = TypeVar("Item")
 Stimulus = TypeVar("Stimulus")
@@ -105,11 +109,17 @@ def _check(values: "pd.Series[float]", items: "pd.Index[Any]") -> None:
 
 @dataclass(frozen=True)
 class Findings:
-    """What a study hands back. `tables` are further results by name, each a list of rows that JSON can hold."""
+    """What a study hands back.
+
+    `tables` are further results by name, each a list of rows that JSON can hold. `sheets` are printed before the fits,
+    and `picture` draws something in place of the scatter plots.
+    """
 
     measures: Sequence[Measure]
     notes: Sequence[str] = ()
     tables: Mapping[str, Sequence[Mapping[str, Any]]] = field(default_factory=dict)
+    sheets: Sequence[Sheet] = ()
+    picture: "Callable[[], Figure] | None" = None
 
     def __post_init__(self) -> None:
         names = [measure.name for measure in self.measures]
