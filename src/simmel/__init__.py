@@ -13,9 +13,11 @@ if TYPE_CHECKING:
     from simmel.loading import load
     from simmel.queries.almost import almost
     from simmel.queries.counterfactual import counterfactual
+    from simmel.queries.effects import effects
     from simmel.queries.explain import explain
     from simmel.queries.infer import infer
     from simmel.queries.predict import predict
+    from simmel.reasoning import reason
     from simmel.saving import save
     from simmel.studies import replicate
 
@@ -26,11 +28,13 @@ __all__ = [
     "__version__",
     "almost",
     "counterfactual",
+    "effects",
     "example",
     "explain",
     "infer",
     "load",
     "predict",
+    "reason",
     "replicate",
     "save",
     "simulate",
@@ -40,11 +44,13 @@ _HOMES = {
     "Intervention": "core.interventions",
     "almost": "queries.almost",
     "counterfactual": "queries.counterfactual",
+    "effects": "queries.effects",
     "example": "examples",
     "explain": "queries.explain",
     "infer": "queries.infer",
     "load": "loading",
     "predict": "queries.predict",
+    "reason": "reasoning",
     "replicate": "studies",
     "save": "saving",
     "simulate": "clips",

@@ -39,7 +39,7 @@ def load(source: StrPath | Mapping[str, Any] | Callable[..., Any]) -> Model:
             from simmel.programs.program import ProgramFile
 
             return ProgramFile(read_text(Path(source)), Path(source))
-        return _build(_read(Path(source)), Path(source))
+        return _build(read_content(Path(source)), Path(source))
 
 
 def file_type(path: Path) -> str:
@@ -50,7 +50,8 @@ def file_type(path: Path) -> str:
     return suffix.lower()
 
 
-def _read(path: Path) -> Any:
+def read_content(path: Path) -> Any:
+    """What a file holds, as plain data."""
     parsers = {".toml": tomllib.loads, ".json": lambda text: json.loads(text, object_pairs_hook=_without_repeats)}
     if (suffix := file_type(path)) not in parsers:
         from simmel.nets.bif import read_bif

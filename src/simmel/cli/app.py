@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from simmel.cli import converting, queries, scenes, studies
+from simmel.cli import causes, converting, queries, scenes, studies
 from simmel.core.errors import SimmelError
 from simmel.core.version import __version__
 
@@ -39,6 +39,8 @@ for command in (
     queries.counterfactual,
     queries.explain,
     queries.almost,
+    causes.effects,
+    causes.reason,
     scenes.simulate,
     converting.convert,
     examples,

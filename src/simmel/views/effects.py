@@ -1,0 +1,58 @@
+"""The picture of `effects`: a dot for each measure that is settled, and a band for one that is only bounded."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, ORANGE, SMALL, heading, legend, picture, shortened
+
+_Z_95 = 1.96
+
+
+class Row(NamedTuple):
+    name: str
+    text: str
+    value: float | None
+    bounds: tuple[float, float] | None
+    standard_error: float
+
+
+def effects_figure(title: str, differences: Sequence[Row], probabilities: Sequence[Row]) -> Figure:
+    groups: Mapping[str, Sequence[Row]] = {"Difference made": differences, "Probabilities of causation": probabilities}
+    groups = {name: rows for name, rows in groups.items() if rows}
+    figure = picture(title, 8, 0.4 + sum(0.7 + 0.32 * len(rows) for rows in groups.values()))
+    grid = figure.add_gridspec(len(groups), 1, height_ratios=[len(rows) for rows in groups.values()])
+    for place, (name, rows) in enumerate(groups.items()):
+        axes = figure.add_subplot(grid[place])
+        _panel(axes, rows)
+        heading(axes, name)
+        if rows is probabilities:
+            axes.set_xlim(-0.02, 1.02)
+    legend(figure, [artist for axes in figure.axes for artist in axes.get_legend_handles_labels()[0]])
+    return figure
+
+
+def _panel(axes: Axes, rows: Sequence[Row]) -> None:
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    for place, row in enumerate(rows):
+        axes.axhline(place, color=FAINT, linewidth=0.6, zorder=0)
+        _mark(axes, place, row)
+        edge = ("axes fraction", "data")
+        axes.annotate(row.text, (1, place), (7, 0), edge, "offset points", va="center", size=SMALL, color=INK)
+    axes.set_yticks(range(len(rows)), [shortened(row.name, 44) for row in rows], **LITERAL)
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0, labelsize=SMALL, labelcolor=INK)
+    axes.tick_params("x", labelcolor=GREY)
+
+
+def _mark(axes: Axes, place: int, row: Row) -> None:
+    if row.bounds is not None:
+        axes.plot(row.bounds, (place, place), color=ORANGE, linewidth=7, solid_capstyle="butt", label="bounds")
+    if row.value is not None:
+        axes.plot(row.value, place, "o", color=BLUE, zorder=3, label="value")
+        if margin := _Z_95 * row.standard_error:
+            ends = (row.value - margin, row.value + margin)
+            axes.plot(ends, (place, place), "|-", color=INK, linewidth=1, label="95% interval")
