@@ -303,6 +303,21 @@ def test_a_python_problem_needs_a_percept_and_equal_chances():
         doors(Biased())
 
 
+def test_earlier_episodes_tell_of_the_belief_and_may_differ_in_knowledge():
+    model = example("sally-anne", belief={"grid": 1}, earlier=[{"path": "left"}])
+    assert simmel.predict(model).probability > 0.99
+    model = example("sally-anne", belief=None, sight=None, beta=[0, 4], earlier=[{"path": "right", "knows": False}])
+    assert simmel.infer(model, "beta").posterior["beta"]["4"] == pytest.approx(0.6, abs=1e-3)
+
+
+def test_a_wall_that_may_not_be_there_is_found_by_going_to_it():
+    """Straight on takes 4 steps. Finding the wall and going round takes 10."""
+    worlds = {"open": {"X": "."}, "shut": {"X": "#"}}
+    content = {"kind": "agent", "map": "S.X.G\n.###.\n.....", "worlds": worlds, "goals": ["G"], "sight": 0, "beta": 30}
+    assert simmel.predict(simmel.load(content | {"knows": False}), "steps").mean == pytest.approx(7)
+    assert simmel.predict(simmel.load(content | {"belief": "shut"}), "steps").mean == pytest.approx(8)
+
+
 def test_a_long_path_does_not_underflow():
     model = example("sally-anne", belief={"grid": 2})
     answer = simmel.infer(model, "belief.in_basket", path=["left", "right"] * 1500)
@@ -322,6 +337,7 @@ def test_a_long_path_does_not_underflow():
         ({"belief": {"grid": 2, "flor": 0.1}}, "floor"),
         ({"belief": None}, "sight: .*needs `belief` or `knows`"),
         ({"worlds": {"in_box": {"box": "m"}}}, "two or more possible worlds"),
+        ({"earlier": [{"path": "up", "worlds": {"in_box": {"box": "m"}, "in_basket": {}}}]}, "name the same ones"),
         ({"knows": 2}, "knows"),
         ({"theory": "none"}, "true belief"),
         ({"lookahead": 2}, "lookahead"),

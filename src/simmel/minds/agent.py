@@ -95,7 +95,10 @@ class Agent:
                 raise SimmelError(f"{key}: belongs to the agent, so it is the same in every episode")
             if changes.get("path") is None:
                 raise SimmelError("path: is required")
-            return Agent({**self.content, "earlier": [], "target": None, **changes})
+            episode = Agent({**self.content, "earlier": [], "target": None, **changes})
+            if self.description.belief and list(episode.description.worlds) != list(self.description.worlds):
+                raise SimmelError("worlds: the agent's belief is about them, so every episode must name the same ones")
+            return episode
 
     def _after_earlier(self, traits: Traits) -> Traits:
         for episode in self._earlier:

@@ -130,7 +130,7 @@ class Believer(Mind):
     def __init__(self, problem: Problem, aims: Aims, traits: Traits, discount: float, outlook: Outlook) -> None:
         super().__init__(problem, aims, traits, discount)
         self.outlook = outlook
-        self._belief = np.broadcast_to(self.traits.columns["belief"].astype(np.intp), len(self.traits))
+        self._belief = np.broadcast_to(np.asarray(traits.columns.get("belief", 0), np.intp), len(self.traits))
 
     @functools.cached_property
     def _in_vain(self) -> Values | None:

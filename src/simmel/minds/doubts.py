@@ -9,6 +9,7 @@ The observer's problem has the objective states, and then one for each doubt and
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -61,6 +62,8 @@ class Doubts:
     def __init__(self, base: Problem, aims: Aims, senses: Senses, worlds: Sequence[str]) -> None:
         self.base, self.aims, self.senses, self.worlds = base, aims, senses, worlds
         self._noticed = np.packbits(np.column_stack([base.successors[:, :, 0] >= 0, aims.destinations.T]), axis=1)
+        self._finished = aims.destinations.all(axis=0) & (not aims.subgoals)
+        self._listed: dict[int, list[tuple[int, float, int, int]]] = {}
         self.numbers: dict[Doubt, int] = {}
         self._first = [self._at_first(start) for start in base.starts]
         self.outcomes = list(self._explore())
@@ -111,18 +114,29 @@ class Doubts:
 
     def _steps(self, doubt: Doubt) -> Iterator[tuple[int, float, Doubt, tuple[int, ...]]]:
         """Each action and chance event, with what becomes of each world. Nothing follows once every goal is met."""
-        base, (worlds, states) = self.base, map(list, zip(*doubt, strict=True))
-        if not self.aims.subgoals and self.aims.destinations[:, states[0]].all():
+        worlds, states = zip(*doubt, strict=True)
+        if self._finished[states[0]]:
             return
-        successors, chances, bundles = base.successors[states], base.chances[states], base.bundles[states]
-        for uneven in np.nonzero((np.abs(chances - chances[0]) > 1e-12).any(axis=0))[0]:
-            raise SimmelError(
-                f"problem: {base.actions[uneven]!r} has different chances in worlds that the agent cannot tell apart. "
-                "Give it the same number of results with the same chances, in the same order"
-            )
-        for action, event in np.argwhere(successors[0] >= 0).tolist():
-            moved = tuple(zip(worlds, successors[:, action, event].tolist(), strict=True))
-            yield action, chances.item(0, action, event), moved, tuple(bundles[:, action, event].tolist())
+        for steps in itertools.zip_longest(*map(self._exits, states), fillvalue=(len(self.base.actions), 0, 0, 0)):
+            actions, chances, afters, bundles = zip(*steps, strict=True)
+            if min(actions) != max(actions) or max(chances) - min(chances) > 1e-12:
+                raise SimmelError(
+                    f"problem: {self.base.actions[min(actions)]!r} has different chances in worlds that the agent "
+                    "cannot tell apart. Give it the same number of results with the same chances, in the same order"
+                )
+            yield actions[0], chances[0], tuple(zip(worlds, afters, strict=True)), bundles
+
+    def _exits(self, state: int) -> list[tuple[int, float, int, int]]:
+        """The action, chance, next state and bundle of each outcome."""
+        if state not in self._listed:
+            tables = (table[state].tolist() for table in (self.base.chances, self.base.successors, self.base.bundles))
+            self._listed[state] = [
+                (action, chance, after, bundle)
+                for action, rows in enumerate(zip(*tables, strict=True))
+                for chance, after, bundle in zip(*rows, strict=True)
+                if after >= 0
+            ]
+        return self._listed[state]
 
     def state(self, doubt: Doubt, world: int) -> int:
         """The observer's state for this doubt, if this world is the true one."""
@@ -150,6 +164,8 @@ class Doubts:
 
 
 def _split(doubt: Doubt, keys: Sequence[Hashable]) -> list[Doubt]:
+    if keys.count(keys[0]) == len(keys):
+        return [doubt]
     groups: dict[Hashable, Doubt] = {}
     for member, key in zip(doubt, keys, strict=True):
         groups[key] = (*groups.get(key, ()), member)

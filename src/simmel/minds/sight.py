@@ -61,6 +61,7 @@ class Sight:
         )
         """For each cell on which the worlds disagree, what each has there."""
         self._opaque: dict[frozenset[tuple[int, int]], Values] = {}
+        self._nearby: dict[int, list[tuple[tuple[int, int], list[int]]]] = {}
         self._shares: dict[Hashable, float] = {}
 
     def percept(self, state: int) -> Hashable:
@@ -72,7 +73,7 @@ class Sight:
         """Each place is seen with a chance equal to its visible share, independently of the others."""
         worlds, cell = self._worlds(states), states[0] % self._grid.count
         found = {(0,) * len(states): 1.0}
-        for place, contents in self._places.items():
+        for place, contents in self._near(cell):
             own = [contents[world] for world, _ in worlds]
             if len(set(own)) > 1 and (share := self._share(frozenset(worlds), cell, place)):
                 found = _glancing(found, own, share)
@@ -81,17 +82,29 @@ class Sight:
     def view(self, state: int) -> Reals:
         """By row and column, the visible share of every cell."""
         worlds, cell = frozenset(self._worlds([state])), state % self._grid.count
-        height, width = self._grid.map.labels.shape
-        return np.array([[self._share(worlds, cell, (x, y)) for x in range(width)] for y in range(height)])
+        shares = np.zeros(self._grid.map.labels.shape)
+        for y, x in np.ndindex(shares.shape):
+            shares[y, x] = self._is_near(cell, (x, y)) and self._share(worlds, cell, (x, y))
+        return shares
+
+    def _near(self, cell: int) -> list[tuple[tuple[int, int], list[int]]]:
+        if cell not in self._nearby:
+            self._nearby[cell] = [(place, own) for place, own in self._places.items() if self._is_near(cell, place)]
+        return self._nearby[cell]
+
+    def _is_near(self, cell: int, place: tuple[int, int]) -> bool:
+        reach = self._grid.description.sight
+        return reach is None or math.dist(self._eye(cell), place) <= reach
+
+    def _eye(self, cell: int) -> tuple[int, int]:
+        return int(self._grid.xs[cell]), int(self._grid.ys[cell])
 
     def _worlds(self, states: Sequence[int]) -> list[tuple[int, int]]:
         return [(row[WORLD], row[OPENED]) for row in (self._rows[state // self._grid.count] for state in states)]
 
     def _share(self, worlds: frozenset[tuple[int, int]], cell: int, place: tuple[int, int]) -> float:
         if (worlds, cell, place) not in self._shares:
-            eye, reach = (int(self._grid.xs[cell]), int(self._grid.ys[cell])), self._grid.description.sight
-            near = reach is None or math.dist(eye, place) <= reach
-            self._shares[worlds, cell, place] = visible_share(self._blocked(worlds), eye, place) if near else 0.0
+            self._shares[worlds, cell, place] = visible_share(self._blocked(worlds), self._eye(cell), place)
         return self._shares[worlds, cell, place]
 
     def _blocked(self, worlds: frozenset[tuple[int, int]]) -> Values:
