@@ -62,7 +62,7 @@ class Doubts:
     def __init__(self, base: Problem, aims: Aims, senses: Senses, worlds: Sequence[str]) -> None:
         self.base, self.aims, self.senses, self.worlds = base, aims, senses, worlds
         self._noticed = np.packbits(np.column_stack([base.successors[:, :, 0] >= 0, aims.destinations.T]), axis=1)
-        self._finished = aims.destinations.all(axis=0) & (not aims.subgoals)
+        self._finished = np.asarray(aims.destinations.all(axis=0)) & (not aims.subgoals)
         self._listed: dict[int, list[tuple[int, float, int, int]]] = {}
         self.numbers: dict[Doubt, int] = {}
         self._first = [self._at_first(start) for start in base.starts]
