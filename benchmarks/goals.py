@@ -99,17 +99,38 @@ def posterior(scores, moves, arrived):
     return np.exp(total - np.logaddexp.reduce(total))
 
 
-def with_memo(content, path):
-    """A function that gives the posterior by memo. Its tables are built, and its depth is found, beforehand."""
-    from benchmarks.peers.memo_goals import planner
-
+def with_table(content, path):
+    """The textbook form: all goals at once, through a table of each free cell's successors."""
     cells, start, goals = parsed(content)
+    numbers, after, moves, visited = tables(cells, start, path)
+    costs, ends = np.full((len(after) + 1, len(goals)), np.inf), (numbers[goals], np.arange(len(goals)))
+    costs[ends] = 0
+    by_move = np.ascontiguousarray(after.T)
+    while True:
+        new = 1 + costs.take(by_move, axis=0).min(axis=0)
+        new[ends] = 0
+        if np.array_equal(new, costs[:-1]):
+            return posterior(-np.moveaxis(costs[after[visited]], 2, 0), moves, numbers[goals, None] == visited)
+        costs[:-1] = new
+
+
+def tables(cells, start, path):
+    """Each cell's number among the free ones, their successors or -1, and the path's moves and the cells they leave."""
     free, shifts = np.flatnonzero(cells != ord("#")), np.array([-cells.shape[1], cells.shape[1], -1, 1])
     numbers = np.full(cells.size, -1)
     numbers[free] = np.arange(len(free))
     after, moves = numbers[free[:, None] + shifts], np.array([list(MOVES).index(move) for move in path])
     visited = numbers[start + np.r_[0, shifts[moves].cumsum()[:-1]]]
-    reached, depth = np.arange(len(free) + 1) == numbers[goals, None], 1
+    return numbers, after, moves, visited
+
+
+def with_memo(content, path):
+    """A function that gives the posterior by memo. Its tables are built, and its depth is found, beforehand."""
+    from benchmarks.peers.memo_goals import planner
+
+    cells, start, goals = parsed(content)
+    numbers, after, moves, visited = tables(cells, start, path)
+    reached, depth = np.arange(len(after) + 1) == numbers[goals, None], 1
     while not reached[:, :-1].all():
         reached[:, :-1], depth = reached[:, :-1] | reached[:, after].any(axis=2), depth + 1
     worth = planner(after, numbers[goals], depth)
@@ -121,16 +142,24 @@ def with_memo(content, path):
     return infer
 
 
-def compared(layout, side, count, peer, floor):
-    content, path = case(layout, side, count)
-    given = content, path[:WATCHED]
-    theirs = with_memo(*given) if peer == "memo" else functools.partial(with_numpy, *given)
+def timed(given, theirs, repeats):
+    """Our time and a peer's, once their posteriors have been seen to agree."""
     np.testing.assert_allclose(ours(*given), theirs(), atol=1e-5)
-    times = (
-        seconds(lambda: ours(*given), 31 if side < 100 else 5),
-        seconds(theirs, 31 if side < 100 and peer != "memo" else 3),
-    )
-    return against(f"goal inference, {layout.__name__} of {side} by {side}, {count} goals", *times, peer, floor)
+    return seconds(lambda: ours(*given), max(5, repeats)), seconds(theirs, repeats)
+
+
+def against_numpy(layout, side, count):
+    content, path = case(layout, side, count)
+    given, repeats = (content, path[:WATCHED]), 31 if side < 100 else 3
+    sliced, table = (timed(given, functools.partial(peer, *given), repeats) for peer in (with_numpy, with_table))
+    row = against(f"{layout.__name__} of {side}, {count} goals", *sliced, "NumPy", 3)
+    return row._replace(measured=f"{row.measured} (by table: {table[1] / table[0]:.1f} times)")
+
+
+def against_memo(side, count):
+    content, path = case(maze, side, count)
+    given = content, path[:WATCHED]
+    return against(f"maze of {side}, {count} goals", *timed(given, with_memo(*given), 3), "memo", 10)
 
 
 def others(side):
@@ -168,9 +197,9 @@ def run():
 
 def rows():
     for layout, (side, count) in itertools.product((maze, room), SIZES):
-        yield compared(layout, side, count, "NumPy", 3)
+        yield against_numpy(layout, side, count)
     if importlib.util.find_spec("memo"):
-        yield from (compared(maze, side, count, "memo", 10) for side, count in MEMO_SIZES)
+        yield from itertools.starmap(against_memo, MEMO_SIZES)
     else:
         yield Row("goal inference against memo", "not measured: memo-lang needs Python 3.12 or later", "10 times")
     for side in (21, 101):

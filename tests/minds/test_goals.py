@@ -105,3 +105,22 @@ def test_the_timeline_with_sampled_traits_ends_at_the_posterior_and_follows_a_fi
 def test_a_listed_trait_has_the_same_values_by_every_route(betas, names, method, see):
     posterior = simmel.infer(agent(ROOM, beta=betas), "beta", see, "left", method=method).posterior["beta"]
     assert list(posterior) == names and sum(posterior.values()) == pytest.approx(1)
+
+
+def test_samples_of_hidden_chance_keep_their_worth_on_a_long_path():
+    gated = agent(HALL, map="A..S.g.B", legend={"g": {"type": "gate", "flip": 0.3}}, horizon=130)
+    path = ["right", "right", "left", "left"] * 30
+    exact, sampled = (
+        simmel.counterfactual(gated, "move(120)", do={"beta": 0.9}, path=path, method=method)
+        for method in ("exact", "sampling")
+    )
+    assert sampled.estimate.effective_samples == pytest.approx(1000)
+    assert sampled.distribution == pytest.approx(exact.distribution, abs=0.06)
+
+
+def test_a_sample_whose_traits_rule_the_path_out_has_no_weight():
+    stalling = agent(HALL, goals=["A"], map="AS#B", stall={"uniform": [0, 1], "zero": 0.5}, costs={"stay": 1e12})
+    quantity = stalling.watching("stay").forecast("visited(A)", {}, simmel.Intervention())
+    weights = np.concatenate([quantity.sample(0, range(n, n + 1)).log_weights for n in range(20)])
+    assert weights.tolist() == quantity.sample(0, range(20)).log_weights.tolist()
+    assert 0 < np.isfinite(weights).sum() < 20

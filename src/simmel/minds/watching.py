@@ -101,7 +101,8 @@ class Watching:
         setting = self.variant.setting
         if self.agent.every_trait is not None:
             return 4096
-        return max(1, min(4096, _VALUES_PER_CHUNK // (setting.problem.size * len(setting.aims.destinations))))
+        values = max(setting.problem.size * len(setting.aims.destinations), len(self.steps) * len(setting.aims) // 4)
+        return max(1, min(4096, _VALUES_PER_CHUNK // values))
 
     def by_start(self, weights: Weights) -> Reals:
         """Log weights by start, trait hypothesis and aim."""
