@@ -20,6 +20,7 @@ from simmel.core.expressions import Values
 from simmel.core.priors import pick
 from simmel.core.running import checkpoint
 from simmel.minds.chains import MOST_ROWS, NEGLIGIBLE, Chain
+from simmel.minds.couplings import given, kept_or_afresh, ordered
 from simmel.minds.hindsight import Hindsight
 from simmel.minds.observer import Cases
 from simmel.minds.problem import Reals
@@ -193,7 +194,7 @@ class Play:
         runners, hindsight = self.runners, self.hindsight if step <= self._watched else None
         if step > 1 and any(runner.mind.aims.switch for runner in runners):
             posterior = hindsight.aims(step, runners[0].cases(live.table)) if hindsight else None
-            joint = _given(_ordered([runner.turns(live.table, step) for runner in runners]), posterior)
+            joint = given(ordered([runner.turns(live.table, step) for runner in runners]), posterior)
             live, _, aims = self._branch(live, joint, f"switch/{step}")
             for runner, aim in zip(runners, aims, strict=False):
                 runner.own(live.table)[:, AIM] = aim
@@ -215,8 +216,8 @@ class Play:
             seen, posterior = posterior, np.zeros_like(policies[0])
             posterior[:, : seen.shape[1]] = seen
             policies[0] = np.maximum(policies[0], 1e-300 * (posterior > 0))
-        joint = policies[0][:, :, None] if len(policies) == 1 else _kept_or_afresh(policies[0], policies[1], following)
-        live, rows, moves = self._branch(live, _given(joint, posterior), f"move/{step}")
+        joint = policies[0][:, :, None] if len(policies) == 1 else kept_or_afresh(policies[0], policies[1], following)
+        live, rows, moves = self._branch(live, given(joint, posterior), f"move/{step}")
         live.table[:, FOLLOWING] &= moves[0] == moves[1]
         for runner, move in zip(self.runners, moves, strict=False):
             runner.own(live.table)[:, STOPPED] = move == len(self._moves) - 1
@@ -230,7 +231,7 @@ class Play:
         rows = np.arange(len(live.table))
         outcomes: Sequence[Values | int] = (0, 0)
         if any(after.shape[1] > 1 for after, _ in pairs):
-            joint = _given(_ordered([chances for _, chances in pairs]), posterior)
+            joint = given(ordered([chances for _, chances in pairs]), posterior)
             live, rows, outcomes = self._branch(live, joint, f"chance/{step}")
         for runner, (after, _), outcome in zip(self.runners, pairs, outcomes, strict=False):
             runner.own(live.table)[:, STATE] = after[rows, outcome]
@@ -269,35 +270,6 @@ def _weighed(rows: Values, weights: Reals, unit: float, clock: list[int], step: 
     table = rows[which]
     table[:, clock] = step + times[:, None]
     return Episodes(table, np.log(weights[times, which]) + unit)
-
-
-def _given(joint: Reals, posterior: Reals | None) -> Reals:
-    """The joint of an actual choice and an imagined one, once the evidence has weighed the actual one."""
-    if posterior is None:
-        return joint
-    totals = joint.sum(axis=2, keepdims=True)
-    given = np.divide(joint, totals, out=np.zeros_like(joint), where=totals > 0)
-    return np.asarray(given * (posterior / posterior.sum(axis=1, keepdims=True))[:, :, None])
-
-
-def _ordered(chances: Sequence[Reals]) -> Reals:
-    """The joint of one or two choices that are made by the same uniform draw."""
-    if len(chances) == 1:
-        return chances[0][:, :, None]
-    a, b = chances[0][:, :, None], chances[1][:, None, :]
-    ends_a, ends_b = a.cumsum(axis=1), b.cumsum(axis=2)
-    overlap = np.minimum(ends_a, ends_b) - np.maximum(ends_a - a, ends_b - b)
-    return np.where(overlap > 1e-15, overlap, 0)
-
-
-def _kept_or_afresh(actual: Reals, imagined: Reals, following: Values) -> Reals:
-    """The joint of two policies: agreeing as often as they can while `following`, and otherwise independent."""
-    imagined = np.where(np.abs(imagined - actual) <= 1e-10 * actual, actual, imagined)
-    common = np.minimum(actual, imagined) * following[:, None]
-    rest = imagined - common
-    total = rest.sum(axis=1, keepdims=True)
-    rest = np.divide(rest, total, out=imagined.copy(), where=total > 0)
-    return np.asarray((actual - common)[:, :, None] * rest[:, None, :] + common[:, :, None] * np.eye(actual.shape[1]))
 
 
 def _merged(live: Episodes) -> Episodes:
