@@ -15,7 +15,7 @@ MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 LETTERS = "ABCDEFGHIJKLMNOPQRTU"
 SIZES = [(21, 3), (21, 20), (51, 3), (51, 20), (101, 10), (201, 3), (201, 20)]
 MEMO_SIZES = [(21, 3), (21, 20), (31, 3)]
-"""memo's arrays have goals x cells x moves x cells entries, so larger mazes take it minutes or do not fit."""
+"""memo's arrays have goals x cells x moves x cells entries, so its time grows steeply with the side."""
 WATCHED = 20
 
 

@@ -66,10 +66,17 @@ def test_a_move_whose_probability_rounds_to_zero_can_be_replayed():
     assert simmel.predict(agent(HALL, beta=1000), "move(2)", path="left right left")["right"] == 1
 
 
-def test_samples_of_a_changing_goal_keep_their_worth_on_a_long_path():
-    wavering, path = agent(HALL, switch=0.05, beta=2), (["left"] * 5 + ["right"] * 10 + ["left"] * 5) * 10
+@pytest.mark.parametrize(
+    ("more", "path"),
+    [
+        ({"switch": 0.05, "beta": 2}, (["left"] * 5 + ["right"] * 10 + ["left"] * 5) * 10),
+        ({"map": "A..S.g.B", "legend": {"g": {"type": "gate", "flip": 0.3}}}, ["right", "right", "left", "left"] * 30),
+    ],
+    ids=["a changing goal", "hidden chance"],
+)
+def test_samples_keep_their_worth_on_a_long_path(more, path):
     exact, sampled = (
-        simmel.counterfactual(wavering, "move(200)", do={"beta": 0.5}, path=path, method=method)
+        simmel.counterfactual(agent(HALL, **more), f"move({len(path)})", do={"beta": 0.9}, path=path, method=method)
         for method in ("exact", "sampling")
     )
     assert sampled.estimate.effective_samples == pytest.approx(1000)
@@ -105,17 +112,6 @@ def test_the_timeline_with_sampled_traits_ends_at_the_posterior_and_follows_a_fi
 def test_a_listed_trait_has_the_same_values_by_every_route(betas, names, method, see):
     posterior = simmel.infer(agent(ROOM, beta=betas), "beta", see, "left", method=method).posterior["beta"]
     assert list(posterior) == names and sum(posterior.values()) == pytest.approx(1)
-
-
-def test_samples_of_hidden_chance_keep_their_worth_on_a_long_path():
-    gated = agent(HALL, map="A..S.g.B", legend={"g": {"type": "gate", "flip": 0.3}}, horizon=130)
-    path = ["right", "right", "left", "left"] * 30
-    exact, sampled = (
-        simmel.counterfactual(gated, "move(120)", do={"beta": 0.9}, path=path, method=method)
-        for method in ("exact", "sampling")
-    )
-    assert sampled.estimate.effective_samples == pytest.approx(1000)
-    assert sampled.distribution == pytest.approx(exact.distribution, abs=0.06)
 
 
 def test_a_sample_whose_traits_rule_the_path_out_has_no_weight():
