@@ -187,7 +187,8 @@ class Grid:
         if self.description.collect == "passing":
             unavoidable = self.is_a("key", *["thing"] * (self.description.carry is None))
             barred |= (self.item_bits * unavoidable)[worlds] & ~arrangements[:, [TAKEN]] > 0
-        starts = np.isin(self.map.names, list(self.description.start or "S"))[self.map.labels[self.ys, self.xs]]
+        starts = np.array([name in (self.description.start or ["S"]) for name in self.map.names])
+        starts = starts[self.map.labels[self.ys, self.xs]]
         neighbours = np.column_stack(list(self.neighbours.values()))
         return flood(neighbours, ~barred, np.flatnonzero(starts).astype(np.int32))[:, :-1]
 
