@@ -54,7 +54,7 @@ def legend(figure: Figure, artists: Sequence[Artist]) -> None:
     if not entries:
         return
     labels = [shortened(label, 40) for label in entries]
-    inches = 0.65 + 0.06 * sum(map(len, labels)) / len(labels)
+    inches = 0.7 + 0.065 * sum(map(len, labels)) / len(labels)
     columns = max(1, int(figure.get_figwidth() / inches))
     box = figure.legend(
         entries.values(), labels, loc="outside lower center", ncols=columns, frameon=False, fontsize=SMALL
