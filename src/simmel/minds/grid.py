@@ -192,6 +192,15 @@ class Grid:
         neighbours = np.column_stack(list(self.neighbours.values()))
         return flood(neighbours, ~barred, np.flatnonzero(starts).astype(np.int32))[:, :-1]
 
+    def fewest_arrangements(self, near: Values) -> int:
+        """Given those that are one step from a start: the items that can each be taken first can be taken together."""
+        own = near[near[:, WORLD] == near[0, WORLD]]
+        union = own[:1].copy()
+        union[0, TAKEN] = np.bitwise_or.reduce(own[:, TAKEN])
+        things, keys = (int(self.counted(union, TAKEN, self.is_a(kind))[0]) for kind in ("thing", "key"))
+        most = things if self.description.carry is None else min(things, self.description.carry)
+        return sum(math.comb(things, taken) for taken in range(most + 1)) << keys
+
     def step(self, arrangements: Values, cells: Values, action: str) -> Step:
         verb, _, way = action.partition("-")
         if action in self.neighbours or verb == "pull":

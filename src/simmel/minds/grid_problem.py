@@ -125,6 +125,9 @@ def tabulate(grid: Grid) -> Problem:
         check_size(len(found.numbers) * grid.count, len(grid.actions), len(grid.flips))
         batch = np.array(list(itertools.islice(found.numbers, done, done + 1 + _STATES_PER_BATCH // grid.count)))
         parts.append(_walks(grid) if grid.is_bare else _tables(grid, found, batch, done))
+        if not done and len(found.numbers) > len(batch):
+            fewest = grid.fewest_arrangements(np.array(list(found.numbers)))
+            check_size(fewest * grid.count, len(grid.actions), len(grid.flips))
         done += len(batch)
         checkpoint()
     successors, bundles = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
