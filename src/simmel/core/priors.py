@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Annotated, Any
 
 import numpy as np
@@ -54,15 +55,27 @@ class Prior:
     def draw(self, seed: int, name: str, samples: range) -> Reals:
         if self.family is None:
             return np.array(self.values)[pick(np.array(self.weights), randomness.uniform(seed, name, samples))]
-        (a, b), draw = self.arguments, randomness.normal if self.family.endswith("normal") else randomness.uniform
-        unit = draw(seed, name, samples)
+        unit = (randomness.normal if self.family.endswith("normal") else randomness.uniform)(seed, name, samples)
+        return np.where(randomness.uniform(seed, f"{name}/zero", samples) < self.zero, 0, self._scaled(unit))
+
+    def quantile(self, shares: Reals) -> Reals:
+        """The values that uniform draws stand for. The lowest draws go to `zero`."""
+        rest = np.clip((shares - self.zero) / (1 - self.zero), 1e-300, 1 - 1e-16)
+        if self.family is None:
+            return np.array(self.values)[pick(np.array(self.weights), rest)]
+        unit = np.vectorize(NormalDist().inv_cdf, [float])(rest) if self.family.endswith("normal") else rest
+        return np.where(shares < self.zero, 0, self._scaled(unit))
+
+    def _scaled(self, unit: Reals) -> Reals:
+        """From a standard uniform or normal draw."""
+        a, b = self.arguments
         values = {
             "uniform": lambda: a + (b - a) * unit,
             "log_uniform": lambda: a * (b / a) ** unit,
             "normal": lambda: a + b * unit,
             "log_normal": lambda: a * np.exp(b * unit),
-        }[self.family]
-        return np.where(randomness.uniform(seed, f"{name}/zero", samples) < self.zero, 0, values())  # type: ignore[no-untyped-call]
+        }[str(self.family)]
+        return np.asarray(values())  # type: ignore[no-untyped-call]
 
 
 def pick(weights: Reals, uniforms: Reals) -> NDArray[np.intp]:

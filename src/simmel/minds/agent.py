@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.expressions import Expression
 from simmel.core.interventions import Intervention
@@ -83,11 +81,8 @@ class Agent:
         """Every hypothesis about the traits, weighed by earlier episodes. None if they have to be sampled."""
         if "traits" not in self._shared:
             traits = Traits.every(self.variant.setting.priors)
-            self._shared["traits"] = None if traits is None else self._after_earlier(traits)
+            self._shared["traits"] = None if traits is None else self.after_earlier(traits)
         return self._shared["traits"]
-
-    def drawn_traits(self, seed: int, samples: range) -> Traits:
-        return self._after_earlier(Traits.drawn(self.variant.setting.priors, seed, samples))
 
     def _episode(self, index: int, changes: Mapping[str, Any]) -> "Agent":
         with located(f"earlier[{index}]"):
@@ -100,10 +95,9 @@ class Agent:
                 raise SimmelError("worlds: the agent's belief is about them, so every episode must name the same ones")
             return episode
 
-    def _after_earlier(self, traits: Traits) -> Traits:
+    def after_earlier(self, traits: Traits) -> Traits:
         for episode in self._earlier:
-            last = Watching(episode, episode.variant, episode.path).weigh(traits, keep=False).history[-1]
-            traits = Traits(traits.columns, np.logaddexp.reduce(np.array(list(last.values())), axis=(0, 2)))
+            traits = Traits(traits.columns, Watching(episode, episode.variant, episode.path).by_trait(traits))
         return traits
 
     def _read(self, target: str) -> Expression:

@@ -17,10 +17,10 @@ from simmel.core.running import checkpoint
 from simmel.minds.problem import Reals
 from simmel.minds.traits import Traits
 
-_PILOT, _ROUNDS = 500, 12
-_ENOUGH = 50
+_PILOT, _ROUNDS = 1000, 12
+_ENOUGH = 100
 """Effective samples of a pilot's round that are enough to fit the next, or to do without one."""
-_KERNELS, _BANDWIDTH = 64, 0.6
+_KERNELS, _BANDWIDTH = 128, 0.8
 _FROM_PRIOR = 0.1
 """The share that still comes from the prior, so that no part of it is left out and every weight is bounded."""
 

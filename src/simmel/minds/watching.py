@@ -1,6 +1,7 @@
 """An agent's path, watched: the posterior over hypotheses, and the quantities that need nothing more."""
 
 import functools
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from simmel.minds.hindsight import Hindsight
 from simmel.minds.observer import Cases, Observer, Weights
 from simmel.minds.paths import Edge, Glimpse, read_path, trellis
 from simmel.minds.problem import Reals
+from simmel.minds.proposals import Proposal, adapted
 from simmel.minds.traits import Traits
 from simmel.minds.variables import NEXT, Sighting, Variable
 from simmel.minds.variants import Variant
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 _VALUES_PER_CHUNK = 1_000_000
 _CASES_KEPT = 2_000_000
+_ONE_PILOT = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,7 @@ class Watching:
     starts: Values | bool = True
     """For each start, whether the other evidence allows it."""
     _drawn: dict[tuple[int, range], tuple[Traits, Cases, Values]] = field(default_factory=dict)
+    _proposals: dict[int, Proposal | None] = field(default_factory=dict)
     _timelines: dict[tuple[int, int], dict[str, Reals]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -172,7 +176,20 @@ class Watching:
 
     def weighed(self, seed: int, samples: range) -> Weighed:
         """Every hypothesis if they can be listed, and otherwise one about the traits for each sample."""
-        return self.exact or self.weigh(self.agent.drawn_traits(seed, samples), keep=False)
+        return self.exact or self.weigh(self.agent.after_earlier(self._drawn_traits(seed, samples)), keep=False)
+
+    def by_trait(self, traits: Traits) -> Reals:
+        """The log weight of each trait hypothesis after the whole path."""
+        last = self.weigh(traits, keep=False).history[-1]
+        return np.asarray(np.logaddexp.reduce(np.array(list(last.values())), axis=(0, 2)))
+
+    def _drawn_traits(self, seed: int, samples: range) -> Traits:
+        agent, priors = self.agent, self.agent.variant.setting.priors
+        with _ONE_PILOT:
+            if seed not in self._proposals and (self.steps or agent.description.earlier):
+                self._proposals[seed] = adapted(priors, lambda t: self.by_trait(agent.after_earlier(t)), seed, self.chunk)
+        proposal = self._proposals.get(seed)
+        return proposal.draw(seed, samples) if proposal else Traits.drawn(priors, seed, samples)
 
     def likeliest_states(self, seed: int) -> Values:
         """A way through the states that fits the whole path: back from the likeliest end, by the likeliest before."""
