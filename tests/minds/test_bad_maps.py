@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import tracemalloc
 
 import pytest
@@ -48,17 +49,27 @@ CASES = [
 ]
 
 
+@pytest.fixture
+def infer(tmp_path, monkeypatch, capsys):
+    """Run `simmel infer` on some content, and give its exit status, output and errors."""
+
+    def infer(content, *options):
+        (tmp_path / "agent.json").write_text(json.dumps(content))
+        monkeypatch.setattr(sys, "argv", ["simmel", "infer", str(tmp_path / "agent.json"), *options])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return infer
+
+
 @pytest.mark.parametrize(("changes", "path", "message"), CASES)
-def test_the_error_names_the_cause(changes, path, message, tmp_path, capsys):
+def test_the_error_names_the_cause(changes, path, message, infer):
     with pytest.raises(simmel.SimmelError, match=message):
         simmel.infer(simmel.load(PLAIN | changes), path=path.split())
-    file = tmp_path / "agent.json"
-    file.write_text(json.dumps(PLAIN | changes))
-    assert main(["infer", str(file), *(["--path", path] if path else [])]) == 2
-    printed = capsys.readouterr()
-    assert re.search(message, printed.err)
-    assert "agent.json" in printed.err
-    assert not printed.out
+    status, output, errors = infer(PLAIN | changes, *(["--path", path] if path else []))
+    assert (status, output) == (2, "")
+    assert re.search(rf"agent\.json: .*{message}", errors)
 
 
 def test_too_many_things_are_refused_before_memory_is_spent():
@@ -73,12 +84,22 @@ def test_too_many_things_are_refused_before_memory_is_spent():
 
 @pytest.mark.parametrize(
     "agent",
-    [{}, {"beta": 0}, {"slip": 1}, {"lookahead": 3}, {"switch": 0.2}, {"subgoals": "anywhere"}, {"discount": 0.9}]
-    + [{"beta": {"uniform": [0, 2]}}, {"moves": 8, "bump": True}, {"costs": {"floor": 0}}],
+    [
+        {},
+        {"beta": 0},
+        {"slip": 1},
+        {"lookahead": 3},
+        {"switch": 0.2},
+        {"subgoals": "anywhere"},
+        {"discount": 0.9},
+        {"beta": {"uniform": [0, 2]}},
+        {"moves": 8, "bump": True},
+        {"costs": {"floor": 0}},
+    ],
 )
 @pytest.mark.parametrize("barrier", "#D")
-def test_an_unreachable_goal_has_probability_zero(agent, barrier, tmp_path, capsys):
-    file = tmp_path / "agent.json"
-    file.write_text(json.dumps(PLAIN | {"map": f"A{barrier}..S.B", "legend": DOOR} | agent))
-    assert main(["infer", str(file), "--path", "left,left", "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["posterior"]["goal"] == {"A": 0, "B": 1}
+def test_an_unreachable_goal_has_probability_zero(agent, barrier, infer):
+    content = PLAIN | {"map": f"A{barrier}..S.B", "legend": DOOR} | agent
+    status, output, _ = infer(content, "--path", "left,left", "--json")
+    assert status == 0
+    assert json.loads(output)["posterior"]["goal"] == {"A": 0, "B": 1}

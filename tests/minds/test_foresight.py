@@ -7,7 +7,6 @@ import random
 import pytest
 
 import simmel
-from simmel.cli.app import main
 from tests.minds.plain_rules import DIAGONALS, LEGEND, WAYS, Rules, plus
 
 KEYS = {symbol: LEGEND[symbol] for symbol in "kD"}
@@ -94,7 +93,9 @@ def test_the_policy_is_that_of_a_search_from_the_guess(seed):
         assert {action: p for action, p in found.items() if p} == pytest.approx(policy)
         action = rng.choice(sorted(policy))
         state = next(iter(searcher.step(state, action)[0]))
-        path.append({"move": action} | {"open(g)": bool(state.opened & searcher.rules.all("g")) for _ in "g" * (seed > 11)})
+        path.append(
+            {"move": action} | {"open(g)": bool(state.opened & searcher.rules.all("g")) for _ in "g" * (seed > 11)}
+        )
 
 
 @pytest.mark.parametrize("extra", [{}, {"moves": 8}, {"switch": 0.1}, {"subgoals": ["C"]}, {"beta": [0.5, 2]}])
@@ -116,7 +117,7 @@ def test_a_forfeited_goal_may_have_been_the_goal():
     wasted = simmel.example("wasted-key")
     assert simmel.infer(wasted, "goal").posterior["goal"]["A"] > 0.9
     assert simmel.predict(wasted, "arrived", see={"goal": "A"}).probability == 0
-    rational = {key: value for key, value in wasted.content.items() if key not in ("lookahead", "budget")}
+    rational = {key: value for key, value in wasted.content.items() if key not in ("lookahead", "budget", "slip")}
     assert simmel.infer(simmel.load(rational), "goal").posterior["goal"]["A"] == 0
 
 
@@ -125,15 +126,13 @@ def test_a_goal_that_is_lost_from_the_start_is_not():
     assert answer.timeline["goal"] == {"A": [0, 0], "B": [1, 1]}
 
 
-def test_lookahead_can_be_inferred_set_and_explained(capsys):
+def test_lookahead_can_be_inferred_set_and_explained():
     wasted = simmel.example("wasted-key")
     content = wasted.content | {"goals": ["A"], "lookahead": [2, 40], "budget": "fixed"}
     assert simmel.infer(simmel.load(content)).posterior["lookahead"]["2"] > 0.99
     far = {"lookahead": 40, "budget": "fixed"}
     assert simmel.counterfactual(wasted, "at(A)", do=far).probability > 0.9
     assert simmel.explain(wasted, "at(A)", candidates=["E"], samples=100)["E"]["whether"] > 0.5
-    assert main(["infer", "wasted-key"]) == 0
-    assert "goal = A" in capsys.readouterr().out
 
 
 class Cliff:

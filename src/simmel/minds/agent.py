@@ -119,8 +119,8 @@ class Agent:
         watching = Watching(self, variant, self.path, sighting.starts)
         if targets is None:
             targets = [name for name in variant.vocabulary.hidden if name not in see and name not in intervention.do]
-            if watching.exact and watching.exact.observer.mind.is_lost:
-                raise SimmelError("goals: none of them can be reached from the start")
+        if "goal" in targets and not intervention and watching.is_lost:
+            raise SimmelError("goals: none of them can be reached from the start")
         return {target: _quantity(watching, self._read(target), sighting) for target in targets}
 
     def situation(self, see: Evidence, assume: str | None) -> "Watched":

@@ -65,8 +65,9 @@ class Grid:
         self.things = (
             [name for name in layout.known if layout.type_of(name) == "thing"] if "thing" in self.types else []
         )
-        if "thing" in self.types and not all(np.array(layout.names, object)[layout.of_type("thing")]):
-            raise SimmelError("legend: a thing needs a name, unless its symbol is a letter")
+        for character, symbol in self.description.legend.items():
+            if symbol.terrain in EFFORTS:
+                raise SimmelError(f"legend.{character}.terrain: {symbol.terrain} is the name of another cost")
 
     def _by_cell(self, values: Values, nowhere: object) -> Values:
         padded = np.empty((len(values), self.count + 1), values.dtype)
@@ -112,8 +113,7 @@ class Grid:
 
     def cell_at(self, x: int, y: int) -> int:
         """The cell's number, or that of nowhere."""
-        height, width = self.map.labels.shape
-        return int(self.numbers[y + 1, x + 1]) if 0 <= x < width and 0 <= y < height else self.count
+        return int(self.numbers[y + 1, x + 1]) if self.map.has_cell(x, y) else self.count
 
     @functools.cached_property
     def neighbours(self) -> dict[str, Values]:
@@ -132,7 +132,7 @@ class Grid:
     @functools.cached_property
     def _fenced(self) -> list[tuple[int, ...]]:
         for index, (a, b) in enumerate(self.description.fences):
-            if math.dist(a, b) != 1 or self.cell_at(*a) == self.cell_at(*b):
+            if math.dist(a, b) != 1 or not (self.map.has_cell(*a) and self.map.has_cell(*b)):
                 with located(f"fences[{index}]"):
                     raise SimmelError(f"{list(a)} and {list(b)} are not two cells side by side")
         pairs = [tuple(self.cell_at(*cell) for cell in fence) for fence in self.description.fences]

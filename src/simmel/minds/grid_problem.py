@@ -203,6 +203,8 @@ def _starts(grid: Grid, found: _Arrangements) -> tuple[Start, ...]:
         )
         if len(cells) != 1:
             raise SimmelError(f"map: needs exactly one start, {place}, but has {len(cells)}")
+        if grid.solid[number, cells[0]]:
+            raise SimmelError(f"worlds.{world}: the start, {place}, is on a wall")
         state = found.number(tuple(grid.first_arrangement(number))) * grid.count + int(cells[0])
         variables: dict[str, str | bool] = {"world": world} if scene.worlds else {}
         starts.append(

@@ -56,7 +56,8 @@ class Map:
             symbol.name or (character if character.isalpha() else None)
             for character, symbol in zip(self.characters, self.symbols, strict=True)
         ]
-        points = [ord(character[0]) for character in self.characters]
+        self._check_names()
+        points = list(map(ord, self.characters))
         codes = np.empty(points[-1] + 1, np.intp)
         codes[points] = range(len(points))
         self.labels = codes.take(characters)
@@ -73,6 +74,13 @@ class Map:
         found = np.argwhere(characters == ord(character)) if len(character) == 1 else np.zeros(0)
         where = f"map: row {found[0][0] + 1}, column {found[0][1] + 1}" if len(found) else "worlds"
         raise SimmelError(f"{where}: unknown symbol {brief(character)}; use #, . or a letter, or add it to the legend")
+
+    def _check_names(self) -> None:
+        for name, symbol in zip(self.names, self.symbols, strict=True):
+            if name and symbol.type != self.type_of(name):
+                raise SimmelError(f"legend: {name} is both a {self.type_of(name)} and a {symbol.type}")
+            if not name and symbol.type == "thing":
+                raise SimmelError("legend: a thing needs a name, unless its symbol is a letter")
 
     def _world(self, name: str) -> Values:
         codes = self.labels.copy()
@@ -105,6 +113,9 @@ class Map:
         if self.names.count(name) == 1:
             return np.asarray(codes == self.names.index(name))
         return np.array([own == name for own in self.names]).take(codes)
+
+    def has_cell(self, x: int, y: int) -> bool:
+        return bool(0 <= x < self.labels.shape[1] and 0 <= y < self.labels.shape[0])
 
     def of_type(self, *types: str) -> Values:
         """For each code, whether it is of one of these types."""

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simmel.core import randomness
+from simmel.core.errors import ImpossibleError
 from simmel.core.priors import Prior, pick
 from simmel.core.running import checkpoint
 from simmel.minds.problem import Reals
@@ -58,7 +59,7 @@ class Proposal:
 
 
 def adapted(priors: Mapping[str, Prior], likelihood: Likelihood, seed: int, chunk: int) -> Proposal | None:
-    """A proposal near the posterior, or None if the prior will do."""
+    """A proposal near the posterior, or None if the prior will do. Raises ImpossibleError if no draw fits."""
     count = len(_uncertain(priors))
     proposal = Proposal(priors, np.zeros((1, count)), np.eye(count))
     for number in range(_ROUNDS):
@@ -67,8 +68,8 @@ def adapted(priors: Mapping[str, Prior], likelihood: Likelihood, seed: int, chun
         before = np.concatenate([part.log_prior for part in parts])
         evidence = np.concatenate(list(map(likelihood, parts))) - before
         heeded, weights = _tempered(before, evidence)
-        if not weights.any() or (heeded == 1 and not number):
-            return proposal if number else None
+        if heeded == 1 and not number:
+            return None
         proposal = _fitted(priors, points, weights)
         if heeded == 1:
             break
@@ -81,9 +82,9 @@ def _uncertain(priors: Mapping[str, Prior]) -> list[str]:
 
 
 def _tempered(before: Reals, evidence: Reals) -> tuple[float, Reals]:
-    """The highest power of the likelihood that leaves enough samples, and their weights, which sum to 1 or are all 0."""
+    """The highest power of the likelihood that leaves enough samples, and their weights, which sum to 1."""
     if evidence.max() == -np.inf:
-        return 0, np.zeros(len(before))
+        raise ImpossibleError
     for power in (0.7 ** np.arange(80)).tolist():
         log_weights = before + power * evidence
         weights = np.exp(log_weights - np.logaddexp.reduce(log_weights))

@@ -80,7 +80,18 @@ class Watching:
         """Every hypothesis, if they can be listed."""
         if self.agent.every_trait is None:
             return None
-        weighed = self.weigh(self.agent.every_trait, keep=True)
+        return self._explained(self.weigh(self.agent.every_trait, keep=True))
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether no goal can be reached, which no trait changes."""
+        return (self.exact or self._from_prior(range(1))).observer.mind.is_lost
+
+    def _from_prior(self, samples: range) -> Weighed:
+        traits = Traits.drawn(self.agent.variant.setting.priors, 0, samples)
+        return self.weigh(self.agent.after_earlier(traits), keep=False)
+
+    def _explained(self, weighed: Weighed) -> Weighed:
         if not _possible(weighed.history[-1]):
             step = next(number for number, weights in enumerate(weighed.history) if not _possible(weights))
             raise SimmelError(
@@ -184,12 +195,22 @@ class Watching:
         return np.asarray(np.logaddexp.reduce(np.array(list(last.values())), axis=(0, 2)))
 
     def _drawn_traits(self, seed: int, samples: range) -> Traits:
-        agent, priors = self.agent, self.agent.variant.setting.priors
+        agent = self.agent
         with _ONE_PILOT:
             if seed not in self._proposals and (self.steps or agent.description.earlier):
-                self._proposals[seed] = adapted(priors, lambda t: self.by_trait(agent.after_earlier(t)), seed, self.chunk)
+                self._proposals[seed] = self._proposal(seed)
         proposal = self._proposals.get(seed)
-        return proposal.draw(seed, samples) if proposal else Traits.drawn(priors, seed, samples)
+        return proposal.draw(seed, samples) if proposal else Traits.drawn(agent.variant.setting.priors, seed, samples)
+
+    def _proposal(self, seed: int) -> Proposal | None:
+        agent = self.agent
+        try:
+            return adapted(
+                agent.variant.setting.priors, lambda t: self.by_trait(agent.after_earlier(t)), seed, self.chunk
+            )
+        except ImpossibleError:
+            self._explained(self._from_prior(range(self.chunk)))
+            return None
 
     def likeliest_states(self, seed: int) -> Values:
         """A way through the states that fits the whole path: back from the likeliest end, by the likeliest before."""
