@@ -23,7 +23,7 @@ CASES = [
     ({"map": "##\n##"}, "", "needs exactly one start"),
     ({"map": "A.D.B", "legend": DOOR}, "", "needs exactly one start"),
     ({"legend": {"S": {"type": "wall"}}}, "", "needs exactly one start"),
-    ({"worlds": {"odd": {"S": "#"}}}, "", "start, S, is on a wall"),
+    ({"worlds": {"even": {}, "odd": {"S": "#"}}}, "", "start, S, is on a wall"),
     ({"worlds": {"odd": {"A": "##"}}}, "", "unknown symbol '##'"),
     ({"worlds": {"odd": {"A": ""}}}, "", "unknown symbol ''"),
     ({"worlds": {"odd": {"Z": "#"}}}, "", "worlds.odd: unknown name on the map 'Z'"),

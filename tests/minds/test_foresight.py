@@ -93,9 +93,8 @@ def test_the_policy_is_that_of_a_search_from_the_guess(seed):
         assert {action: p for action, p in found.items() if p} == pytest.approx(policy)
         action = rng.choice(sorted(policy))
         state = next(iter(searcher.step(state, action)[0]))
-        path.append(
-            {"move": action} | {"open(g)": bool(state.opened & searcher.rules.all("g")) for _ in "g" * (seed > 11)}
-        )
+        gates = searcher.rules.all("g")
+        path.append({"move": action, "open(g)": gates <= state.opened} if gates else action)
 
 
 @pytest.mark.parametrize("extra", [{}, {"moves": 8}, {"switch": 0.1}, {"subgoals": ["C"]}, {"beta": [0.5, 2]}])
@@ -139,7 +138,7 @@ class Cliff:
     """The short way looks better, but ends in a toll."""
 
     start = "fork"
-    NEXT = {"fork": {"short": "bridge", "long": "road"}, "bridge": {"on": "home"}, "road": {"on": "home"}}  # noqa: RUF012
+    NEXT = {"fork": {"short": "bridge", "long": "road"}, "bridge": {"on": "home"}, "road": {"on": "home"}}
 
     def actions(self, state):
         return self.NEXT.get(state, {})

@@ -1,8 +1,8 @@
 """A short-sighted agent: it plans some steps ahead, and guesses at the rest.
 
 With a depth of d, Q is the utility of an action and of the best d - 1 after it, plus the guess for where they lead.
-That is d sweeps of value iteration from the guess, so the model is exact. The budget follows Zhi-Xuan, Mann, Silver,
-Tenenbaum and Mansinghka (2020), whose agent searches for a negative binomial number of steps.
+That is d sweeps of value iteration from the guess, so the model is exact. The budget follows Alanqary et al. (2021),
+whose agent searches for a negative binomial number of nodes.
 """
 
 import dataclasses

@@ -159,6 +159,9 @@ class Mind:
 
     @functools.cached_property
     def _within_reach(self) -> Reals:
+        if self.discount < 1:  # such an agent may give up, so its own values never say that a goal is lost
+            free = Traits(dict.fromkeys(self.traits.columns, np.zeros(1)) | {"competence": np.ones(1)}, np.zeros(1))
+            return Mind(self.problem, self.aims, free, 1)._within_reach.repeat(len(self.traits), axis=1)
         starts = np.array([start.state for start in self.problem.starts])[:, None, None]
         traits, aims = np.arange(len(self.traits))[:, None], np.arange(len(self.aims))
         lost = self.hopeless(starts, traits, aims)

@@ -40,7 +40,8 @@ GEMS = ("gem1", "gem2", "gem3")
 AUTHORS = {"beta": 2.0, "slip": 0.05}
 AUTHORS_BUDGET = 19
 """One node, and the mean of a negative binomial with r = 2 and a chance of 0.9 of going on."""
-LOOKAHEADS = (2, 3, 4, 5, 6, 8, 10, 14, AUTHORS_BUDGET)
+LOOKAHEADS = (2, 3, 4, 5, 6, 8, 12, AUTHORS_BUDGET)
+OTHER_BETAS = (1.0, 4.0)
 
 
 def maze(data: Data, scenario: str) -> dict[str, Any]:
@@ -88,7 +89,7 @@ def _name(scenario: str, steps: int, gem: str) -> str:
 
 
 def _judge(run: Run, mazes: Mapping[str, dict[str, Any]], agent: Mapping[str, Any]) -> "pd.Series[float]":
-    judged = {}
+    judged: dict[str, float] = {}
     for scenario, content in mazes.items():
         timeline = simmel.infer(simmel.load({**content, **agent}), "goal", **run.sampling).timeline["goal"]
         judged |= {_name(*item): timeline[item[2]][item[1]] for item in _items(scenario)}
@@ -99,20 +100,32 @@ def _bounded(lookahead: float) -> dict[str, Any]:
     return AUTHORS | {"lookahead": lookahead, "budget": "random"}
 
 
+def _errors(fits: pd.DataFrame, human: "pd.Series[float]") -> pd.DataFrame:
+    """The squared error of each column, by scenario."""
+    return (fits.sub(human, axis="index") ** 2).groupby(human.index.str[:3]).sum()
+
+
+def _held_out(fits: pd.DataFrame, human: "pd.Series[float]") -> "pd.Series[float]":
+    """Each scenario as judged by the column that fits the others best."""
+    errors = _errors(fits, human)
+    best = (errors.sum() - errors).idxmin(axis="columns")
+    return pd.Series({item: fits[best[item[:3]]][item] for item in human.index})
+
+
 def _run(run: Run) -> Findings:
     judge = partial(_judge, run, {scenario: maze(run.data, scenario) for scenario in PAUSES})
     human = pd.concat(run.data.origin(paths(s)[2], partial(_means, s)) for s in PAUSES)
     fits = pd.DataFrame(run.each("lookahead", {mean: _bounded(mean) for mean in LOOKAHEADS}, judge))
-    scenarios = human.index.str[:3]
-    errors = (fits.sub(human, axis="index") ** 2).groupby(scenarios).sum()
-    best, best_without = int(errors.sum().idxmin()), (errors.sum() - errors).idxmin(axis="columns")
+    best = LOOKAHEADS[_errors(fits, human).sum().argmin()]
+    others = {f"{mean}, {beta}": _bounded(mean) | {"beta": beta} for mean in LOOKAHEADS for beta in OTHER_BETAS}
     lesions = {
         "slips only": AUTHORS,
         "short sight only": _bounded(best) | {"slip": 0},
         "a fixed depth": _bounded(best) | {"budget": "fixed"},
     }
     variants = {
-        "each maze held out": pd.concat(fits.loc[scenarios == s, int(best_without[s])] for s in PAUSES),
+        "each maze held out": _held_out(fits, human),
+        "the same, with beta fitted too": _held_out(fits.assign(**run.each("beta", others, judge)), human),
         "the authors' budget as the depth": fits[AUTHORS_BUDGET],
         **run.each("lesions", lesions, judge),
     }
@@ -123,14 +136,14 @@ def _run(run: Run) -> Findings:
     return Findings(
         [measure],
         ["Items are scenario/state/gem. Scenarios 1 are efficient, 2 have slips, 3 backtrack and 4 are short-sighted."],
-        {"r_by_kind": [{"kind": kind, **rows.corrwith(human).to_dict()} for kind, rows in kinds]},
+        {"r_by_kind": [{"kind": kind, **dict(zip(models.columns, rows.corrwith(human), strict=True))} for kind, rows in kinds]},
     )
 
 
 STUDY = Study(
     name="alanqary-2021-doors-keys-gems",
     title="goals of an agent that makes mistakes, in 16 mazes",
-    citation="Alanqary, Lin, Le, Zhi-Xuan, Mansinghka & Tenenbaum (2021), Proceedings of the Cognitive Science Society.",
+    citation="Alanqary, Lin, Le, Zhi-Xuan, Mansinghka & Tenenbaum (2021), Proceedings of CogSci.",
     run=_run,
     repositories=[
         github(

@@ -41,7 +41,7 @@ def astronauts(data: Data) -> dict[str, Model]:
 def _astronaut(trial: Mapping[str, Any], land: Mapping[str, Any], priors: Mapping[str, Any]) -> Model:
     cells = [list(row) for row in land["rows"]]
     legend = {str(digit): {"terrain": name} for digit, name in enumerate(land["terrains"])}
-    marks = {"S": (trial["start"], {}), "E": (trial["exit"], {})} | {
+    marks: dict[str, tuple[list[int], dict[str, str]]] = {"S": (trial["start"], {}), "E": (trial["exit"], {})} | {
         letter: (package["at"], {"type": "thing", "name": package["kind"]})
         for letter, package in zip("pqrstuvw", trial["packages"], strict=False)
     }
