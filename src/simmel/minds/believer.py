@@ -150,6 +150,10 @@ class Believer(Mind):
         lost = [self.own.hopeless(place, traits, aims) | self._stops(place, aims) for place in places]
         return np.asarray(np.logical_and.reduce(lost))
 
+    def persistent(self) -> Mind:
+        """It may hope for what is truly out of reach."""
+        return self
+
     def _stops(self, places: Values, aims: Values) -> Values:
         return np.zeros((), bool) if self._in_vain is None else self._in_vain[self.aims.heading[aims], places]
 

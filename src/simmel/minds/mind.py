@@ -157,16 +157,20 @@ class Mind:
         """By start, from each goal to each."""
         return np.array([self.aims.switches(prior[0]) for prior in self.prior])
 
+    def persistent(self) -> "Mind":
+        """A mind whose values say what is out of reach. With a discount they do not, since the agent may give up."""
+        if self.discount == 1:
+            return self
+        return Mind(self.problem, self.aims, self.traits.setting(dict.fromkeys(self.problem.payoffs, 0.0)), 1)
+
     @functools.cached_property
     def _within_reach(self) -> Reals:
-        if self.discount < 1:  # such an agent may give up, so its own values never say that a goal is lost
-            free = Traits(dict.fromkeys(self.traits.columns, np.zeros(1)) | {"competence": np.ones(1)}, np.zeros(1))
-            return Mind(self.problem, self.aims, free, 1)._within_reach.repeat(len(self.traits), axis=1)
         starts = np.array([start.state for start in self.problem.starts])[:, None, None]
         traits, aims = np.arange(len(self.traits))[:, None], np.arange(len(self.aims))
-        lost = self.hopeless(starts, traits, aims)
+        hopeless = self.persistent().hopeless
+        lost = hopeless(starts, traits, aims)
         return np.asarray(
-            self.aims.prior * ~(lost | self.hopeless(starts, traits, self.aims.then) if self.aims.subgoals else lost)
+            self.aims.prior * ~(lost | hopeless(starts, traits, self.aims.then) if self.aims.subgoals else lost)
         )
 
     @property

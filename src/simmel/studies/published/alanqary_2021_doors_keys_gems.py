@@ -136,7 +136,11 @@ def _run(run: Run) -> Findings:
     return Findings(
         [measure],
         ["Items are scenario/state/gem. Scenarios 1 are efficient, 2 have slips, 3 backtrack and 4 are short-sighted."],
-        {"r_by_kind": [{"kind": kind, **dict(zip(models.columns, rows.corrwith(human), strict=True))} for kind, rows in kinds]},
+        {
+            "r_by_kind": [
+                {"kind": kind, **dict(zip(models.columns, rows.corrwith(human), strict=True))} for kind, rows in kinds
+            ]
+        },
     )
 
 
