@@ -48,7 +48,7 @@ def assert_same_posteriors(found, expected, tolerance):
 
 
 @pytest.mark.parametrize("ending", [".toml", ".json"])
-@pytest.mark.parametrize("name", example_paths())
+@pytest.mark.parametrize("name", [name for name, path in example_paths().items() if path.suffix == ".toml"])
 def test_an_example_keeps_its_content_and_gains_a_format(tmp_path, name, ending):
     simmel.save(simmel.example(name), path := tmp_path / f"model{ending}")
     content = (tomllib if ending == ".toml" else json).loads(path.read_text(encoding="utf-8"))

@@ -15,7 +15,7 @@ from simmel.core.version import __version__
 from simmel.physics.changes import Changes
 from simmel.physics.influence import Event
 from simmel.physics.scene import Scene
-from simmel.physics.tracks import FIELDS, Tracks, tracks
+from simmel.physics.tracks import Tracks, tracks
 from simmel.physics.world import World
 from simmel.queries.asking import Do, intervention_of
 
@@ -40,17 +40,21 @@ class Clip(Report):
         return self.tracks.names
 
     @property
+    def _dimension(self) -> int:
+        return self.world.stage.description.dimension
+
+    @property
     def times(self) -> NDArray[np.float64]:
         return self.tracks.times
 
     @property
     def positions(self) -> NDArray[np.float64]:
-        """Of shape (frames, bodies, 2). A removed body's are NaN."""
-        return self.tracks.states[0, :, :, 0:2]
+        """Of shape (frames, bodies, axes). A removed body's are NaN."""
+        return self.tracks.states[0, :, :, : self._dimension]
 
     @property
     def velocities(self) -> NDArray[np.float64]:
-        return self.tracks.states[0, :, :, 2:4]
+        return self.tracks.states[0, :, :, self._dimension : 2 * self._dimension]
 
     @property
     def event_times(self) -> NDArray[np.float64]:
@@ -66,7 +70,9 @@ class Clip(Report):
         """A row for each frame and body: time, body, x, y, vx, vy, angle, spin. It can be a scene's `recording`."""
         import pandas as pd
 
-        frame = pd.DataFrame(self.tracks.states[0].reshape(-1, len(FIELDS)), columns=list(FIELDS))
+        frame = pd.DataFrame(
+            self.tracks.states[0].reshape(-1, len(self.tracks.fields)), columns=list(self.tracks.fields)
+        )
         frame.insert(0, "body", np.tile(self.bodies, len(self.times)))
         frame.insert(0, "time", np.repeat(self.times, len(self.bodies)))
         return frame.dropna().reset_index(drop=True)
@@ -80,7 +86,9 @@ class Clip(Report):
 
     def _final(self) -> dict[str, dict[str, float]]:
         states = zip(self.bodies, self.tracks.states[0, -1].tolist(), strict=True)
-        return {name: dict(zip(FIELDS, state, strict=True)) for name, state in states if not np.isnan(state[0])}
+        return {
+            name: dict(zip(self.tracks.fields, state, strict=True)) for name, state in states if not np.isnan(state[0])
+        }
 
     def to_dict(self) -> dict[str, Any]:
         """The events and the final state. The frames between are in `trajectory`."""
@@ -105,7 +113,10 @@ class Clip(Report):
             for e in events[:_EVENTS_SHOWN]
         ]
         notes = [f"The first {len(rows)} of {len(events):,} events."] if len(rows) < len(events) else []
-        ends = ", ".join(f"{name} at [{end['x']:.6g}, {end['y']:.6g}]" for name, end in self._final().items())
+        ends = ", ".join(
+            f"{name} at [{', '.join(f'{end[axis]:.6g}' for axis in 'xyz' if axis in end)}]"
+            for name, end in self._final().items()
+        )
         return Sheet(self._title(), ["time", "first", "second", "kind"], rows, [*notes, f"At the end: {ends}."])
 
     def figure(self) -> "Figure":

@@ -50,7 +50,7 @@ def test_elastic_balls_keep_their_energy_and_their_distance(seed, balls, heading
 @settings(max_examples=15)
 @given(SEEDS, st.floats(0, 1), st.floats(0, 1))
 def test_balls_under_gravity_stay_in_the_box_and_gain_no_energy(seed, restitution, friction):
-    content = random_table(seed, 8, heading=0, duration=8) | {"gravity": (0, -300)}
+    content = random_table(seed, 8, heading=0, duration=8) | {"gravity": (0, -300), "solver": "exact"}
     content["material"] = {"restitution": restitution, "friction": friction}
     states = simmel.simulate(simmel.load(content)).tracks.states[0]
     kinetic = np.square(states[..., 2:4]).sum(axis=-1) / 2 + np.square(30 * np.radians(states[..., 5])) / 4
@@ -93,10 +93,10 @@ def test_a_symmetric_break_stays_symmetric(restitution):
         assert final[name][:4] == approx(final[names[row, -y]][:4] * [1, -1, 1, -1], abs=1e-6)
 
 
-@settings(max_examples=15)
-@given(SEEDS, st.sampled_from([(0, 0), (0, -300)]), st.floats(0, 1))
-def test_no_sample_depends_on_its_neighbours(seed, gravity, restitution):
-    content = cluttered(seed, 6, duration=3) | {"gravity": gravity}
+@settings(max_examples=30)
+@given(SEEDS, st.sampled_from([(0, 0), (0, -300)]), st.floats(0, 1), st.sampled_from(["exact", "stepped"]))
+def test_no_sample_depends_on_its_neighbours(seed, gravity, restitution, solver):
+    content = cluttered(seed, 6, duration=3) | {"gravity": gravity, "solver": solver}
     content["material"] = {"restitution": restitution, "friction": 0.3}
     content["noise"] |= {"position": 20, "bounce_direction": 10, "bounce_strength": 0.1}
     world = world_of(content)
@@ -106,19 +106,21 @@ def test_no_sample_depends_on_its_neighbours(seed, gravity, restitution):
     assert np.array_equal(world.finish(0, range(11), rows), alone)
 
 
-@pytest.mark.parametrize("precision", [np.float32, np.float64])
-def test_lanes_resume_exactly_from_snapshots_taken_at_different_times(precision):
-    content = cluttered(3, 6) | {"gravity": (0, -300), "material": {"restitution": 0.4, "friction": 0.3}}
-    world = world_of(content)
-    machine, rows = world.machine, np.arange(world.machine.rows)
-    stops = np.linspace(0, world.ticks, 9).astype(np.int64)
-    whole = machine.run(Start(world.template, {}, 1), stops, rows, precision).frames[:, :, 0]
-    resumed = machine.run(Start(world.template, dict(enumerate(whole.T)), 9), stops[-1:], rows, precision).frames[0]
-    state = [
-        world.row(name, field) for name in world.layout.movers for field in ("x", "y", "vx", "vy", "angle", "spin")
-    ]
-    state += range(machine.history_row(0, "first"), machine.rows)
-    assert np.array_equal(resumed[state].T, np.tile(whole[-1, state], (9, 1)))
+@pytest.mark.parametrize(
+    ("solver", "precision"), [("exact", np.float32), ("exact", np.float64), ("stepped", np.float32)]
+)
+def test_lanes_resume_exactly_from_snapshots_taken_at_different_times(solver, precision):
+    material = {"restitution": 0.4, "friction": 0.3}
+    world = world_of(cluttered(3, 6) | {"gravity": (0, -300), "material": material, "solver": solver})
+    machine, start = world.machine, Start(world.template, {}, 1)
+    fields = ("x", "y", "vx", "vy", "angle", "spin")
+    rows = [world.row(name, field) for name in world.layout.movers for field in fields]
+    rows = np.array([*rows, *range(machine.history_row(0, "first"), machine.rows)])
+    stops, snapshot = np.linspace(0, world.ticks, 9).astype(np.int64), machine.new_snapshot(9, precision)
+    for index in range(9):
+        machine.run(start._replace(resumed=np.array([index])), stops[index : index + 1], rows, precision, keep=snapshot)
+    resumed = machine.run(Start(world.template, {}, 9, snapshot), stops[-1:], rows, precision).frames[0]
+    assert np.array_equal(resumed, np.tile(machine.run(start, stops[-1:], rows, precision).frames[0], 9))
 
 
 def test_size_mass_material_and_presence_can_differ_between_lanes():

@@ -11,18 +11,26 @@ import numpy as np
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.interventions import Intervention
 from simmel.core.schema import number
+from simmel.physics.description import Description, Form, Joint, Push, Spring
+from simmel.physics.engine.machine import Machine
+from simmel.physics.engine.state import Body
 from simmel.physics.stage import Stage
 
 _MOTION = {
-    "position": ("x", "y"),
-    "velocity": ("vx", "vy"),
-    **{field: (field,) for field in ("x", "y", "vx", "vy", "angle", "spin")},
+    "position": ("x", "y", "z"),
+    "velocity": ("vx", "vy", "vz"),
+    **{field: (field,) for field in ("x", "y", "z", "vx", "vy", "vz")},
+    "spin": ("spin", "spin_y", "spin_z"),
+    **dict.fromkeys(("angle", "quaternion"), ("angle",)),
 }
 """Properties that change as a scene runs, and the engine's fields behind them."""
 _NOISE_FIELDS = ("heading_noise", "direction_noise", "strength_noise")
 
 _MODERATE, _SLIGHT = 1 / 3, 1e-5
 """How far `change` moves a body, in radii. The first is an SD: 10 px for a 30 px ball in Gerstenberg et al. (2021)."""
+_SLIGHT_IF_STEPPED = 0.05
+"""The stepped solver's contacts are right only to a small share of a size, so a slight change must be well above that.
+"""
 NUDGES = 4
 """A slight change is tried in this many directions, none of them along an axis or a diagonal."""
 
@@ -58,9 +66,9 @@ class Changes:
         for name in self.intervention.do:
             if name.rpartition(".")[2] in ("speed", "heading") and "noise." not in name:
                 raise SimmelError(f"do: {name} can be set only at the start; later, set the velocity")
-        old, new = (stage.layout.machine(())[0].pairs for stage in (self.before, self.after))
+        old, new = (_structure(stage.layout.machine(()).machine) for stage in (self.before, self.after))
         clocks = {(stage.description.duration, stage.description.step) for stage in (self.before, self.after)}
-        if self.before.layout.names != self.after.layout.names or not np.array_equal(old, new) or len(clocks) > 1:
+        if self.before.layout.names != self.after.layout.names or old != new or len(clocks) > 1:
             raise SimmelError("do: the duration, the step, shapes and what is fixed can be set only at the start")
 
     @functools.cached_property
@@ -87,7 +95,8 @@ class Changes:
         if (old.gravity, old.bounce_threshold) != (new.gravity, new.bounce_threshold):
             sources |= set(new.movers)
         sources |= {name for name in new.teleports if new.teleports[name].bodies != old.teleports[name].bodies}
-        physical = [field for field in after.layout.bodies.dtype.names or () if field not in _NOISE_FIELDS]
+        sources |= {name for name in new.things if after.layout.rigging and _make_up(old, name) != _make_up(new, name)}
+        physical = [field for field in Body.fields if field not in _NOISE_FIELDS]
         same_order = before.layout.bodies[[before.layout.index[name] for name in after.layout.names]]
         differs = same_order[physical] != after.layout.bodies[physical]
         return sources | {after.layout.names[index] for index in np.flatnonzero(differs)}
@@ -106,23 +115,45 @@ class Changes:
     def nudges(self, samples: range) -> Iterator[tuple[str, str, np.ndarray]]:
         """The thing, the field and the offsets of a slight change. Samples take the directions in turn."""
         if self.intervention.amount == "slight":
+            slight = _SLIGHT_IF_STEPPED if self.after.layout.rigging else _SLIGHT
             for count, name in enumerate(self.intervention.change, start=1):
                 angle = count + 2 * math.pi / NUDGES * (np.array(samples) % NUDGES)
-                yield name, "x", _SLIGHT * self._size(name) * np.cos(angle)
-                yield name, "y", _SLIGHT * self._size(name) * np.sin(angle)
+                yield name, "x", slight * self._size(name) * np.cos(angle)
+                yield name, "y", slight * self._size(name) * np.sin(angle)
 
     def _size(self, name: str) -> float:
         layout = self.after.layout
-        return float(layout.bodies["radius"][layout.index[name]]) or layout.smallest_radius
+        return (
+            layout.solids[name].size
+            if name in layout.movers or layout.bodies["radius"][layout.index[name]]
+            else layout.smallest_size
+        )
 
     def _own_noise(self) -> Iterator[Jitter]:
         for name, spread in self.intervention.noise.items():
             thing, _, key = name.partition(".")
-            if thing not in self.after.description.movers or key not in _MOTION or key in ("angle", "spin"):
+            if (
+                thing not in self.after.description.movers
+                or key not in _MOTION
+                or key in ("angle", "quaternion", "spin")
+            ):
                 raise SimmelError(f"noise: {name} cannot be noisy; a movable body's position and velocity can")
-            fields = _MOTION[key]
+            fields = _MOTION[key][: self.after.description.dimension]
             with located(f"noise: {name}"):
                 sds = [number(sd, {}) for sd in (spread if isinstance(spread, list) else [spread] * len(fields))]
                 if len(sds) != len(fields) or min(sds) < 0:
                     raise SimmelError("needs one SD, or one for each axis, and none negative")
             yield from (Jitter(thing, field, sd, f"do/{thing}.{field}") for field, sd in zip(fields, sds, strict=True))
+
+
+def _structure(machine: Machine) -> list[bytes]:
+    tables = vars(machine.assembly).values() if machine.assembly else [machine.pairs]
+    return [table.tobytes() for table in tables if isinstance(table, np.ndarray)]
+
+
+def _make_up(scene: Description, name: str) -> list[object]:
+    """What the engine's record of a body leaves out: its shape, its script, and what is tied to it or pushes it."""
+    thing = scene.things[name]
+    acting: list[Joint | Spring | Push] = [*scene.links.values(), *scene.pushes.values()]
+    own = [getattr(thing, key, None) for key in (*Form.model_fields, "script", "sticky", "approximation")]
+    return [*own, scene.approximation, *(entry for entry in acting if name in (entry.bodies or scene.movers))]

@@ -9,7 +9,7 @@ from simmel.core.model import Grain
 from simmel.physics.endings import Ending, Reader
 from simmel.physics.world import World
 
-_SAME = 1e-9
+_SAME, _SAME_IF_STEPPED = 1e-9, 0.01
 """Fine-grained outcomes are the same if they agree to this share of the smallest radius, or of the duration."""
 
 
@@ -32,14 +32,16 @@ class Comparison:
     def _differs(self, grain: Grain, end: Ending) -> list[Values]:
         differs = self._value(end) != self._actual_value
         if grain == "fine":
+            same = _SAME_IF_STEPPED if self._stage.layout.rigging else _SAME
             with np.errstate(invalid="ignore"):  # two times that never came are both infinite
                 for detail, actual in zip(self._details(end), self._actual_details, strict=True):
-                    differs = differs | ~((detail == actual) | (np.abs(detail - actual) <= _SAME))
+                    differs = differs | ~((detail == actual) | (np.abs(detail - actual) <= same))
         return [differs]
 
     def _value(self, end: Ending) -> Values:
         return end.world.stage.outcomes.evaluate(self.target, end)
 
     def _details(self, end: Ending) -> list[Values]:
-        places = [end.body(name, axis) / self._stage.layout.smallest_radius for name in self.movers for axis in "xy"]
+        axes = "xyz"[: self._stage.description.dimension]
+        places = [end.body(name, axis) / self._stage.layout.smallest_size for name in self.movers for axis in axes]
         return places + [end.history(*pair, "first") / self._stage.description.duration for pair in self._pairs]

@@ -1,40 +1,61 @@
 """The scene file: its keys, their defaults and their limits."""
 
-import math
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StrictBool, field_validator, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, WrapValidator, field_validator, model_validator
 
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.schema import Fraction, Header, Name, NonNegative, Number, Positive, Section
 
 LONGEST_DURATION = 3600
-MOST_MOVERS = 250
+MOST_MOVERS = 1000
 MOST_THINGS = 2000
+MOST_CORNERS = 500
+
+INSIDE = "in "
+"""Before a container's name in a watched pair, this stands for the space that it holds."""
+SHAPES = ("circle", "sphere", "box", "polygon", "capsule", "container", "parts")
+_ONLY_IN = {"circle": 2, "polygon": 2, "capsule": 2, "container": 2, "sphere": 3, "quaternion": 3}
+_VECTORS = ("position", "velocity", "box", "exit", "at", "impulse", "force")
+"""Keys that have a number for each axis, in whichever table they are."""
 
 
-def two_numbers(value: Any) -> Any:
+def coordinates(value: Any) -> Any:
     value = value.tolist() if hasattr(value, "tolist") else value
-    if not isinstance(value, list | tuple) or len(value) != 2:
-        flat = "; scenes are two-dimensional" if isinstance(value, list | tuple) and len(value) == 3 else ""
-        raise SimmelError(f"must be two numbers, as in [0, 0], not {brief(value)}{flat}")
+    if not isinstance(value, list | tuple) or len(value) not in (2, 3):
+        raise SimmelError(f"must be two numbers, as in [0, 0], or three in a 3D scene, not {brief(value)}")
     return value
 
 
 def _per_axis(value: Any) -> Any:
-    return (value, value) if isinstance(value, int | float | str) else two_numbers(value)
+    return (value,) if isinstance(value, int | float | str) else coordinates(value)
 
 
-Point = Annotated[tuple[Number, Number], BeforeValidator(two_numbers)]
-Size = Annotated[tuple[Positive, Positive], BeforeValidator(two_numbers)]
-Spread = Annotated[tuple[NonNegative, NonNegative], BeforeValidator(_per_axis)]
+def _one_or_three(value: Any, read: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple) and len(value) != 3:
+        raise SimmelError(f"must be a number, or three in a 3D scene, not {brief(value)}")
+    return read(value) if isinstance(value, list | tuple) else read([value])[0]
+
+
+Point = Annotated[tuple[Number, ...], BeforeValidator(coordinates)]
+Size = Annotated[tuple[Positive, ...], BeforeValidator(coordinates)]
+Spread = Annotated[tuple[NonNegative, ...], BeforeValidator(_per_axis)]
+Corners = Annotated[list[tuple[Number, Number]], Field(min_length=3, max_length=MOST_CORNERS)]
+Approximation = Literal["shape", "hull", "box"]
+if TYPE_CHECKING:
+    Turn = float | tuple[float, ...]
+else:
+    Turn = Annotated[tuple[Number, ...], WrapValidator(_one_or_three)]
+"""Degrees about z, or in space about each axis."""
 
 
 class Noise(Section):
     """Standard deviations. A body's own table overrides the scene's, key by key."""
 
-    position: Spread = (0.0, 0.0)
-    velocity: Spread = (0.0, 0.0)
+    position: Spread = (0.0,)
+    velocity: Spread = (0.0,)
     heading: NonNegative = 0.0  # degrees per square-root second
     bounce_direction: Annotated[NonNegative, Field(le=180)] = 0.0  # degrees
     bounce_strength: Fraction = 0.0  # as a share of the speed
@@ -47,12 +68,32 @@ class Material(Section):
     damping: NonNegative = 0.0  # per second
 
 
-class Shape(Section):
+class Form(Section):
+    """A shape, or one part of a compound one. Corners are offsets from `position`, about which `angle` turns them."""
+
     circle: Positive | None = None
+    sphere: Positive | None = None
     box: Size | None = None
-    position: Point
-    angle: Number = 0.0
-    color: str | None = None
+    polygon: Corners | None = None
+    capsule: tuple[Positive, Positive] | None = None  # the length between the centres of its ends, and its radius
+    container: Corners | None = None
+    thickness: Positive | None = None
+    parts: Annotated[list["Form"], Field(min_length=1, max_length=MOST_CORNERS)] | None = None
+    position: Point | None = None
+    angle: Turn = 0.0
+    quaternion: tuple[Number, Number, Number, Number] | None = None
+
+    @model_validator(mode="after")
+    def _one_shape(self) -> Self:
+        if sum(getattr(self, key) is not None for key in SHAPES) != 1:
+            raise SimmelError(
+                f"needs one shape, such as circle = radius or box = [width, height] ({', '.join(SHAPES)})"
+            )
+        if (self.container is None) != (self.thickness is None):
+            raise SimmelError("a container needs a thickness, and no other shape has one")
+        if self.quaternion and ("angle" in self.model_fields_set or not any(self.quaternion)):
+            raise SimmelError("quaternion: must not be zero, nor be given with an angle")
+        return self
 
     @model_validator(mode="before")
     @classmethod
@@ -60,6 +101,10 @@ class Shape(Section):
         if isinstance(given, dict) and "radius" in given:
             raise SimmelError(f"unknown key 'radius'; write circle = {brief(given['radius'])}")
         return given
+
+
+class Shape(Form):
+    color: str | None = None
 
     @field_validator("color")
     @classmethod
@@ -72,23 +117,40 @@ class Shape(Section):
         return color
 
     @model_validator(mode="after")
-    def _one_shape(self) -> Self:
-        if (self.circle is None) == (self.box is None):
-            raise SimmelError("needs one shape: either circle = radius or box = [width, height]")
+    def _placed(self) -> Self:
+        if self.position is None and not (self.polygon or self.container or self.parts):
+            raise SimmelError("position: is required")
         return self
 
 
+class Waypoint(Section):
+    time: Positive
+    position: Point | None = None
+    angle: Turn | None = None
+
+
 class Body(Shape, Material):
-    velocity: Point = (0.0, 0.0)
-    spin: Number = 0.0  # degrees per second
+    velocity: Point = ()
+    spin: Turn = 0.0  # degrees per second
     mass: Positive | None = None
     fixed: StrictBool = False
+    sticky: StrictBool = False
+    script: Annotated[list[Waypoint], Field(min_length=1, max_length=MOST_THINGS)] | None = None
+    approximation: Approximation | None = None
     noise: Noise | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _script_fixes(cls, given: Any) -> Any:
+        return {"fixed": True, **given} if isinstance(given, dict) and given.get("script") else given
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.box and not self.fixed:
-            raise SimmelError("only circles can move: a box needs fixed = true")
+        if (self.script or self.sticky) and not self.fixed:
+            raise SimmelError("only a fixed body can have a script or be sticky")
+        times = [waypoint.time for waypoint in self.script or ()]
+        if times != sorted(set(times)):
+            raise SimmelError(f"script: its times must increase, but are {brief(times)}")
         if self.fixed and (any(self.velocity) or self.spin or self.noise):
             raise SimmelError("a fixed body cannot have a velocity, a spin or noise")
         for key in ("mass", "density", "damping"):
@@ -102,12 +164,60 @@ class Body(Shape, Material):
 class Region(Shape):
     by: Literal["overlap", "centre"] = "overlap"
     """A body is inside if any part of it is, or only if its centre is."""
+    sticky: StrictBool = False
 
 
 class Teleport(Region):
     exit: Point
     bodies: list[str] | None = None
     """Which bodies it takes: all, unless stated."""
+
+
+Linked = Annotated[list[str], Field(min_length=1, max_length=2)]
+"""Two bodies, or one that is tied to the world."""
+
+
+class Joint(Section):
+    """A pin through a point of the world, as things stand at the start."""
+
+    bodies: Linked
+    at: Point
+
+
+class Spring(Section):
+    """Its ends are points of the world at the start: by default the centres. So is its length, unless given."""
+
+    bodies: Linked
+    stiffness: Positive
+    ends: tuple[Point, Point] | None = None
+    length: NonNegative | None = None
+    damping: NonNegative = 0.0
+
+    @model_validator(mode="after")
+    def _anchored(self) -> Self:
+        if len(self.bodies) == 1 and self.ends is None:
+            raise SimmelError("a spring on one body needs `ends`, the second of which is fixed in the world")
+        return self
+
+
+class Push(Section):
+    """An impulse, a force or a change of velocity, spread over `duration`. `at` is an offset from the centre."""
+
+    bodies: Annotated[list[str], Field(min_length=1)] | None = None
+    time: NonNegative = 0.0
+    duration: NonNegative = 0.0
+    impulse: Point | None = None
+    force: Point | None = None
+    velocity: Point | None = None
+    at: Point | None = None
+
+    @model_validator(mode="after")
+    def _one_amount(self) -> Self:
+        if sum(amount is not None for amount in (self.impulse, self.force, self.velocity)) != 1:
+            raise SimmelError("needs exactly one of impulse, force and velocity")
+        if self.force and not self.duration:
+            raise SimmelError("a force needs a duration")
+        return self
 
 
 class Description(Header):
@@ -118,15 +228,25 @@ class Description(Header):
     gravity: Point
     step: Positive | None = None
     bounce_threshold: NonNegative | None = None
+    solver: Literal["exact", "stepped"] | None = None
+    sleep: StrictBool = True
+    approximation: Approximation = "shape"
     view: tuple[Point, Point] | None = None
     material: Material = Field(default_factory=Material)
     noise: Noise = Field(default_factory=Noise)
     bodies: Annotated[dict[Name, Body], Field(max_length=MOST_THINGS)]
     regions: Annotated[dict[Name, Region], Field(max_length=MOST_THINGS)] = {}
     teleports: Annotated[dict[Name, Teleport], Field(max_length=MOST_THINGS)] = {}
+    joints: Annotated[dict[Name, Joint], Field(max_length=MOST_THINGS)] = {}
+    springs: Annotated[dict[Name, Spring], Field(max_length=MOST_THINGS)] = {}
+    pushes: Annotated[dict[Name, Push], Field(max_length=MOST_THINGS)] = {}
     outcomes: dict[Name, str] = {}
     recording: Any = None
     events: Any = None
+
+    @property
+    def dimension(self) -> int:
+        return len(self.gravity)
 
     @property
     def movers(self) -> list[str]:
@@ -136,31 +256,79 @@ class Description(Header):
     def things(self) -> dict[str, Shape]:
         return {**self.bodies, **self.regions, **self.teleports}
 
+    @property
+    def links(self) -> dict[str, Joint | Spring]:
+        return {**self.joints, **self.springs}
+
     def material_of(self, body: Body, key: str) -> float:
         return float(getattr(body if key in body.model_fields_set else self.material, key))
 
     def noise_of(self, body: Body, key: str) -> Any:
         return getattr(body.noise if body.noise and key in body.noise.model_fields_set else self.noise, key)
 
-    def mass_of(self, body: Body) -> float:
-        return body.mass or self.material_of(body, "density") * math.pi * (body.circle or 0) ** 2
+    def spread_of(self, body: Body, key: str) -> tuple[float, ...]:
+        """The noise on position or velocity, for each axis."""
+        spread: tuple[float, ...] = self.noise_of(body, key)
+        return spread * self.dimension if len(spread) == 1 else spread
+
+    @model_validator(mode="after")
+    def _one_dimension(self) -> Self:
+        for place, table in _tables("", self):
+            for key in table.model_fields_set:
+                value = getattr(table, key)
+                wanted = None if value is None else _ONLY_IN.get(key)
+                if isinstance(value, tuple) and len(value) > 1 and key in (*_VECTORS, "angle", "spin", "ends", "view"):
+                    wanted = len(value[0]) + len(value[1]) - self.dimension if key in ("ends", "view") else len(value)
+                if wanted not in (None, self.dimension):
+                    raise SimmelError(
+                        f"{place}{key}: is {5 - self.dimension}D, but the scene is {self.dimension}D, "
+                        f"since its gravity has {self.dimension} numbers"
+                    )
+        return self
+
+    @model_validator(mode="after")
+    def _known_bodies(self) -> Self:
+        for section in ("teleports", "pushes", "joints", "springs"):
+            for name, entry in getattr(self, section).items():
+                linking = section in ("joints", "springs")
+                with located(f"{section}.{name}.bodies"):
+                    for stranger in set(entry.bodies or ()) - set(self.bodies if linking else self.movers):
+                        raise unknown(
+                            "body" if linking else "movable body", stranger, self.bodies if linking else self.movers
+                        )
+                    if entry.bodies and (
+                        len(set(entry.bodies)) < len(entry.bodies) or not set(entry.bodies) & set(self.movers)
+                    ):
+                        raise SimmelError("must be different bodies, at least one of them movable")
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         section_of: dict[str, str] = {}
-        for section in ("parameters", "bodies", "regions", "teleports", "outcomes"):
+        for section in ("parameters", "bodies", "regions", "teleports", "joints", "springs", "pushes", "outcomes"):
             for name in getattr(self, section):
                 if section_of.setdefault(name, section) != section:
                     raise SimmelError(f"{section}.{name}: that name is already used under {section_of[name]}")
         movers = self.movers
         if not 1 <= len(movers) <= MOST_MOVERS:
             raise SimmelError(f"bodies: a scene has from 1 to {MOST_MOVERS} movable bodies, not {len(movers):,}")
-        for name, teleport in self.teleports.items():
-            for stranger in set(teleport.bodies or ()) - set(movers):
-                with located(f"teleports.{name}.bodies"):
-                    raise unknown("movable body", stranger, movers)
-        if self.view and not (self.view[0][0] < self.view[1][0] and self.view[0][1] < self.view[1][1]):
+        if self.view and not all(low < high for low, high in zip(*self.view, strict=True)):
             raise SimmelError("view: must be the lower left corner and then the upper right one")
         if self.events is not None and self.recording is None:
             raise SimmelError("events: needs a recording")
         return self
+
+
+def _tables(place: str, table: Section) -> Iterator[tuple[str, Section]]:
+    """The table and all those within it, each with its place in the file."""
+    yield place, table
+    for key in table.model_fields_set:
+        value = getattr(table, key)
+        if isinstance(value, Section):
+            yield from _tables(f"{place}{key}.", value)
+        elif isinstance(value, dict | list):
+            for name, entry in value.items() if isinstance(value, dict) else enumerate(value):
+                if isinstance(entry, Section):
+                    yield from _tables(
+                        f"{place}{key}.{name}." if isinstance(name, str) else f"{place}{key}[{name}].", entry
+                    )

@@ -6,12 +6,21 @@ from typing import Any
 
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.schema import number
-from simmel.physics.description import Body, Description, Material, Noise, two_numbers
+from simmel.physics.description import SHAPES, Body, Description, Material, Noise, coordinates
+from simmel.physics.packing import Layout
 
-_SETTINGS = ("duration", "gravity", "step", "bounce_threshold")
-_COMPONENTS = {"x": ("position", 0), "y": ("position", 1), "vx": ("velocity", 0), "vy": ("velocity", 1)}
-_RIVALS = {"mass": "density", "density": "mass", "circle": "box", "box": "circle"}
-"""Setting one of these drops the other."""
+_SETTINGS = ("duration", "gravity", "step", "bounce_threshold", "solver", "sleep", "approximation")
+_SECTIONS = ("bodies", "regions", "teleports", "joints", "springs", "pushes")
+_COMPONENTS = {
+    "x": ("position", 0),
+    "y": ("position", 1),
+    "z": ("position", 2),
+    "vx": ("velocity", 0),
+    "vy": ("velocity", 1),
+    "vz": ("velocity", 2),
+}
+_RIVALS = (("mass", "density"), SHAPES, ("angle", "quaternion"), ("impulse", "force"))
+"""Setting one of a group drops the others."""
 _ONLY_IF_MOVABLE = ("mass", "density", "damping", "velocity", "spin", "noise")
 """Fixing a body drops the file's values of these."""
 _CLASHES = [("mass", "density"), ("circle", "box"), ("radius", "box"), ("radius", "circle")]
@@ -23,13 +32,21 @@ def settable(description: Description) -> list[str]:
     """Every name that `do` accepts."""
     names = [*description.parameters, *_SETTINGS, *description.outcomes]
     names += [f"material.{key}" for key in Material.model_fields] + [f"noise.{key}" for key in Noise.model_fields]
-    return [f"{name}.{key}" for name in description.things for key in _properties(description, name)] + names
+    return [f"{name}.{key}" for name in _entries(description) for key in _properties(description, name)] + names
+
+
+def _entries(description: Description) -> dict[str, str]:
+    """The section of everything that has a name and properties."""
+    return {name: section for section in _SECTIONS for name in getattr(description, section)}
 
 
 def _properties(description: Description, name: str) -> list[str]:
-    keys = [*type(description.things[name]).model_fields, "x", "y", "radius"]
+    axes = "xyz"[: description.dimension]
+    keys = list(type(getattr(description, _entries(description)[name])[name]).model_fields)
+    if name in description.things:
+        keys += [*axes, "radius"]
     if name in description.bodies:
-        keys += ["vx", "vy", "speed", "heading", *(f"noise.{key}" for key in Noise.model_fields)]
+        keys += [*(f"v{axis}" for axis in axes), "speed", "heading", *(f"noise.{key}" for key in Noise.model_fields)]
     return keys
 
 
@@ -39,14 +56,13 @@ def edited(content: Mapping[str, Any], description: Description, do: Mapping[str
     _check_clashes(do)
     for name in sorted(do, key=lambda name: (name not in description.parameters, _turn(name))):
         owner, _, key = name.partition(".")
-        if key and owner in description.things and key in _properties(description, owner):
-            section = next(s for s in ("bodies", "regions", "teleports") if owner in getattr(description, s))
+        if key and (section := _entries(description).get(owner)) and key in _properties(description, owner):
             parameters = {name: number(value, {}) for name, value in content.get("parameters", {}).items()}
             thing = dict(content[section][owner])
             with located(name):
                 if key == "speed" and f"{owner}.heading" in do:
-                    thing["velocity"] = [1, 0]  # so that a body at rest can be given both
-                thing = _with_property(thing, key, do[name], parameters)
+                    thing["velocity"] = [1, 0, 0][: description.dimension]  # so that a body at rest can be given both
+                thing = _with_property(thing, key, do[name], parameters, description.dimension)
             content[section] = {**content[section], owner: thing}
         elif name in description.parameters:
             with located(name):
@@ -78,64 +94,75 @@ def _check_clashes(do: Mapping[str, Any]) -> None:
                 raise SimmelError(f"cannot set both {name} and {owner}.{second}")
 
 
-def _with_property(thing: dict[str, Any], key: str, value: Any, parameters: Mapping[str, float]) -> dict[str, Any]:
+def _with_property(
+    thing: dict[str, Any], key: str, value: Any, parameters: Mapping[str, float], dimension: int
+) -> dict[str, Any]:
     if key in _COMPONENTS:
         vector, axis = _COMPONENTS[key]
-        components = list(two_numbers(thing.get(vector, (0, 0))))
+        components = list(coordinates(thing.get(vector, [0] * dimension)))
         components[axis] = value
         return thing | {vector: components}
     if key in ("speed", "heading"):
-        velocity = [number(component, parameters) for component in two_numbers(thing.get("velocity", (0, 0)))]
-        return thing | {"velocity": _redirected(velocity[0], velocity[1], key, number(value, parameters))}
+        velocity = [number(component, parameters) for component in coordinates(thing.get("velocity", [0] * dimension))]
+        return thing | {"velocity": _redirected(velocity, key, number(value, parameters))}
     if key.startswith("noise."):
         if not isinstance(noise := thing.get("noise") or {}, Mapping):
             raise SimmelError(f"noise must be a table of keys and values, not {brief(noise)}")
         return thing | {"noise": {**noise, key.removeprefix("noise."): value}}
-    key = "circle" if key == "radius" else key
+    key = ("circle" if dimension == 2 else "sphere") if key == "radius" else key
     if key == "fixed" and value is True:
         thing = {name: given for name, given in thing.items() if name not in _ONLY_IF_MOVABLE}
-    thing.pop(_RIVALS.get(key, key), None)
+    rivals = next((group for group in _RIVALS if key in group), ())
+    thing = {name: given for name, given in thing.items() if name not in rivals}
     return thing | {key: value}
 
 
-def _redirected(vx: float, vy: float, key: str, value: float) -> list[float]:
-    speed = math.hypot(vx, vy)
+def _redirected(velocity: list[float], key: str, value: float) -> list[float]:
+    speed, (vx, vy, *upward) = math.hypot(*velocity), velocity
     if key == "speed" and value < 0:
         raise SimmelError(f"must not be negative, not {value:g}")
     if speed == 0 and (key, value) != ("speed", 0):
         raise SimmelError("the body is at rest, so it has no heading; set its velocity instead")
     if key == "speed":
-        return [vx * (value / speed), vy * (value / speed)] if speed else [0.0, 0.0]
+        return [part * (value / speed) for part in velocity] if speed else velocity
     turn = math.radians(value - math.degrees(math.atan2(vy, vx)))
-    return [vx * math.cos(turn) - vy * math.sin(turn), vx * math.sin(turn) + vy * math.cos(turn)]
+    return [vx * math.cos(turn) - vy * math.sin(turn), vx * math.sin(turn) + vy * math.cos(turn), *upward]
 
 
-def setting(description: Description, name: str) -> tuple[float, float]:
+def setting(layout: Layout, name: str) -> tuple[float, float]:
     """The value of a numeric property, and a distance from it that covers the changes worth considering."""
-    owner = name.partition(".")[0]
+    description, owner = layout.description, name.partition(".")[0]
     values = {
         parameter: (value, abs(value) or 1.0)
         for parameter, value in {**description.parameters, "duration": description.duration}.items()
     }
     if owner in description.things:
-        values |= {f"{owner}.{key}": entry for key, entry in _numeric_properties(description, owner).items()}
+        values |= {f"{owner}.{key}": entry for key, entry in _numeric_properties(layout, owner).items()}
     if name not in values:
-        others = [f"{thing}.{key}" for thing in description.things for key in _numeric_properties(description, thing)]
+        others = [f"{thing}.{key}" for thing in description.things for key in _numeric_properties(layout, thing)]
         raise unknown("numeric quantity", name, [*others, *values])
     return values[name]
 
 
-def _numeric_properties(description: Description, name: str) -> dict[str, tuple[float, float]]:
-    thing = description.things[name]
-    length = 10 * max(description.bodies[mover].circle or 0 for mover in description.movers)
-    found = {"x": (thing.position[0], length), "y": (thing.position[1], length)}
-    found |= {"radius": (thing.circle, thing.circle)} if thing.circle else {"angle": (thing.angle, 90.0)}
+def _numeric_properties(layout: Layout, name: str) -> dict[str, tuple[float, float]]:
+    description = layout.description
+    thing, length = description.things[name], 10 * max(layout.solids[mover].size for mover in layout.movers)
+    found = {
+        axis: (at, length) for axis, at in zip("xyz", thing.position or [0.0] * description.dimension, strict=False)
+    }
+    if radius := thing.circle or thing.sphere:
+        found["radius"] = radius, radius
+    elif isinstance(thing.angle, float) and not thing.quaternion:
+        found["angle"] = thing.angle, 90.0
     if isinstance(thing, Body):
         found |= {key: (description.material_of(thing, key), 1.0) for key in ("friction", "restitution")}
     if isinstance(thing, Body) and not thing.fixed:
-        (vx, vy), mass = thing.velocity, description.mass_of(thing)
-        pace = math.hypot(vx, vy) or length / description.duration
-        found |= {"vx": (vx, pace), "vy": (vy, pace), "mass": (mass, 10 * mass), "spin": (thing.spin, 3600.0)}
+        velocity, mass = thing.velocity or (0.0,) * description.dimension, layout.mass(name)
+        (vx, vy, *_), pace = velocity, math.hypot(*velocity) or length / description.duration
+        found |= {f"v{axis}": (part, pace) for axis, part in zip("xyz", velocity, strict=False)} | {
+            "mass": (mass, 10 * mass)
+        }
+        found |= {"spin": (thing.spin, 3600.0)} if isinstance(thing.spin, float) else {}
         found |= {"damping": (description.material_of(thing, "damping"), 10 / description.duration)}
         if vx or vy:
             found |= {"speed": (pace, pace), "heading": (math.degrees(math.atan2(vy, vx)), 180.0)}

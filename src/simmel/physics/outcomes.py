@@ -1,5 +1,6 @@
 """What an expression can ask about a run of a scene."""
 
+import functools
 import graphlib
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol
@@ -21,14 +22,21 @@ class Ending(Protocol):
     def history(self, first: str, second: str, field: str) -> Values: ...
 
 
+def _length(parts: Iterable[Values]) -> Values:
+    return functools.reduce(np.hypot, parts)
+
+
 def _field(field: str, convert: Callable[[Values], Values] = lambda value: value) -> Callable[[Ending, str], Values]:
     return lambda end, name: convert(end.body(name, field))
 
 
 _PROPERTIES: dict[str, Callable[[Ending, str], Values]] = {
-    **{field: _field(field) for field in ("x", "y", "vx", "vy", "radius", "friction", "restitution", "damping")},
+    **{
+        field: _field(field)
+        for field in ("x", "y", "z", "vx", "vy", "vz", "radius", "friction", "restitution", "damping")
+    },
     **{field: _field(field, np.degrees) for field in ("angle", "spin")},
-    "speed": lambda end, name: np.hypot(end.body(name, "vx"), end.body(name, "vy")),
+    "speed": lambda end, name: _length(end.body(name, f"v{axis}") for axis in "xyz"),
     "heading": lambda end, name: np.degrees(np.arctan2(end.body(name, "vy"), end.body(name, "vx"))),
     "mass": _field("inverse_mass", np.reciprocal),
 }
@@ -46,7 +54,7 @@ def _inside(end: Ending, body: str, region: str) -> Values:
 
 
 def _moved(end: Ending, name: str) -> Values:
-    return np.asarray(np.hypot(*(end.body(name, axis) - end.body(name, f"start_{axis}") for axis in "xy")))
+    return _length(end.body(name, axis) - end.body(name, f"start_{axis}") for axis in "xyz")
 
 
 def _first(end: Ending, a: str, b: str) -> Values:
@@ -61,7 +69,7 @@ _FUNCTIONS: dict[str, tuple[tuple[str, ...], Callable[..., Values]]] = {
     "inside": (("movable body", "region"), _inside),
     "stayed": (("movable body", "region", "seconds"), _stayed),
     "moved": (("movable body",), _moved),
-    "distance": (("thing", "thing"), lambda end, a, b: np.hypot(*(end.body(a, k) - end.body(b, k) for k in "xy"))),
+    "distance": (("thing", "thing"), lambda end, a, b: _length(end.body(a, k) - end.body(b, k) for k in "xyz")),
     "present": (("thing",), lambda end, name: end.body(name, "present") > 0),
 }
 

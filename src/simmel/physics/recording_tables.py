@@ -66,8 +66,9 @@ def _read_tracks(table: Table, layout: Layout) -> dict[str, Track]:
 def _check_start(track: Track, layout: Layout, name: str) -> None:
     """A start far from the file's means other units, another origin or another clip."""
     body, (x, y) = layout.description.bodies[name], track.at(np.zeros(1))[0, :2]
-    if math.dist(body.position, (x, y)) > (body.circle or 0):
-        raise SimmelError(f"{name} starts at [{x:g}, {y:g}], far from its position in the scene, {list(body.position)}")
+    if math.dist(layout.centre(name), (x, y)) > (body.circle or 0):
+        place = layout.centre(name).tolist()
+        raise SimmelError(f"{name} starts at [{x:g}, {y:g}], far from its position in the scene, {place}")
 
 
 def _check_units(track: Track, duration: float, name: str) -> None:

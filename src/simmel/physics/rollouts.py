@@ -50,7 +50,7 @@ class Sighting:
                 f"see: under noise, {expression.text} is never exactly {brief(seen)}; "
                 f"see a comparison instead, such as 'abs({expression.text} - {seen}) < 1' being true"
             )
-        return np.asarray(np.isclose(values, seen, _SEEN_DIGITS, _SEEN_DIGITS * self._stage.layout.smallest_radius))
+        return np.asarray(np.isclose(values, seen, _SEEN_DIGITS, _SEEN_DIGITS * self._stage.layout.smallest_size))
 
     def insist(self, world: World, happening: str) -> None:
         """Refuse evidence that a world without noise contradicts."""

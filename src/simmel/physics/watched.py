@@ -34,7 +34,9 @@ class WatchedClip:
 
     @functools.cached_property
     def events(self) -> list[Event]:
-        return self._recording.events if self._recording else tracks(self.actual(), frames=2).events
+        scene = self.stage.description
+        ties = [Event(0, scene.duration, link.bodies[0], link.bodies[-1], "contact") for link in scene.links.values()]
+        return ties + (self._recording.events if self._recording else tracks(self.actual(), frames=2).events)
 
     def imagine(self, target: str, intervention: Intervention) -> Rollouts:
         return self._imagine(target, intervention, ())
@@ -64,7 +66,7 @@ class WatchedClip:
                 raise unknown("body", name, self.stage.description.things)
 
     def setting(self, name: str) -> tuple[float, float]:
-        return setting(self.stage.description, name)
+        return setting(self.stage.layout, name)
 
     def retuned(self, target: str, name: str, value: float) -> Rollouts:
         return self._imagine(target, Intervention({name: value}), self.stage.layout.movers)

@@ -1,5 +1,6 @@
 """One world of a scene, actual or imagined, from which samples can be run."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Iterable, Mapping
@@ -11,16 +12,22 @@ from simmel.core import randomness
 from simmel.core.errors import SimmelError
 from simmel.physics.changes import NUDGES, Changes, Jitter
 from simmel.physics.engine.lanes import WIDTH
-from simmel.physics.engine.machine import Array, Output, Precision, Start
-from simmel.physics.engine.state import NEVER
-from simmel.physics.packing import Watched
+from simmel.physics.engine.machine import Array, CrampedError, Machine, Output, Precision, Start
+from simmel.physics.engine.state import NEVER, Body, Clock
+from simmel.physics.packing import Layout, Watched
 from simmel.physics.recording import Recording
 
 _RETRY_STEP = 1 / 8
 """A rollout that diverges is run again at this share of the step."""
 _SINGLE_DRIFT = 0.01
 """Single precision is used only if its rounding cannot add up to this share of the smallest radius."""
-_WORK_PER_CHUNK = 20_000_000
+_WORK_PER_CHUNK, _STEPPED_WORK = 20_000_000, 20
+_WIDEST_SINGLE = 4000
+"""The stepped solver uses single precision if the scene is no wider than this many of its smallest size."""
+_FIRST_LEG, _LEGS = 20, 10
+"""The stepped solver runs this many ticks, and then the rest in this many legs. After each, finished lanes are
+refilled.
+"""
 
 
 class Conditions(NamedTuple):
@@ -48,19 +55,23 @@ class World:
         self.conditions, self._refinement = conditions, refinement
         changes = conditions.changes
         self.stage, self.layout = changes.after, changes.after.layout
-        self.machine, self.histories = self.layout.machine(conditions.watched)
+        self.machine, self.histories, _ = self.layout.machine(conditions.watched)
         step = self.layout.step
         if (conditions.faithful and not self.stage.description.step) or changes.intervention.time:
             step = min(step, changes.before.layout.step)
         self.ticks = self.layout.ticks(step * refinement, changes.intervention.time)
         self.step = self.stage.description.duration / self.ticks
-        after = self._with_noise(self.layout.template(self.machine, self.ticks))
+        after = self._with_noise(self.layout.template(conditions.watched, self.ticks))
         self._turning_point = min(round(changes.intervention.time / self.step), self.ticks - 1)
         self._midway: dict[int, float] = {}
         if changes.intervention.time:
-            self.template = self._with_noise(changes.before.layout.template(self.machine, self.ticks))
+            self.template = self._with_noise(changes.before.layout.template(conditions.watched, self.ticks))
             rows = [*np.flatnonzero(after != self.template), *(self.row(*entry) for entry in changes.forced)]
+            turned = [name for name, field in changes.forced if field == "angle" and self.layout.rigging]
+            rows += [self.row(name, f"orientation_{part}") for name in turned for part in range(4)]
             self._midway = {row: after[row] for row in rows}
+            self.template[self.machine.clock_row("busy_until")] = NEVER
+            self._midway[self.machine.clock_row("busy_until")] = after[self.machine.clock_row("busy_until")]
         else:
             self.template = after
         self._midway |= {self.row(name, "present"): 0.0 for name in changes.intervention.remove}
@@ -73,7 +84,7 @@ class World:
         return self.machine.body_row(self.layout.index[thing], field)
 
     def _with_noise(self, template: Array) -> Array:
-        bodies = self.machine.fields(template)[1]
+        bodies = self.machine.view(template, Body)
         bodies["onset"] = bodies["onset_tick"] = NEVER
         for name, onset in self.conditions.onsets.items():
             ticks = onset / self.step - 1e-9  # a hair early, so that the contact which brings influence is noisy itself
@@ -86,7 +97,7 @@ class World:
         """Start from the recording, except in what the intervention sets, and hold all else to it."""
         changes, layout = self.conditions.changes, self.layout
         self.machine = recording.script(self.machine, layout, self.ticks, self.step)
-        bodies, actual = self.machine.fields(self.template)[1], changes.before.layout
+        bodies, actual = self.machine.view(self.template, Body), changes.before.layout
         for name, state in zip(layout.movers, self.machine.recording[0], strict=True):
             for field, value in zip(("x", "y", "vx", "vy"), state, strict=True):
                 if bodies[field][layout.index[name]] == actual.bodies[field][actual.index[name]]:
@@ -104,8 +115,8 @@ class World:
             Jitter(name, field, sd, f"{name}.{field}")
             for name in self.layout.movers
             if self.conditions.onsets.get(name, NEVER) <= 0 and self.template[self.row(name, "present")]
-            for key, fields in (("position", ("x", "y")), ("velocity", ("vx", "vy")))
-            for field, sd in zip(fields, scene.noise_of(scene.bodies[name], key), strict=True)
+            for key, fields in (("position", ("x", "y", "z")), ("velocity", ("vx", "vy", "vz")))
+            for field, sd in zip(fields, scene.spread_of(scene.bodies[name], key), strict=False)
             if sd
         ]
 
@@ -130,19 +141,30 @@ class World:
 
     @property
     def chunk(self) -> int:
-        work = self.ticks * (self.machine.movers + len(self.machine.pairs))
+        work = self.ticks * (
+            self.machine.movers * (_STEPPED_WORK if self.layout.rigging else 1) + len(self.machine.pairs)
+        )
         return WIDTH * max(1, min(_WORK_PER_CHUNK // work, 20_000) // WIDTH)
 
     @functools.cached_property
     def precision(self) -> Precision:
-        if self.conditions.faithful or self.cases or self._refinement < 1:
+        if self.conditions.faithful and not self.layout.rigging:
             return np.float64
-        bodies, sizes = self.layout.bodies, np.abs(self.machine.fields(self.template)[0].view(np.float64))
-        sizes = np.abs(np.concatenate([sizes, bodies.view(np.float64)]))
-        extent = max((np.abs(bodies[axis]) + bodies["half_width"] + bodies["half_height"]).max() for axis in "xy")
-        drift = self.ticks * max(extent, self._travel()) * np.finfo(np.float32).epsneg
-        in_range = ((sizes == 0) | ((sizes > 1e-15) & (sizes < 1e15))).all()
-        return np.float32 if in_range and drift < _SINGLE_DRIFT * self.layout.smallest_radius else np.float64
+        sizes = np.abs(
+            np.concatenate([self.template[self.machine.sections[Clock]], self.layout.bodies.view(np.float64)])
+        )
+        if self._refinement < 1 or not ((sizes == 0) | (sizes == NEVER) | ((sizes > 1e-15) & (sizes < 1e15))).all():
+            return np.float64
+        if self.layout.rigging:  # the same for the actual world and all that are imagined from it
+            return np.float32 if _width(self.conditions.changes.before.layout) < _WIDEST_SINGLE else np.float64
+        if self.cases:
+            return np.float64
+        drift = (
+            self.ticks
+            * max(_width(self.layout), self._travel() / self.layout.smallest_size)
+            * np.finfo(np.float32).epsneg
+        )
+        return np.float32 if drift < _SINGLE_DRIFT else np.float64
 
     def _travel(self) -> float:
         """About how far from where it starts a body could get, if nothing were in its way."""
@@ -156,7 +178,13 @@ class World:
     def _common_start(self) -> tuple[int, Array]:
         """The last tick up to which all samples are the same, and the state there, so that it is run only once."""
         changes = self.conditions.changes
-        if self._jitters or changes.jitters or changes.intervention.change or changes.intervention.time:
+        if (
+            self._jitters
+            or changes.jitters
+            or changes.intervention.change
+            or changes.intervention.time
+            or self.layout.rigging
+        ):
             return 0, self.template
         onset = min((self.conditions.onsets[name] for name in self._wanderers), default=0)
         tick = math.floor(onset / self.step) - 1
@@ -203,26 +231,49 @@ class World:
     def _run(
         self, seed: int, samples: range, template: Array, stops: Array, wanted: Array, log_size: int = 0
     ) -> Output:
-        start = Start(template, self._keys(seed, samples), len(samples))
+        while True:
+            try:
+                return self._attempt(seed, samples, template, stops, wanted, log_size)
+            except CrampedError:
+                self.machine = dataclasses.replace(self.machine, roominess=4 * self.machine.roominess)
+
+    def _attempt(
+        self, seed: int, samples: range, template: Array, stops: Array, wanted: Array, log_size: int
+    ) -> Output:
+        start, machine, changes = (
+            Start(template, self._keys(seed, samples), len(samples)),
+            self.machine,
+            self.conditions.changes,
+        )
         self._add(start, self._draw(self._jitters, seed, samples))
-        changes = self.conditions.changes
         offsets = [*self._draw(changes.jitters, seed, samples), *changes.nudges(samples)]
         if not changes.intervention.time:
             self._add(start, offsets)
-            if self._wanderers or len(start.given) < 2 or len(samples) <= WIDTH**2:
-                return self.machine.run(start, stops, wanted, self.precision, log_size)
-            return self.machine.run_alike_together(start, stops, wanted, self.precision)
-        early, turn = stops < self._turning_point, self._turning_point
-        before = self.machine.run(
-            start, np.append(stops[early], turn), np.arange(len(template)), self.precision, log_size
+            return self._onwards(machine, start, stops, wanted, log_size)
+        early, turn, snapshot = (
+            stops < self._turning_point,
+            self._turning_point,
+            machine.new_snapshot(len(samples), self.precision),
         )
-        snapshot = dict(enumerate(before.frames[-1])) | {
-            row: np.full(len(samples), v) for row, v in self._midway.items()
-        }
-        self._add(start := Start(template, snapshot, len(samples)), offsets)
-        after = self.machine.run(start, stops[~early] - turn, wanted, self.precision, log_size)
-        before = before._replace(frames=before.frames[:-1, wanted])
-        return Output(*map(np.concatenate, zip(before, after, strict=True)))
+        before = machine.run(start, np.append(stops[early], turn), wanted, self.precision, log_size, snapshot)
+        snapshot.rows[:, list(self._midway)] = list(self._midway.values())
+        for name, field, offset in offsets:
+            snapshot.rows[:, self.row(name, field)] += offset
+        after = self._onwards(
+            machine, Start(template, {}, len(samples), snapshot), stops[~early] - turn, wanted, log_size
+        )
+        return Output(*map(np.concatenate, zip(before._replace(frames=before.frames[:-1]), after, strict=True)))
+
+    def _onwards(self, machine: Machine, start: Start, stops: Array, wanted: Array, log_size: int) -> Output:
+        """Run to the end, by whichever way is fastest. All give the same result."""
+        if machine.assembly and len(stops) == 1 and start.samples > WIDTH:
+            legs = np.diff(
+                [0, *np.unique(np.linspace(min(_FIRST_LEG, stops[0]), stops[0], _LEGS + 1).astype(np.int64))]
+            )
+            return machine.run_in_legs(start, legs, wanted, self.precision)
+        if self._wanderers or len(start.given) < 2 or start.samples <= WIDTH**2:
+            return machine.run(start, stops, wanted, self.precision, log_size)
+        return machine.run_alike_together(start, stops, wanted, self.precision)
 
     def _keys(self, seed: int, samples: range) -> dict[int, Array]:
         keys = {}
@@ -239,3 +290,9 @@ class World:
         for name, field, offset in offsets:
             row = self.row(name, field)
             start.given[row] = start.given.get(row, start.template[row]) + offset
+
+
+def _width(layout: Layout) -> float:
+    """How far from the origin the scene reaches, in units of its smallest size."""
+    reaches = np.abs(layout.bodies["position"]).max(axis=1) + [layout.solids[name].extent for name in layout.names]
+    return float(reaches.max() / layout.smallest_size)

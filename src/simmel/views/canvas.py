@@ -63,7 +63,8 @@ class Canvas:
             self._caption(f"{shortened(name, 12)} exit", way_out, color)
 
     def _shape(self, shape: Shape, **style: Any) -> None:
-        patch: Patch = Circle(shape.position, shape.circle) if shape.circle else Polygon(corners(shape))
+        x, y = shape.position or (0, 0)
+        patch: Patch = Circle((x, y), shape.circle) if shape.circle else Polygon(corners(shape))
         self.axes.add_artist(patch).set(zorder=_SCENERY, **style)
 
     def _caption(self, text: str, shape: Shape, color: str) -> None:

@@ -1,86 +1,151 @@
-"""The engine's one entry point from Python, compiled on first use and cached on disk."""
+"""The engine's one entry point from Python. It is compiled for each solver, dimension and precision that is used."""
 
 import hashlib
 from pathlib import Path
 from typing import Any
 
+from numba import types
 from numpy.typing import NDArray
 
 from simmel.core.compiling import entry_point
-from simmel.physics.engine.lanes import fill, kernel, some, sqrt
-from simmel.physics.engine.records import Cell
+from simmel.physics.engine import step
+from simmel.physics.engine.lanes import WIDTH, fill, kernel, outline, some, sqrt
+from simmel.physics.engine.records import Cell, by_type
 from simmel.physics.engine.state import Body, Bounds, Clock, Contact, Cue, Entry, History, Index, Loop, Pair, World
-from simmel.physics.engine.step import tick
+from simmel.physics.engine.stepped import caches
+from simmel.physics.engine.stepped import state as stepped
+from simmel.physics.engine.stepped import step as stepped_step
+from simmel.physics.engine.stepped.state import Rig
 from simmel.physics.engine.survey import measure_bounds
 
 _WORK_PER_CALL = 1_000_000
 """Some tens of milliseconds. Compiled code cannot see Ctrl-C, so it hands control back this often."""
 
 Array = NDArray[Any]
+Arrays = tuple[Array, ...]
 
 
 def _sources() -> str:
     """A hash of every kernel. Numba's own cache notices edits only in the file of the function that it stores."""
-    files = sorted(Path(__file__).parent.glob("*.py"))
+    files = sorted(Path(__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 @kernel
-def _begin(world: World) -> None:
+def _begin_exact(world: World, tables: None, saved: Arrays, samples: Array) -> None:
     forced = some(abs(world.clock.gravity_x) + abs(world.clock.gravity_y) > 0)
     for index in range(world.loop.movers):
         body = world.bodies[index]
         forced |= some(body.damping + body.friction + abs(body.spin) > 0)
     world.loop.forced = forced
-    world.clock.root_step = sqrt(world.clock.step)
     measure_bounds(world)
+
+
+@kernel
+def _begin_stepped(rig: Rig, tables: Arrays, saved: Arrays, samples: Array) -> None:
+    caches.restore(rig, tables[-2], tables[-1], saved[1], saved[2], samples)
+
+
+@kernel
+def _save_nothing(world: World, tables: None, lane: int, rows: Array) -> int:
+    return 0
+
+
+@kernel
+def _save_caches(rig: Rig, tables: Arrays, lane: int, rows: Array) -> int:
+    return caches.save(rig, tables[-2], tables[-1], lane, rows)
+
+
+@kernel
+def _exact(rig: None, world: World, axes: tuple[int, ...]) -> World:
+    return world
+
+
+@kernel
+def _stepped(rig: Arrays, world: World, axes: tuple[int, ...]) -> Rig:
+    counts, rigids, parts, vertices, links, pushes, part_of, link_ends, push_ends = rig[:9]
+    watched, sensors, boxes, by_low, keys, meetings, manifolds, touches = rig[9:]
+    return Rig(
+        world, stepped.Counts(counts)[0], stepped.Rigid(rigids, axes), stepped.Part(parts, axes),
+        stepped.Vertex(vertices, axes), stepped.Link(links, axes), stepped.Push(pushes, axes),
+        stepped.PartOf(part_of), stepped.Ends(link_ends), stepped.Ends(push_ends), Pair(watched),
+        stepped.Sensor(sensors), stepped.Box(boxes), Index(by_low), Index(keys), stepped.Meeting(meetings),
+        stepped.Manifold(manifolds, axes), stepped.Touch(touches, axes),
+    )  # fmt: skip
+
+
+_solver = by_type(lambda rig: _exact if rig == types.none else _stepped)
+_begin = by_type(lambda solver: _begin_exact if solver.instance_class is World else _begin_stepped)
+_tick = by_type(lambda solver: step.tick if solver.instance_class is World else stepped_step.tick)
+_save = by_type(lambda solver: _save_nothing if solver.instance_class is World else _save_caches)
+
+
+@kernel
+def _load(state: Array, start: Arrays, saved: Array, samples: Array, first: int, resume: bool) -> None:
+    """Fill the lanes. Spare ones repeat the last sample."""
+    (template, given_rows, given), rows = start, Cell(state)
+    for row in range(0 if resume else len(rows)):
+        rows[row].value = fill(rows[row].value, template[row])
+    for lane in range(WIDTH):
+        own = min(lane, len(samples) - 1)
+        for row in range(len(rows) if resume else 0):
+            state[row, 0, lane] = saved[samples[own], row]
+        for index in range(len(given_rows)):
+            state[given_rows[index], 0, lane] = given[index, first + own]
+
+
+@outline
+def _drive(
+    solver: Any, world: World, tables: Any, state: Array, start: Arrays, wanted: Arrays, saved: Arrays, resume: bool
+) -> bool:
+    (stops, wanted_rows, frames, numbers), cursor, clock = wanted, world.loop, world.clock
+    while cursor.block * WIDTH < len(numbers) and not cursor.wanting:
+        first = cursor.block * WIDTH
+        samples = numbers[first : first + WIDTH]
+        if cursor.ticks == 0 and cursor.frame == 0:
+            _load(state, start, saved[0], samples, first, resume)
+            clock.root_step = sqrt(clock.step)
+            _begin(solver, tables, saved, samples if resume else samples[:0])
+        while cursor.frame < len(stops):
+            while cursor.ticks < stops[cursor.frame] and some((clock.tick < clock.last_tick) & (clock.diverged <= 0)):
+                _tick(solver)
+                cursor.ticks += 1
+                if cursor.work > _WORK_PER_CALL:
+                    return False
+            for index in range(len(wanted_rows)):
+                for lane in range(len(samples)):
+                    frames[cursor.frame, index, first + lane] = state[wanted_rows[index], 0, lane]
+            cursor.frame += 1
+        for lane in range(len(samples) if len(saved[0]) else 0):
+            for row in range(len(state)):
+                saved[0][samples[lane], row] = state[row, 0, lane]
+            saved[2][samples[lane]] = _save(solver, tables, lane, saved[1][samples[lane]])
+        cursor.block += 1
+        cursor.ticks = cursor.frame = 0
+    return True
 
 
 def _runner(sources: str) -> Any:
     def run(
-        tables: tuple[Array, ...],
+        tables: Arrays,
+        rig: Any,
+        axes: tuple[int, ...],
         state: Array,
-        template: Array,
-        given_rows: Array,
-        given: Array,
-        stops: Array,
-        wanted_rows: Array,
-        frames: Array,
+        start: Arrays,
+        wanted: Arrays,
+        saved: Arrays,
+        resume: bool,
     ) -> bool:
-        """Run each sample from `template`, overlaid with its column of `given`, and copy out the wanted rows after
-        each number of ticks in `stops`. False means unfinished: call again with the same arguments.
-        """
+        """Run some samples. False means unfinished: call again with the same arguments. `Machine.run` explains them."""
         loop, clock, bodies, histories, pairs, bounds, due, changed, near, in_play, playing, solving = tables[:12]
         contacts, quantiles, cues, recording, log, log_pairs, last_entry = tables[12:]
         world = World(
-            Loop(loop)[0], Clock(clock)[0], Body(bodies), History(histories), Pair(pairs), Bounds(bounds),
+            Loop(loop)[0], Clock(clock, axes)[0], Body(bodies, axes), History(histories), Pair(pairs), Bounds(bounds),
             Index(due), Index(changed), Index(near), Index(in_play), Index(playing), Index(solving), Contact(contacts),
             Cell(quantiles), Cue(cues), Cell(recording), Entry(log), Index(log_pairs), Index(last_entry),
         )  # fmt: skip
-        cursor, rows, width, samples = world.loop, Cell(state), state.shape[2], frames.shape[2]
-        cursor.work = 0 if sources else 1  # a closure's contents are part of the cache's key
-        while cursor.block * width < samples:
-            first = cursor.block * width
-            if cursor.ticks == 0 and cursor.frame == 0:
-                for row in range(len(rows)):
-                    rows[row].value = fill(rows[row].value, template[row])
-                for index in range(len(given_rows)):
-                    for lane in range(width):
-                        state[given_rows[index], 0, lane] = given[index, min(first + lane, samples - 1)]
-                _begin(world)
-            while cursor.frame < len(stops):
-                while cursor.ticks < stops[cursor.frame]:
-                    tick(world)
-                    cursor.ticks += 1
-                    if cursor.work > _WORK_PER_CALL:
-                        return False
-                for index in range(len(wanted_rows)):
-                    for lane in range(min(width, samples - first)):
-                        frames[cursor.frame, index, first + lane] = state[wanted_rows[index], 0, lane]
-                cursor.frame += 1
-            cursor.block += 1
-            cursor.ticks = cursor.frame = 0
-        return True
+        world.loop.work = 0 if sources else 1  # a closure's contents are part of the cache's key
+        return _drive(_solver(rig, world, axes), world, rig, state, start, wanted, saved, resume)
 
     return entry_point("the physics engine", _nrt=False)(run)
 

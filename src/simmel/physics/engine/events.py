@@ -4,29 +4,29 @@ from simmel.physics.engine.contacts import bodies_of, is_impact
 from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, some, where
 from simmel.physics.engine.motion import catch_up
 from simmel.physics.engine.noise import disturb_bounce
-from simmel.physics.engine.state import NEVER, SOLID, TELEPORT, Body, World
+from simmel.physics.engine.state import NEVER, SOLID, TELEPORT, Body, Pair, World
+from simmel.physics.engine.stepped.state import Meeting
 from simmel.physics.engine.survey import keep_watch, wake_all
 
 
 @kernel
-def _note(world: World, pair_index: int, lanes: Mask, time: Lanes, fresh: Mask) -> None:
+def note(world: World, pair: Pair | Meeting, lanes: Mask, time: Lanes, fresh: Mask) -> None:
     """Note a contact or an entry. In the log, one that is not `fresh` only prolongs the pair's last entry.
 
     The log goes on counting when it is full, so that the caller learns that it needs more room.
     """
-    watched, loop = world.pairs[pair_index].history, world.loop
+    watched, loop, key = pair.history, world.loop, pair.first * len(world.bodies) + pair.second
     if watched >= 0:
         world.histories[watched].first = minimum(world.histories[watched].first, where(lanes, time, NEVER))
     if not len(world.log) or not some(lanes):
         return
-    last = world.last_entry[pair_index]
-    if last.value >= 0 and some(time <= world.log[last.value].until + where(fresh, 0, 2 * world.clock.step)):
-        world.log[last.value].until = time
+    last = world.last_entry[key].value - 1
+    if last >= 0 and some(time <= world.log[last].until + where(fresh, 0, 2 * world.clock.step)):
+        world.log[last].until = maximum(world.log[last].until, time)
         return
     if loop.logged < len(world.log):
-        last.value = loop.logged
-        world.log[last.value].time = world.log[last.value].until = time
-        world.log_pairs[last.value].value = pair_index
+        world.log[loop.logged].time = world.log[loop.logged].until = time
+        world.log_pairs[loop.logged].value, world.last_entry[key].value = key, loop.logged + 1
     loop.logged += 1
 
 
@@ -37,7 +37,7 @@ def apply_kicks(world: World, now: Lanes, time: Lanes) -> bool:
         slot = world.solving[index].value
         contact = world.contacts[slot]
         pressed, impact = contact.impulse > 0, is_impact(world, contact)
-        _note(world, world.near[slot].value, pressed, time, impact)
+        note(world, world.pairs[world.near[slot].value], pressed, time, impact)
         for body in bodies_of(world, slot):
             body.struck = maximum(body.struck, where(pressed, where(impact, 2, 1), 0))
             body.supported = where(pressed & (contact.bounce <= 0), 1, body.supported)
@@ -77,18 +77,25 @@ def cross_boundaries(world: World, now: Lanes, time: Lanes, due: Mask) -> bool:
         crossing = due & (world.contacts[slot].when <= now)
         if not some(crossing):
             continue
-        history = world.histories[pair.history]
-        entering = crossing & (history.inside <= 0)
-        _note(world, world.near[slot].value, entering, time, entering)
-        history.longest = maximum(history.longest, where(crossing & ~entering, time - history.crossed, 0))
-        history.inside = where(crossing, 1 - history.inside, history.inside)
-        history.crossed = where(crossing, time, history.crossed)
+        entering, history = cross(world, pair, crossing, time), world.histories[pair.history]
         history.crossed_in_tick = where(crossing, now, history.crossed_in_tick)
         world.changed[pair.first].value = world.loop.round
         if pair.role == TELEPORT and _jump(world.bodies[pair.first], world.bodies[pair.second], entering, now, time):
             wake_all(world)
             jumped = True
     return jumped
+
+
+@kernel
+def cross(world: World, pair: Pair, crossing: Mask, time: Lanes) -> Mask:
+    """Take a body over a region's boundary. Gives the lanes in which it is entering."""
+    history = world.histories[pair.history]
+    entering = crossing & (history.inside <= 0)
+    note(world, pair, entering, time, entering)
+    history.longest = maximum(history.longest, where(crossing & ~entering, time - history.crossed, 0))
+    history.inside = where(crossing, 1 - history.inside, history.inside)
+    history.crossed = where(crossing, time, history.crossed)
+    return entering
 
 
 @kernel

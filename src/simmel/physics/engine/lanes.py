@@ -24,14 +24,22 @@ WIDTH = 8
 _ROUNDING = {32: 4e-7, 64: 2e-13}
 """The relative error that a kernel must tolerate. Double precision has room to spare for a long run's drift."""
 
+KERNEL_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _INT = ir.IntType(32)
 
 
 def kernel(function: _Function) -> _Function:
     """Compile a function for use by other kernels. It allocates nothing, so it needs no reference counting."""
-    options = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(_Function, numba.njit(function, forceinline=True, **options))
+    return cast(_Function, numba.njit(function, forceinline=True, **KERNEL_OPTIONS))
+
+
+def outline(function: _Function) -> _Function:
+    """A kernel with one caller, which is pasted into it. Numba optimises a function together with all that it calls, so
+    each level of calls that is spared saves compiling everything below it once more.
+    """
+    return cast(_Function, numba.njit(function, inline="always", **KERNEL_OPTIONS))
 
 
 class Mask(Protocol):
@@ -143,6 +151,11 @@ def _define(function: Any, operands: tuple[type, ...], result: Any, emit: Callab
 _EMITTERS: dict[Any, dict[tuple[type, ...], tuple[tuple[type, ...], Callable[..., Any]]]] = {}
 
 
+def emitter(function: Any, roles: tuple[type, ...]) -> Callable[..., Any]:
+    """What emits the code for a function of operands in these roles."""
+    return _EMITTERS[function][roles][1]
+
+
 def _llvm(builder: Any, name: str, result: Any, vector: Any) -> Any:
     suffix = f"v{vector.type.count}{vector.type.element.intrinsic_name}"
     function = cgutils.get_or_insert_function(
@@ -196,6 +209,12 @@ def maximum(x: Real, y: Real) -> Lanes:
 @_operation((Lanes,), Lanes, lambda builder, x: _llvm(builder, "sqrt", x.type, x))
 def sqrt(x: Lanes) -> Lanes:
     return cast(Lanes, np.sqrt(cast(Any, x)))
+
+
+@_operation((Lanes,), Lanes, lambda builder, x: _llvm(builder, "rint", x.type, x))
+def rint(x: Lanes) -> Lanes:
+    """The nearest whole number."""
+    return cast(Lanes, np.rint(cast(Any, x)))
 
 
 @_operation((Lanes, Lanes), Lanes, lambda builder, like, value: value)

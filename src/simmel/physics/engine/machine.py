@@ -1,7 +1,9 @@
 """Driving the kernels from Python: the layout of the state, and the memory of a run."""
 
 import functools
+import itertools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -10,121 +12,211 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simmel.core.running import checkpoint
-from simmel.physics.engine import compiled, lanes
+from simmel.physics.engine import compiled
+from simmel.physics.engine.lanes import WIDTH
 from simmel.physics.engine.noise import QUANTILES
+from simmel.physics.engine.records import Record
 from simmel.physics.engine.state import NEVER, Body, Bounds, Clock, Contact, Cue, Entry, History, Loop, Pair
+from simmel.physics.engine.stepped import caches
+from simmel.physics.engine.stepped.assembly import Assembly
+from simmel.physics.engine.stepped.state import Rigid
 
 Array = NDArray[Any]
 Precision = type[np.float32] | type[np.float64]
 
 _CACHE_LINE = 64
-_loaded: set[Precision] = set()
+_loaded: set[tuple[Precision, int | None]] = set()
 
-CLOCK = np.dtype([(name, np.float64) for name in Clock.fields])
-BODY = np.dtype([(name, np.float64) for name in Body.fields])
-HISTORY = np.dtype([(name, np.float64) for name in History.fields])
+
+def _layout_of(record: type[Record]) -> np.dtype[Any]:
+    """A record as NumPy sees it in a template. A vector is an array of its full length, over its parts' fields."""
+    parts = {name: (np.float64, 8 * slot) for name, slot in record.fields.items()}
+    vectors = {name: ((np.float64, span.solid), 8 * slot) for name, (slot, span) in record.vectors.items()}
+    return np.dtype(parts | vectors)  # type: ignore[no-any-return, call-overload]
+
+
+layout_of: Callable[[type[Record]], np.dtype[Any]] = functools.cache(_layout_of)
+
+
+class Snapshot(NamedTuple):
+    """The whole state of some samples, by sample: their rows, what their contacts carry, and how many those are."""
+
+    rows: Array
+    contacts: Array
+    counts: Array
 
 
 class Start(NamedTuple):
     """The state from which samples start: `template` for all, except that each has its own values in some rows.
 
-    With every row given, it is a snapshot.
+    With a `snapshot`, the samples `resumed` from it take the template's place.
     """
 
     template: Array
     given: dict[int, Array]
     samples: int
+    snapshot: Snapshot | None = None
+    resumed: Array | None = None
 
 
 class Output(NamedTuple):
-    """`frames[stop, wanted row, sample]`, and the log: each event's pair, and when it began and ended."""
+    """`frames[stop, wanted row, sample]`, and the log: each event's two bodies, and when it began and ended."""
 
     frames: Array
     log_pairs: Array
     log_times: Array
 
 
+class CrampedError(Exception):
+    """A run had more contacts than there was room for. It can be run again on a machine of more `roominess`."""
+
+
 @dataclass(frozen=True)
 class Machine:
-    """The constant part of a scene: how many things there are, and which pairs of them can meet."""
+    """The constant part of a scene: how many things there are, and how they can meet.
+
+    The exact solver has a list of `pairs`, and the stepped one an `assembly`.
+    """
 
     bodies: int
     movers: int
     histories: int
-    pairs: Array
+    pairs: Array = field(default_factory=lambda: np.zeros((0, len(Pair.fields)), np.int64))
+    assembly: Assembly | None = None
     cues: Array = field(default_factory=lambda: np.zeros((0, len(Cue.fields)), np.int64))
     recording: Array = field(default_factory=lambda: np.zeros(0))
+    roominess: int = 1
 
     @functools.cached_property
+    def sections(self) -> dict[type[Record], slice]:
+        """The rows of each kind of record. Histories come last, so that no other row depends on what is watched."""
+        counts: dict[type[Record], int] = {
+            Clock: 1,
+            Body: self.bodies,
+            **(self.assembly.sections if self.assembly else {}),
+            History: self.histories,
+        }
+        ends = list(itertools.accumulate(count * len(record.fields) for record, count in counts.items()))
+        return dict(zip(counts, map(slice, [0, *ends], ends), strict=False))
+
+    @property
     def rows(self) -> int:
-        return self.history_row(self.histories, "first")
+        return int(self.sections[History].stop)
+
+    def row(self, record: type[Record], index: int, name: str) -> int:
+        return int(self.sections[record].start + index * len(record.fields) + record.fields[name])
 
     def clock_row(self, name: str) -> int:
         return Clock.fields[name]
 
     def body_row(self, body: int, name: str) -> int:
-        return len(Clock.fields) + body * len(Body.fields) + Body.fields[name]
+        return self.row(Body if name in Body.fields else Rigid, body, name)
 
     def history_row(self, history: int, name: str) -> int:
-        return self.body_row(self.bodies, "x") + history * len(History.fields) + History.fields[name]
+        return self.row(History, history, name)
 
-    def parts(self, state: Array) -> tuple[Array, Array, Array]:
-        """The rows of the clock, of the bodies and of the histories."""
-        bodies, histories = self.body_row(0, "x"), self.history_row(0, "first")
-        return state[:bodies], state[bodies:histories], state[histories:]
-
-    def fields(self, template: Array) -> tuple[Array, Array, Array]:
-        """Views of a template by field name, such as `bodies["x"][2]`."""
-        clock, bodies, histories = self.parts(template)
-        return clock.view(CLOCK), bodies.view(BODY), histories.view(HISTORY)
+    def view(self, template: Array, record: type[Record]) -> Array:
+        """One kind of record in a template, by field name: `view(template, Body)["x"][2]`."""
+        return template[self.sections[record]].view(layout_of(record))
 
     def blank(self) -> Array:
         """A template in which nothing has happened yet."""
         template = np.zeros(self.rows)
-        self.fields(template)[2]["first"] = NEVER
+        self.view(template, History)["first"] = NEVER
         return template
 
-    def load(self, precision: Precision) -> None:
-        """Compile the kernels for a precision, or load them from the cache, unless that is done."""
-        if precision not in _loaded:
-            self.run(Start(self.blank(), {}, 0), np.zeros(0, np.int64), np.zeros(0, np.int64), precision)
-            _loaded.add(precision)
+    def new_snapshot(self, samples: int, precision: Precision) -> Snapshot:
+        room = (
+            (self.assembly.room(self.roominess)[1], caches.row_length(self.assembly.touches))
+            if self.assembly
+            else (0, 0)
+        )
+        return Snapshot(
+            np.empty((samples, self.rows), precision),
+            np.empty((samples, *room), precision),
+            np.zeros(samples, np.int64),
+        )
 
-    def run(self, start: Start, stops: Array, wanted: Array, precision: Precision, log_size: int = 0) -> Output:
+    def load(self, precision: Precision) -> None:
+        """Compile the kernels that this scene needs, or load them from the cache, unless that is done."""
+        if (kind := (precision, self.assembly.dimension if self.assembly else None)) not in _loaded:
+            self.run(Start(self.blank(), {}, 0), np.zeros(0, np.int64), np.zeros(0, np.int64), precision)
+            _loaded.add(kind)
+
+    def run(
+        self,
+        start: Start,
+        stops: Array,
+        wanted: Array,
+        precision: Precision,
+        log_size: int = 0,
+        keep: Snapshot | None = None,
+    ) -> Output:
         """Run each sample, and take the wanted rows after each number of ticks in `stops`.
 
         With a `log_size`, which is only a first guess, the events are logged too. That needs a single sample.
+        The state at the last stop goes into `keep`, or back into the snapshot that it came from.
         """
-        width = lanes.WIDTH
-        state, loop = _aligned((self.rows, 1, width), precision), np.zeros((1, len(Loop.fields)), np.int64)
-        loop[0, Loop.fields["movers"]] = self.movers
-        clock, bodies, histories = self.parts(state)
-        due, *lists = np.empty((5, len(self.pairs), 1), np.int64)
-        log, log_pairs = np.empty((log_size, len(Entry.fields), width), precision), np.empty((log_size, 1), np.int64)
-        tables = (
-            loop,
-            clock.reshape(1, -1, width),
-            bodies.reshape(self.bodies, len(Body.fields), width),
-            histories.reshape(self.histories, len(History.fields), width),
-            self.pairs.reshape(-1, len(Pair.fields)),
-            np.empty((self.bodies, len(Bounds.fields))),
-            *(due, np.zeros((self.bodies, 1), np.int64), *lists),
-            _aligned((len(self.pairs), len(Contact.fields), width), precision),
-            _quantiles(np.dtype(precision)),
-            self.cues,
-            self.recording.astype(precision, copy=False).reshape(-1, 1),
-            *(log, log_pairs, np.full((len(self.pairs) if log_size else 0, 1), -1, np.int64)),
+        state, saved = (
+            _aligned((self.rows, 1, WIDTH), precision),
+            start.snapshot or keep or self.new_snapshot(0, precision),
         )
+        original = Snapshot(*map(np.copy, saved)) if start.snapshot and log_size else start.snapshot
+        tables, rig = self._tables(state, precision, log_size)
         given_rows, given = np.fromiter(start.given, np.int64), np.empty((len(start.given), start.samples), precision)
         for row, values in zip(given, start.given.values(), strict=True):
             row[:] = values
         frames = np.empty((len(stops), len(wanted), start.samples), precision)
-        while not compiled.run(tables, state, start.template, given_rows, given, stops, wanted, frames):
+        numbers = np.arange(start.samples) if start.resumed is None else start.resumed
+        axes = tuple(range(self.assembly.dimension if self.assembly else 2))
+        arguments = state, (start.template, given_rows, given), (stops, wanted, frames, numbers), tuple(saved)
+        while not compiled.run(tables, rig, axes, *arguments, start.snapshot is not None):
             checkpoint()
-        logged = int(loop[0, Loop.fields["logged"]])
+        logged, wanting = (int(tables[0][0, Loop.fields[name]]) for name in ("logged", "wanting"))
+        if wanting:
+            raise CrampedError
         if logged > log_size:
-            return self.run(start, stops, wanted, precision, min(logged, 16 * log_size))
-        return Output(frames, log_pairs[:logged, 0], log[:logged, :, 0])
+            return self.run(
+                start._replace(snapshot=original), stops, wanted, precision, min(logged, 16 * log_size), keep
+            )
+        return Output(
+            frames, np.column_stack(np.divmod(tables[-2][:logged, 0], self.bodies)), tables[-3][:logged, :, 0]
+        )
+
+    def _tables(
+        self, state: Array, precision: Precision, log_size: int
+    ) -> tuple[tuple[Array, ...], tuple[Array, ...] | None]:
+        loop = np.zeros((1, len(Loop.fields)), np.int64)
+        loop[0, Loop.fields["movers"]] = self.movers
+        clock, bodies, *rest, histories = (
+            state[rows].reshape(-1, len(record.fields), WIDTH) for record, rows in self.sections.items()
+        )
+        due, *lists = np.empty((5, len(self.pairs), 1), np.int64)
+        tables = (
+            *(loop, clock, bodies, histories, self.pairs),
+            np.empty((self.bodies, len(Bounds.fields))),
+            *(due, np.zeros((self.bodies, 1), np.int64), *lists),
+            _aligned((len(self.pairs), len(Contact.fields), WIDTH), precision),
+            _quantiles(np.dtype(precision)),
+            self.cues,
+            self.recording.astype(precision, copy=False).reshape(-1, 1),
+            np.empty((log_size, len(Entry.fields), WIDTH), precision),
+            np.empty((log_size, 1), np.int64),
+            np.zeros((self.movers * self.bodies if log_size else 0, 1), np.int64),
+        )
+        scratch = functools.partial(_aligned, precision=precision)
+        return tables, self.assembly.tables(rest, self.roominess, scratch) if self.assembly else None
+
+    def run_in_legs(self, start: Start, legs: Array, wanted: Array, precision: Precision) -> Output:
+        """The same as `run` for one stop, but after each leg only the samples that are still going share the lanes."""
+        snapshot, going = start.snapshot or self.new_snapshot(start.samples, precision), np.arange(start.samples)
+        tick, last_tick, diverged = map(self.clock_row, ("tick", "last_tick", "diverged"))
+        for leg in legs:
+            output = self.run(start, np.array([leg]), wanted[:0], precision, keep=snapshot)
+            rows = snapshot.rows
+            going = going[(rows[going, tick] < rows[going, last_tick]) & (rows[going, diverged] <= 0)]
+            start = Start(start.template, {}, len(going), snapshot, going)
+        return output._replace(frames=snapshot.rows[:, wanted].T[None])
 
     def run_alike_together(self, start: Start, stops: Array, wanted: Array, precision: Precision) -> Output:
         """The same as `run`, but faster if the first two given rows decide how a sample goes.
@@ -132,7 +224,7 @@ class Machine:
         Samples that start alike have their events in the same ticks, so side by side they share rounds.
         """
         first, second, *_ = start.given.values()
-        strips = np.array_split(np.argsort(first), math.isqrt(start.samples // lanes.WIDTH))
+        strips = np.array_split(np.argsort(first), math.isqrt(start.samples // WIDTH))
         order = np.concatenate([strip[np.argsort(second[strip] * (-1) ** count)] for count, strip in enumerate(strips)])
         given = {row: values[order] for row, values in start.given.items()}
         output = self.run(start._replace(given=given), stops, wanted, precision)

@@ -3,9 +3,10 @@
 That makes free flight exact at every tick, under gravity or under damping.
 """
 
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, where
+from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, where
 from simmel.physics.engine.state import Body, World
 from simmel.physics.engine.survey import keep_watch
+from simmel.physics.engine.vectors import dot
 
 
 @kernel
@@ -36,6 +37,7 @@ def finish_forces(world: World) -> None:
         fall = where(body.supported > 0, 0, 0.5 * clock.span)
         drag = where(clock.span > 0, body.late_drag, 1)
         body.angle += body.spin * clock.span
+        body.drop = maximum(body.drop, dot(body.position - body.start, clock.gravity))
         body.vx = (body.vx + clock.gravity_x * fall) * drag
         body.vy = (body.vy + clock.gravity_y * fall) * drag
         body.spin *= drag

@@ -5,7 +5,8 @@ or (records, fields) if they are scalars that all lanes share. In a kernel, tabl
 """
 
 import operator
-from typing import Any, ClassVar, Protocol, TypeVar, cast
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
@@ -13,11 +14,13 @@ from numba import types
 from numba.core import cgutils
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, overload, register_model, type_callable
 from numpy.typing import NDArray
 
-from simmel.physics.engine.lanes import Bits, Lanes, Vector
+from simmel.physics.engine.formulas import Vec, VecType
+from simmel.physics.engine.lanes import KERNEL_OPTIONS, Bits, Lanes, Vector
 
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 _Row = TypeVar("_Row", bound="Record")
 _Row_co = TypeVar("_Row_co", covariant=True)
 
@@ -29,17 +32,47 @@ class Table(Protocol[_Row_co]):
     def __len__(self) -> int: ...
 
 
+class Span(NamedTuple):
+    """Marks a field that is a `Vec`, with so many components in the plane and in space.
+
+    It has room for the larger number, so that a layout does not depend on the dimension. With `first`, it is only
+    another name for the fields from that one on.
+    """
+
+    flat: int
+    solid: int
+    first: str | None = None
+
+
+Point = Annotated[Vec, Span(2, 3)]
+Spin = Annotated[Vec, Span(1, 3)]
+Frame = Annotated[Vec, Span(4, 9)]
+Tensor = Annotated[Vec, Span(1, 9)]
+Quaternion = Annotated[Vec, Span(1, 4)]
+
+
 class Record:
-    """The base of record classes. In a kernel, `Body(array)` is the table of bodies that the array holds."""
+    """The base of record classes. In a kernel, `Body(array)` is the table of bodies that the array holds.
+
+    `Body(array, axes)` can also give its vectors, whose dimension is the length of that tuple.
+    """
 
     fields: ClassVar[dict[str, int]]
+    vectors: ClassVar[dict[str, tuple[int, Span]]]
 
     def __init_subclass__(cls) -> None:
-        cls.fields = {name: index for index, name in enumerate(cls.__annotations__)}
-        type_callable(cls)(lambda _: lambda array: _Table(_Record(cls, _element(array))))
-        lower_builtin(cls, types.Array)(_make_table)
+        cls.fields, cls.vectors = {}, {}
+        for name, annotation in cls.__annotations__.items():
+            span = getattr(annotation, "__metadata__", [None])[0]
+            if span:
+                cls.vectors[name] = cls.fields[span.first] if span.first else len(cls.fields), span
+            for slot in [name] if not span else [] if span.first else [f"{name}_{n}" for n in range(span.solid)]:
+                cls.fields[slot] = len(cls.fields)
+        type_callable(cls)(lambda _: lambda array: _Table(_Record(cls, _element(array), 2)))
+        type_callable(cls)(lambda _: lambda array, axes: _Table(_Record(cls, _element(array), len(axes))))
+        lower_builtin(cls, types.VarArg(types.Any))(_make_table)
 
-    def __new__(cls: type[_Row], array: NDArray[Any]) -> Table[_Row]:  # type: ignore[misc]
+    def __new__(cls: type[_Row], array: NDArray[Any], axes: Any = (0, 1)) -> Table[_Row]:  # type: ignore[misc]
         raise TypeError("tables exist only inside kernels")
 
 
@@ -48,9 +81,15 @@ def _element(array: Any) -> Any:
 
 
 class _Record(types.Type):  # type: ignore[misc]
-    def __init__(self, layout: type[Record], element: Any) -> None:
-        self.layout, self.element = layout, element
-        super().__init__(f"{layout.__name__}[{element}]")
+    def __init__(self, layout: type[Record], element: Any, dimension: int) -> None:
+        self.layout, self.element, self.dimension = layout, element, dimension
+        super().__init__(f"{layout.__name__}{dimension}[{element}]")
+
+    def field_type(self, name: str) -> Any:
+        if name not in self.layout.vectors:
+            return self.element if name in self.layout.fields else None
+        span = self.layout.vectors[name][1]
+        return VecType(span.flat if self.dimension == 2 else span.solid, self.element.precision)
 
 
 class _Table(types.Type):  # type: ignore[misc]
@@ -106,23 +145,45 @@ class _Fields(AttributeTemplate):  # type: ignore[misc]
     key = _Record
 
     def generic_resolve(self, record: _Record, name: str) -> Any:
-        return record.element if name in record.layout.fields else None
+        return record.field_type(name)
 
 
-def _field(builder: Any, record: _Record, pointer: Any, name: str) -> Any:
-    return builder.gep(pointer, [ir.IntType(32)(record.layout.fields[name])])
+def _slots(builder: Any, record: _Record, pointer: Any, name: str) -> list[Any]:
+    layout = record.layout
+    first, count = (
+        (layout.fields[name], 1) if name in layout.fields else (layout.vectors[name][0], record.field_type(name).length)
+    )
+    return [builder.gep(pointer, [ir.IntType(32)(slot)]) for slot in range(first, first + count)]
 
 
 @lower_getattr_generic(_Record)  # type: ignore[untyped-decorator]
 def _get(context: Any, builder: Any, record: _Record, pointer: Any, name: str) -> Any:
-    return builder.load(_field(builder, record, pointer, name), align=4)
+    values = [builder.load(slot, align=4) for slot in _slots(builder, record, pointer, name)]
+    return values[0] if name in record.layout.fields else cgutils.pack_array(builder, values)
 
 
 @lower_setattr_generic(_Record)  # type: ignore[untyped-decorator]
 def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
     record = signature.args[0]
-    value = context.cast(builder, values[1], signature.args[1], record.element)
-    builder.store(value, _field(builder, record, values[0], name), align=4)
+    value = context.cast(builder, values[1], signature.args[1], record.field_type(name))
+    for index, slot in enumerate(_slots(builder, record, values[0], name)):
+        builder.store(value if name in record.layout.fields else builder.extract_value(value, index), slot, align=4)
+
+
+def by_type(choose: Callable[[Any], _Function]) -> _Function:
+    """A kernel that is whichever one `choose` picks, at compile time, given the Numba type of its first argument.
+
+    The others are never compiled.
+    """
+
+    def stub(*arguments: Any) -> Any:
+        raise TypeError("only kernels can call this")
+
+    def implement(*arguments: Any) -> Any:
+        return cast(Any, choose(arguments[0])).py_func
+
+    overload(stub, jit_options={**KERNEL_OPTIONS, "forceinline": True}, strict=False)(implement)
+    return cast(_Function, stub)
 
 
 class Cell(Record):

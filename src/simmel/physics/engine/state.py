@@ -5,10 +5,11 @@ ticks and the run resumes exactly. `Pair` and `Cue` are constant and shared. The
 Flags are 0 or 1, angles are radians, and times within a tick count from its start.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+from simmel.physics.engine.formulas import Vec
 from simmel.physics.engine.lanes import Lanes
-from simmel.physics.engine.records import Cell, Record, Table
+from simmel.physics.engine.records import Cell, Record, Span, Table
 
 NEVER = 1e30
 """Stands for infinity, in times and gaps."""
@@ -24,10 +25,17 @@ class Clock(Record):
     span: Lanes  # seconds in this tick: 0 in a lane that has finished
     gravity_x: Lanes
     gravity_y: Lanes
+    gravity_z: Lanes
+    gravity: Annotated[Vec, Span(2, 3, "gravity_x")]
     bounce_threshold: Lanes  # impacts slower than this do not bounce
     slack: Lanes  # a gap smaller than this is a contact, beyond what rounding excuses
     creep: Lanes  # an approach slower than this is rest, beyond what rounding excuses
     started: Lanes
+    busy_until: Lanes  # the scene cannot sleep before this time
+    stillness: Lanes  # the speed below which a body is still, over its size
+    patience: Lanes  # how long all must be still before the scene sleeps
+    quiet: Lanes  # how long they have been
+    pace: Lanes  # the speed that a typical force adds in a substep
     diverged: Lanes
 
 
@@ -36,11 +44,18 @@ class Body(Record):
 
     x: Lanes  # the centre at time `since`; the body goes straight from there
     y: Lanes
+    z: Lanes
     vx: Lanes
     vy: Lanes
+    vz: Lanes
     since: Lanes
     angle: Lanes
-    spin: Lanes
+    spin: Lanes  # in space, the first of its three components
+    spin_y: Lanes
+    spin_z: Lanes
+    position: Annotated[Vec, Span(2, 3, "x")]
+    velocity: Annotated[Vec, Span(2, 3, "vx")]
+    rotation: Annotated[Vec, Span(1, 3, "spin")]
     present: Lanes
     absence: Lanes  # NEVER if it is not present, to be added to distances
 
@@ -59,6 +74,8 @@ class Body(Record):
     by_centre: Lanes  # a region's: whether it takes a body's centre to enter it, or just any part
     exit_x: Lanes  # a teleport's
     exit_y: Lanes
+    exit_z: Lanes
+    exit: Annotated[Vec, Span(2, 3, "exit_x")]
 
     onset: Lanes  # when noise starts
     onset_tick: Lanes  # the first tick that begins no earlier
@@ -72,6 +89,9 @@ class Body(Record):
 
     start_x: Lanes
     start_y: Lanes
+    start_z: Lanes
+    start: Annotated[Vec, Span(2, 3, "start_x")]
+    drop: Lanes  # the furthest that it has been below its start, times the strength of gravity
     freed: Lanes  # when it left the recording: NEVER while it follows one
     supported: Lanes  # something bore its weight in this tick
     bounced_at: Lanes  # times on the scene's clock
@@ -165,6 +185,7 @@ class Loop(Record):
     round: int
     work: int  # pairs and bodies handled since the caller last had control
     logged: int
+    wanting: int  # how many contacts there was no room for
 
 
 class World(NamedTuple):
@@ -187,5 +208,5 @@ class World(NamedTuple):
     cues: Table[Cue]
     recording: Table[Cell]  # x, y, vx and vy, for each movable body, at the end of each tick
     log: Table[Entry]  # kept only when all lanes run the same sample
-    log_pairs: Table[Index]  # for each entry, its pair
-    last_entry: Table[Index]  # for each pair, its latest entry, or -1
+    log_pairs: Table[Index]  # for each entry, its first body x the number of bodies + its second
+    last_entry: Table[Index]  # by the same number, the latest entry + 1

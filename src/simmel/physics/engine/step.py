@@ -2,13 +2,14 @@
 
 from simmel.physics.engine.contacts import gather_contacts, prepare_contacts, solve_contacts
 from simmel.physics.engine.events import apply_kicks, cross_boundaries
-from simmel.physics.engine.lanes import fill, kernel, maximum, rounding, some, where
+from simmel.physics.engine.lanes import fill, kernel, maximum, outline, rounding, some, where
 from simmel.physics.engine.motion import finish_forces, move, start_forces
 from simmel.physics.engine.noise import drift_headings
 from simmel.physics.engine.overlap import push_apart
 from simmel.physics.engine.replay import follow_recording, free_bodies
 from simmel.physics.engine.state import World
 from simmel.physics.engine.survey import find_near, sweep, wake_all
+from simmel.physics.engine.vectors import pick
 
 _FIRST_PUSHES, _LATER_PUSHES = 200, 2
 """Passes of `push_apart` in the first tick, where overlaps can be deep, and in each later one."""
@@ -32,7 +33,7 @@ def tick(world: World) -> None:
     if world.loop.forced:
         start_forces(world)
     _run_events(world)
-    _mark_start(world)
+    mark_start(world)
     move(world)
     if world.loop.forced:
         finish_forces(world)
@@ -42,7 +43,7 @@ def tick(world: World) -> None:
     world.loop.work += world.loop.movers + 1
 
 
-@kernel
+@outline
 def _run_events(world: World) -> None:
     """Take the tick's events in order of time. Each lane goes to its own next event in each round."""
     clock, loop = world.clock, world.loop
@@ -68,7 +69,7 @@ def _run_events(world: World) -> None:
             clock.diverged = where(due, 1, clock.diverged)
             break
         if rounds == 0:
-            _mark_start(world)
+            mark_start(world)
         rounds += 1
         loop.round += 1
         stalls = where(earliest > now + rounding(clock.span), 0, stalls + 1)
@@ -86,7 +87,7 @@ def _run_events(world: World) -> None:
 
 
 @kernel
-def _mark_start(world: World) -> None:
+def mark_start(world: World) -> None:
     """Note where bodies begin, which is after overlaps are resolved and before anything else has moved them."""
     clock = world.clock
     fresh = clock.started <= 0
@@ -94,4 +95,4 @@ def _mark_start(world: World) -> None:
         clock.started = fill(clock.started, 1)
         for index in range(world.loop.movers):
             body = world.bodies[index]
-            body.start_x, body.start_y = where(fresh, body.x, body.start_x), where(fresh, body.y, body.start_y)
+            body.start = pick(fresh, body.position, body.start)

@@ -1,0 +1,1 @@
+"""The stepped solver, for stacks, shapes, joints and three dimensions. `step` is the outline."""

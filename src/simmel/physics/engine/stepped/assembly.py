@@ -1,0 +1,76 @@
+"""The constant part of a scene for the stepped solver, and the memory that a run of it needs."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simmel.physics.engine.lanes import WIDTH
+from simmel.physics.engine.records import Record
+from simmel.physics.engine.stepped.state import (
+    MOST_TOUCHES,
+    Box,
+    Counts,
+    Link,
+    Manifold,
+    Meeting,
+    Part,
+    Push,
+    Rigid,
+    Touch,
+    Vertex,
+)
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Assembly:
+    """The shared tables of `stepped.state`, by the same names."""
+
+    dimension: int
+    bodies: int
+    moving: int
+    solid_parts: int
+    vertices: int
+    substeps: int
+    sweep_axis: int
+    part_of: Array
+    link_ends: Array
+    push_ends: Array
+    watched: Array
+    sensors: Array
+
+    @functools.cached_property
+    def sections(self) -> dict[type[Record], int]:
+        """How many of each record the state has."""
+        links, pushes = len(self.link_ends), len(self.push_ends)
+        return {Rigid: self.bodies, Part: len(self.part_of), Vertex: self.vertices, Link: links, Push: pushes}
+
+    @property
+    def touches(self) -> int:
+        return MOST_TOUCHES[self.dimension]
+
+    def room(self, roominess: int) -> tuple[int, int]:
+        """For how many manifolds to make room: over all lanes, and in one."""
+        pairs = self.solid_parts * (self.solid_parts - 1) // 2 + 1
+        return min(pairs, roominess * 24 * self.solid_parts), min(pairs, roominess * 5 * self.solid_parts)
+
+    def tables(
+        self, sections: list[Array], roominess: int, scratch: Callable[[tuple[int, ...]], Array]
+    ) -> tuple[Array, ...]:
+        room = self.room(roominess)[0]
+        counts = [getattr(self, name, 0) for name in Counts.fields]
+        return (
+            *(np.array([counts], np.int64), *sections),
+            *(self.part_of, self.link_ends, self.push_ends, self.watched, self.sensors),
+            np.empty((len(self.part_of), len(Box.fields))),
+            np.arange(self.solid_parts, dtype=np.int64).reshape(-1, 1),
+            np.empty((room, 1), np.int64),
+            np.empty((2 * room + 1, len(Meeting.fields)), np.int64),
+            scratch((2 * room + 1, len(Manifold.fields), WIDTH)),
+            scratch(((2 * room + 1) * self.touches, len(Touch.fields), WIDTH)),
+        )

@@ -1,0 +1,106 @@
+"""Keeping the list of manifolds from tick to tick, with the impulses that they carry."""
+
+from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, minimum, outline, some, where
+from simmel.physics.engine.state import NEVER, SOLID
+from simmel.physics.engine.stepped.broad import find_keys, near_lanes, parts_of
+from simmel.physics.engine.stepped.narrow import collide
+from simmel.physics.engine.stepped.state import Rig
+from simmel.physics.engine.vectors import dot, only, zero
+
+_PINNED = -2
+
+
+@kernel
+def other_half(rig: Rig) -> int:
+    return len(rig.keys) - rig.counts.first
+
+
+@outline
+def find_manifolds(rig: Rig) -> None:
+    """List this tick's manifolds in order of key, each starting from what it carried at the end of the last."""
+    counts = rig.counts
+    old, counts.first, counts.old, counts.live = counts.first, other_half(rig), counts.live, 0
+    end = old + counts.old
+    for index in range(find_keys(rig)):
+        slot, key = counts.first + counts.live, rig.keys[index].value
+        meeting, (a, b) = rig.meetings[slot], parts_of(rig, key)
+        while old < end and rig.meetings[old].key < key:
+            old += 1
+        known = old < end and rig.meetings[old].key == key
+        meeting.key, meeting.first, meeting.second = key, rig.part_of[a].body, rig.part_of[b].body
+        meeting.history = rig.meetings[old].history if known else history_of(rig, meeting.first, meeting.second)
+        if meeting.history == _PINNED:
+            continue
+        collide(rig, slot, a, b, near_lanes(rig, a, b))
+        if meeting.touches:
+            manifold = rig.manifolds[slot]
+            manifold.friction_impulse, manifold.twist_impulse = zero(manifold.normal), zero(manifold.twist_impulse)
+            if known:
+                _inherit(rig, slot, old)
+            counts.live += 1
+    rig.world.loop.work += 20 * counts.live
+
+
+@kernel
+def history_of(rig: Rig, first: int, second: int) -> int:
+    """The index of two bodies' history, or -1. Bodies that are pinned together do not collide."""
+    for index in range(len(rig.links)):
+        ends = rig.link_ends[index]
+        if ends.first == first and ends.second == second and ends.pin:
+            return _PINNED
+    for index in range(len(rig.watched)):
+        pair = rig.watched[index]
+        if pair.first == first and pair.second == second and pair.role == SOLID:
+            return pair.history
+    return -1
+
+
+@kernel
+def _inherit(rig: Rig, slot: int, old: int) -> None:
+    """Each old point hands its impulse to the nearest new one, unless the contact has turned to another side."""
+    manifold, before, room = rig.manifolds[slot], rig.manifolds[old], rig.counts.touches
+    same = (manifold.active * before.active > 0) & (dot(manifold.normal, before.normal) > 0.8)
+    sliding = before.friction_impulse - manifold.normal * dot(before.friction_impulse, manifold.normal)
+    manifold.friction_impulse, manifold.twist_impulse = only(same, sliding), only(same, before.twist_impulse)
+    for theirs in range(old * room, old * room + rig.meetings[old].touches):
+        giver = rig.touches[theirs]
+        giving = same & (giver.carried > 0)
+        if not some(giving):
+            continue
+        nearest = fill(giver.carried, NEVER)
+        for ours in range(slot * room, slot * room + rig.meetings[slot].touches):
+            nearest = minimum(nearest, _distance(rig, ours, theirs))
+        for ours in range(slot * room, slot * room + rig.meetings[slot].touches):
+            touch, taking = rig.touches[ours], giving & (_distance(rig, ours, theirs) <= nearest)
+            touch.carried += where(taking, giver.carried, 0)
+            giving &= ~taking
+
+
+@kernel
+def _distance(rig: Rig, ours: int, theirs: int) -> Lanes:
+    offset = rig.touches[ours].at - rig.touches[theirs].at
+    return where(rig.touches[ours].gap < NEVER, dot(offset, offset), NEVER)
+
+
+@kernel
+def push_apart(rig: Rig, lanes: Mask, passes: int, tolerated: float) -> Mask:
+    """Shift bodies, without turning them or giving them speed, until no overlap is deeper than `tolerated` slops.
+
+    Gives the lanes that had an overlap deeper than two slops. The others are left alone.
+    """
+    deep = lanes & ~lanes
+    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+        manifold = rig.manifolds[slot]
+        deep |= lanes & (manifold.active > 0) & (manifold.gap < -2 * manifold.slop)
+    for _ in range(passes if some(deep) else 0):
+        for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+            manifold = rig.manifolds[slot]
+            a, b = rig.rigids[rig.meetings[slot].first], rig.rigids[rig.meetings[slot].second]
+            depth = -(manifold.gap + dot(manifold.normal, a.moved - b.moved)) - tolerated * manifold.slop
+            push = only(
+                deep & (manifold.active > 0) & (depth > 0),
+                manifold.normal * (depth / (a.inverse_mass + b.inverse_mass)),
+            )
+            a.moved += push * a.inverse_mass
+            b.moved -= push * b.inverse_mass
+    return deep

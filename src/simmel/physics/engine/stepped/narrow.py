@@ -1,0 +1,122 @@
+"""The manifold of two parts: its normal, and the points that could touch within this tick."""
+
+from simmel.physics.engine.formulas import Vec
+from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, some, where
+from simmel.physics.engine.records import by_type
+from simmel.physics.engine.state import NEVER
+from simmel.physics.engine.stepped.boxes import edge_gap, edge_point, face_gap, face_points, nearest_on_box
+from simmel.physics.engine.stepped.polygons import nearest_on_polygon, two_polygons
+from simmel.physics.engine.stepped.poses import NEARBY, is_flat
+from simmel.physics.engine.stepped.state import Rig
+from simmel.physics.engine.vectors import cross, direction, dot, length, pick, zero
+
+SLOP = 0.002
+"""A gap or an overlap smaller than this, times the smaller body's size, is a plain contact."""
+
+
+@kernel
+def collide(rig: Rig, slot: int, a: int, b: int, lanes: Mask) -> None:
+    """Fill in a manifold whose bodies are set. Its `gap` is right even where it gets no points."""
+    meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
+    meeting.touches = 0
+    manifold.slop = SLOP * minimum(rig.rigids[meeting.first].size, rig.rigids[meeting.second].size)
+    manifold.active = manifold.approach = fill(manifold.slop, 0)
+    if rig.part_of[a].vertices and rig.part_of[b].vertices:
+        _two_solids(rig, slot, a, b, lanes)
+        return
+    swapped = rig.part_of[a].vertices != 0
+    ball, other = rig.parts[b if swapped else a], a if swapped else b
+    if rig.part_of[other].vertices:
+        normal, distance = _nearest(rig, other, ball.centre)
+    else:
+        normal, distance = direction(ball.centre - rig.parts[other].centre)
+    manifold.normal, manifold.gap = -normal if swapped else normal, distance - (ball.radius + rig.parts[other].radius)
+    _add_point(rig, slot, ball.centre - normal * ball.radius, manifold.gap, lanes)
+
+
+@kernel
+def _add_point(rig: Rig, slot: int, point: Vec, gap: Lanes, lanes: Mask) -> None:
+    """Give the point to each lane in which it could close, in that lane's first free place. `active` counts them."""
+    if not some(lanes & (gap < NEVER)):
+        return
+    meeting, manifold, room = rig.meetings[slot], rig.manifolds[slot], rig.counts.touches
+    a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
+    at = point - a.position
+    closing = dot(
+        manifold.normal, b.velocity + cross(b.rotation, point - b.position) - a.velocity - cross(a.rotation, at)
+    )
+    lanes &= (gap < 1.2 * maximum(closing, 0) * rig.world.clock.step + (NEARBY / SLOP) * manifold.slop) & (
+        manifold.active < room
+    )
+    if not some(lanes):
+        return
+    if some(lanes & (manifold.active >= meeting.touches)):
+        touch = rig.touches[slot * room + meeting.touches]
+        touch.at, touch.gap = zero(at), fill(gap, NEVER)
+        touch.carried = fill(gap, 0)
+        meeting.touches += 1
+    for place in range(meeting.touches):
+        touch, here = rig.touches[slot * room + place], lanes & (abs(manifold.active - place) < 0.5)
+        touch.at, touch.gap = pick(here, at, touch.at), where(here, gap, touch.gap)
+    manifold.active += where(lanes, 1, 0)
+    manifold.approach = maximum(manifold.approach, where(lanes & (gap < closing * rig.world.clock.step), closing, 0))
+
+
+@kernel
+def _two_polygons(rig: Rig, slot: int, a: int, b: int, lanes: Mask) -> None:
+    manifold = rig.manifolds[slot]
+    manifold.normal, manifold.gap, points = two_polygons(rig, a, b, manifold.slop)
+    for point, gap in points:
+        _add_point(rig, slot, point, gap, lanes)
+
+
+@kernel
+def _two_boxes(rig: Rig, slot: int, first: int, second: int, lanes: Mask) -> None:
+    """By separating axes. A face wins over a pair of edges unless they are clearly further apart, as it has more
+    points.
+    """
+    manifold, a, b = rig.manifolds[slot], rig.parts[first], rig.parts[second]
+    gap_a, (normal_a, u_a, v_a, half_a) = face_gap(b.centre - a.centre, a.frame, a.half, b.frame, b.half)
+    gap_b, (normal_b, u_b, v_b, half_b) = face_gap(a.centre - b.centre, b.frame, b.half, a.frame, a.half)
+    on_a = gap_a > gap_b + 0.05 * manifold.slop
+    manifold.normal, manifold.gap = pick(on_a, -normal_a, normal_b), maximum(gap_a, gap_b)
+    lanes &= manifold.gap < _widest_gap(rig, slot)
+    if not some(lanes):
+        return
+    gap, edge_a, edge_b = edge_gap(a.centre - b.centre, a.frame, a.half, b.frame, b.half)
+    crossed = lanes & (gap > manifold.gap + manifold.slop + 0.05 * abs(manifold.gap))
+    manifold.gap = maximum(gap, manifold.gap)
+    if some(crossed):
+        normal, point = edge_point(a.centre, a.frame, a.half, b.centre, b.frame, b.half, edge_a, edge_b)
+        manifold.normal = pick(crossed, normal, manifold.normal)
+        _add_point(rig, slot, point, gap, crossed)
+    if some(lanes & ~crossed):
+        points = face_points(
+            pick(on_a, a.centre, b.centre), pick(on_a, normal_a, normal_b), pick(on_a, u_a, u_b), pick(on_a, v_a, v_b),
+            pick(on_a, half_a, half_b), pick(on_a, b.centre, a.centre), pick(on_a, b.frame, a.frame),
+            pick(on_a, b.half, a.half), manifold.slop,
+        )  # fmt: skip
+        for point, gap in points:
+            _add_point(rig, slot, point, gap, lanes & ~crossed)
+
+
+@kernel
+def _widest_gap(rig: Rig, slot: int) -> Lanes:
+    """No point of the two bodies can close more than this along the normal."""
+    meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
+    a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
+    turning = (
+        length(a.rotation) * rig.rigids[meeting.first].extent + length(b.rotation) * rig.rigids[meeting.second].extent
+    )
+    closing = maximum(dot(manifold.normal, b.velocity - a.velocity) + turning, 0)
+    return 1.2 * closing * rig.world.clock.step + (NEARBY / SLOP) * manifold.slop
+
+
+@kernel
+def _nearest_on_box(rig: Rig, index: int, point: Vec) -> tuple[Vec, Lanes]:
+    part = rig.parts[index]
+    return nearest_on_box(part.centre, part.frame, part.half, point)
+
+
+_two_solids = by_type(lambda rig: _two_polygons if is_flat(rig) else _two_boxes)
+_nearest = by_type(lambda rig: nearest_on_polygon if is_flat(rig) else _nearest_on_box)

@@ -1,0 +1,84 @@
+"""Contact points of polygons in the plane. Normals point from the second part to the first."""
+
+from simmel.physics.engine.formulas import Vec, formula
+from simmel.physics.engine.lanes import Lanes, fill, kernel, maximum, minimum, outline, where
+from simmel.physics.engine.state import NEVER
+from simmel.physics.engine.stepped.state import PartOf, Rig
+from simmel.physics.engine.vectors import TINY, direction, dot, pick
+
+
+@kernel
+def nearest_on_polygon(rig: Rig, index: int, point: Vec) -> tuple[Vec, Lanes]:
+    """The direction in which a point gets away from the polygon, and its distance, which is negative inside."""
+    of = rig.part_of[index]
+    before = rig.vertices[of.first_vertex + of.vertices - 1]
+    offset, normal, depth = point - before.position, before.normal, fill(point.x, -NEVER)
+    for number in range(of.first_vertex, of.first_vertex + of.vertices):
+        edge, away = rig.vertices[number].position - before.position, point - before.position
+        height = dot(away, before.normal)
+        normal, depth = pick(height > depth, before.normal, normal), maximum(height, depth)
+        away -= edge * minimum(maximum(dot(away, edge) / dot(edge, edge), 0), 1)
+        offset = pick(dot(away, away) < dot(offset, offset), away, offset)
+        before = rig.vertices[number]
+    outward, distance = direction(offset)
+    corner = (depth > 0) & (distance > 1.001 * depth)
+    return pick(corner, outward, normal), where(corner, distance, depth)
+
+
+@kernel
+def _best_edge(rig: Rig, own: PartOf, other: PartOf) -> tuple[Lanes, Vec, Vec, Vec]:
+    """The edge that the other polygon is furthest outside of: that distance, its normal and its ends."""
+    before = rig.vertices[own.first_vertex + own.vertices - 1]
+    gap, normal, start, end = fill(before.normal.x, -NEVER), before.normal, before.position, before.position
+    for number in range(own.first_vertex, own.first_vertex + own.vertices):
+        least = fill(gap, NEVER)
+        for theirs in range(other.first_vertex, other.first_vertex + other.vertices):
+            least = minimum(least, dot(before.normal, rig.vertices[theirs].position - before.position))
+        better, vertex = least > gap, rig.vertices[number]
+        gap, normal = maximum(least, gap), pick(better, before.normal, normal)
+        start, end = pick(better, before.position, start), pick(better, vertex.position, end)
+        before = vertex
+    return gap, normal, start, end
+
+
+@kernel
+def _facing_edge(rig: Rig, own: PartOf, normal: Vec) -> tuple[Vec, Vec]:
+    """The ends of the edge that most nearly faces against the normal."""
+    before = rig.vertices[own.first_vertex + own.vertices - 1]
+    least, start, end = fill(normal.x, NEVER), before.position, before.position
+    for number in range(own.first_vertex, own.first_vertex + own.vertices):
+        facing, vertex = dot(before.normal, normal), rig.vertices[number]
+        start, end = pick(facing < least, before.position, start), pick(facing < least, vertex.position, end)
+        least, before = minimum(facing, least), vertex
+    return start, end
+
+
+@outline
+def two_polygons(
+    rig: Rig, a: int, b: int, slop: Lanes
+) -> tuple[Vec, Lanes, tuple[tuple[Vec, Lanes], tuple[Vec, Lanes]]]:
+    """By separating axes: the normal, the gap along it, and two points with their gaps."""
+    gap_a, normal_a, start_a, end_a = _best_edge(rig, rig.part_of[a], rig.part_of[b])
+    gap_b, normal_b, start_b, end_b = _best_edge(rig, rig.part_of[b], rig.part_of[a])
+    on_a = gap_a > gap_b + 0.05 * slop
+    first_a, second_a = _facing_edge(rig, rig.part_of[a], normal_b)
+    first_b, second_b = _facing_edge(rig, rig.part_of[b], normal_a)
+    points = _clipped(
+        pick(on_a, normal_a, normal_b), pick(on_a, start_a, start_b), pick(on_a, end_a, end_b),
+        pick(on_a, first_b, first_a), pick(on_a, second_b, second_a),
+    )  # fmt: skip
+    return pick(on_a, -normal_a, normal_b), maximum(gap_a, gap_b), points
+
+
+@formula
+def _clipped(normal: Vec, start: Vec, end: Vec, first: Vec, second: Vec) -> tuple[tuple[Vec, Lanes], tuple[Vec, Lanes]]:
+    """The ends of the part of the edge from `first` to `second` that lies over the other, which runs against it."""
+    along = end - start
+    high, low, top = dot(first - start, along), dot(second - start, along), dot(along, along)
+    missed, inverse = (high < 0) | (low > top), 1 / maximum(high - low, TINY)
+    ends = (
+        first + (second - first) * (maximum(high - top, 0) * inverse),
+        second + (first - second) * (maximum(-low, 0) * inverse),
+    )
+    one, other = ((pick(missed, start, point), where(missed, NEVER, dot(point - start, normal))) for point in ends)
+    return one, other

@@ -1,0 +1,226 @@
+"""The impulses at contacts: in each substep, one pass of projected Gauss-Seidel there and back, from the last impulses.
+
+Three things would make a tall stack sway ever more, or bounce like a spring, and so are not done: going through the
+contacts one way only, pushing overlaps apart with these impulses, and carrying an impact into the next substep.
+"""
+
+from simmel.physics.engine.formulas import Vec, formula
+from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, some, sqrt, where
+from simmel.physics.engine.state import NEVER
+from simmel.physics.engine.stepped.state import Manifold, Meeting, Rig, Touch
+from simmel.physics.engine.vectors import TINY, apply, cross, direction, dot, length, only, zero
+
+_REPEATS = 12
+"""A manifold whose speeds change by more than `_VIOLENT` paces is solved again, up to this many times."""
+_VIOLENT = 3
+
+
+@kernel
+def prepare(rig: Rig, slot: int) -> None:
+    """Work out what stays the same through the tick's substeps."""
+    meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
+    a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
+    rigid_a, rigid_b, normal = rig.rigids[meeting.first], rig.rigids[meeting.second], manifold.normal
+    first, linear, offset = (
+        slot * rig.counts.touches,
+        rigid_a.inverse_mass + rigid_b.inverse_mass,
+        a.position - b.position,
+    )
+    centre, weight, meeting.apart, meeting.landing = zero(normal), fill(linear, TINY), 0, 0
+    for index in range(first, first + meeting.touches):
+        touch = rig.touches[index]
+        touch.arm_a, touch.arm_b = cross(touch.at, normal), cross(touch.at + offset, normal)
+        touch.swing_a, touch.swing_b = (
+            apply(rigid_a.inverse_inertia, touch.arm_a),
+            apply(rigid_b.inverse_inertia, touch.arm_b),
+        )
+        exists = touch.gap < NEVER
+        touch.mass = where(exists, 1 / (linear + dot(touch.arm_a, touch.swing_a) + dot(touch.arm_b, touch.swing_b)), 0)
+        touch.allowance = fill(linear, 0)
+        meeting.apart |= some(exists & (touch.gap > manifold.slop))
+        touch.impulse = where(exists, manifold.slop / maximum(touch.gap - manifold.gap, manifold.slop), 0)
+        centre, weight = centre + touch.at * touch.impulse, weight + touch.impulse
+    manifold.arm_a = centre * (1 / weight)  # friction acts amid the points, and mostly those that are closest
+    manifold.arm_b, manifold.twist_radius = manifold.arm_a + offset, fill(linear, 0)
+    for index in range(first, first + meeting.touches):
+        manifold.twist_radius += length(rig.touches[index].at - manifold.arm_a) * rig.touches[index].impulse / weight
+    masses = _friction_masses(
+        normal, linear, manifold.arm_a, manifold.arm_b, rigid_a.inverse_inertia, rigid_b.inverse_inertia
+    )
+    manifold.friction_mass, manifold.twist_mass = masses
+    manifold.friction, manifold.restitution = sqrt(a.friction * b.friction), sqrt(a.restitution * b.restitution)
+    manifold.pressed = fill(linear, NEVER)
+    meeting.lively = some(manifold.restitution + rigid_b.sticky > 0)
+
+
+@formula
+def _friction_masses(
+    normal: Vec, linear: Lanes, arm_a: Vec, arm_b: Vec, inverse_a: Vec, inverse_b: Vec
+) -> tuple[Lanes, Lanes]:
+    """One mass serves every direction of sliding, so that friction is exactly against it. It is the least of them."""
+    if len(normal) == 2:
+        tangents = [Vec([-normal[1], normal[0]])]
+    else:
+        upright = abs(normal[2]) > 0.7
+        first = direction(cross(normal, Vec([where(upright, 1, 0), fill(linear, 0), where(upright, 0, 1)])))[0]
+        tangents = [first, cross(normal, first)]
+    moments = [[cross(arm, tangent) for tangent in tangents] for arm in (arm_a, arm_b)]
+
+    def give(i: int, j: int) -> Lanes:
+        return dot(moments[0][i], apply(inverse_a, moments[0][j])) + dot(moments[1][i], apply(inverse_b, moments[1][j]))
+
+    if len(normal) == 2:
+        return 1 / (linear + give(0, 0)), fill(linear, 0)
+    twist = dot(normal, apply(inverse_a, normal) + apply(inverse_b, normal))
+    return 1 / (linear + maximum(give(0, 0), give(1, 1)) + abs(give(0, 1))), 1 / maximum(twist, TINY)
+
+
+@kernel
+def _parting(manifold: Manifold, touch: Touch, va: Vec, wa: Vec, vb: Vec, wb: Vec) -> Lanes:
+    return dot(manifold.normal, va - vb) + (dot(touch.arm_a, wa) - dot(touch.arm_b, wb))
+
+
+@kernel
+def look_ahead(rig: Rig, slot: int, substep: Lanes) -> None:
+    """Let open points close no further than their gap, and note those that will land in this substep."""
+    meeting, manifold, threshold = rig.meetings[slot], rig.manifolds[slot], rig.world.clock.bounce_threshold
+    a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
+    rigid_a, rigid_b, rate = rig.rigids[meeting.first], rig.rigids[meeting.second], 1 / substep
+    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + meeting.touches):
+        touch = rig.touches[index]
+        gap = touch.gap + _parting(manifold, touch, rigid_a.moved, rigid_a.turned, rigid_b.moved, rigid_b.turned)
+        room = where(touch.mass > 0, maximum(gap, 0) * rate, 0)
+        touch.allowance = where(touch.gap > manifold.slop, room, 0)
+        if not meeting.lively:
+            continue
+        closing = -_parting(manifold, touch, a.velocity, a.rotation, b.velocity, b.rotation)
+        lands, bouncy = (touch.mass > 0) & (closing > room), (manifold.restitution > 0) & (closing > threshold)
+        rigid_a.stuck = where(lands & (rigid_b.sticky > 0), 1, rigid_a.stuck)
+        # Velocities are those of the middle of a substep. The bounce acts on the true speed at the moment of landing.
+        pull = dot(rigid_b.pull - rigid_a.pull, manifold.normal)
+        speed = closing + pull * (room / closing - 0.5)
+        touch.rebound = where(lands & bouncy, manifold.restitution * speed + 0.5 * pull, 0)
+        touch.allowance = where(bouncy, room, touch.allowance)
+        meeting.landing |= some(lands & bouncy)
+
+
+@kernel
+def rebound(rig: Rig, slot: int) -> Mask:
+    """Once the substep has brought them to the surface, ask the points that landed to part. Gives their lanes."""
+    meeting, lanes = rig.meetings[slot], rig.manifolds[slot].active < 0
+    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + meeting.touches):
+        touch = rig.touches[index]
+        lanes |= touch.rebound > 0
+        touch.allowance = where(touch.rebound > 0, -touch.rebound, touch.allowance)
+    meeting.landing = 0
+    return lanes
+
+
+@kernel
+def warm_start(rig: Rig, slot: int) -> None:
+    meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
+    a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
+    rigid_a, rigid_b = rig.rigids[meeting.first], rig.rigids[meeting.second]
+    wa, wb, load = a.rotation, b.rotation, fill(manifold.gap, 0)
+    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + meeting.touches):
+        touch = rig.touches[index]
+        wa, wb, load = wa + touch.swing_a * touch.carried, wb - touch.swing_b * touch.carried, load + touch.carried
+        touch.impulse = touch.carried
+    manifold.load, impulse = load, manifold.normal * load + manifold.friction_impulse
+    a.velocity += impulse * rigid_a.inverse_mass
+    b.velocity -= impulse * rigid_b.inverse_mass
+    a.rotation = wa + _swing(rigid_a.inverse_inertia, manifold.arm_a, manifold.friction_impulse, manifold.twist_impulse)
+    b.rotation = wb - _swing(rigid_b.inverse_inertia, manifold.arm_b, manifold.friction_impulse, manifold.twist_impulse)
+
+
+@formula
+def _swing(inverse_inertia: Vec, arm: Vec, impulse: Vec, twist: Vec) -> Vec:
+    return apply(inverse_inertia, cross(arm, impulse) if len(arm) == 2 else cross(arm, impulse) + twist)
+
+
+@kernel
+def solve(rig: Rig, slot: int, lanes: Mask, pace: Lanes, backwards: bool) -> None:
+    """One pass over a manifold's points and its friction, in that order or the reverse."""
+    meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
+    busy = violent = lanes & (manifold.active > 0)
+    for _ in range(_REPEATS):
+        for stage in range(2):
+            if stage == backwards:
+                violent = _press(rig, slot, busy, pace, backwards)
+            else:
+                _rub(rig, meeting, manifold, busy)
+        busy = violent
+        if not some(busy):
+            break
+
+
+@kernel
+def _press(rig: Rig, slot: int, lanes: Mask, pace: Lanes, backwards: bool) -> Mask:
+    """Gives the lanes in which the change was violent."""
+    meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
+    a, b, normal = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second], manifold.normal
+    inverse_a, inverse_b = rig.rigids[meeting.first].inverse_mass, rig.rigids[meeting.second].inverse_mass
+    parting, wa, wb = dot(normal, a.velocity - b.velocity), a.rotation, b.rotation
+    violent, added = lanes & ~lanes, fill(pace, 0)
+    for place in range(meeting.touches):
+        touch = rig.touches[slot * rig.counts.touches + (meeting.touches - 1 - place if backwards else place)]
+        speed = (parting + touch.allowance) + (dot(touch.arm_a, wa) - dot(touch.arm_b, wb))
+        change = where(lanes, maximum(speed * -touch.mass, -touch.impulse), 0)
+        touch.impulse += change
+        parting, added = parting + change * (inverse_a + inverse_b), added + change
+        wa, wb = wa + touch.swing_a * change, wb - touch.swing_b * change
+        violent |= abs(change) > _VIOLENT * pace * touch.mass
+    a.velocity += normal * (added * inverse_a)
+    b.velocity -= normal * (added * inverse_b)
+    a.rotation, b.rotation, manifold.load = wa, wb, maximum(manifold.load + added, 0)
+    return violent
+
+
+@kernel
+def _rub(rig: Rig, meeting: Meeting, manifold: Manifold, lanes: Mask) -> None:
+    a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
+    rigid_a, rigid_b, limit = rig.rigids[meeting.first], rig.rigids[meeting.second], manifold.friction * manifold.load
+    slip = (a.velocity + cross(a.rotation, manifold.arm_a)) - (b.velocity + cross(b.rotation, manifold.arm_b))
+    rubbing = _within(manifold.friction_impulse - slip * manifold.friction_mass, manifold.normal, limit)
+    twisting = manifold.twist_impulse - (a.rotation - b.rotation) * manifold.twist_mass
+    twisting = _twist(twisting, manifold.normal, limit * manifold.twist_radius)
+    rubbing, twisting = only(lanes, rubbing - manifold.friction_impulse), only(lanes, twisting - manifold.twist_impulse)
+    manifold.friction_impulse += rubbing
+    manifold.twist_impulse += twisting
+    a.velocity += rubbing * rigid_a.inverse_mass
+    b.velocity -= rubbing * rigid_b.inverse_mass
+    a.rotation += _swing(rigid_a.inverse_inertia, manifold.arm_a, rubbing, twisting)
+    b.rotation -= _swing(rigid_b.inverse_inertia, manifold.arm_b, rubbing, twisting)
+
+
+@kernel
+def carry(rig: Rig, slot: int, now: Lanes, pace: Lanes) -> None:
+    """Keep the substep's impulses for the next, except that none may grow by more than `pace` is worth."""
+    manifold, load, carried = rig.manifolds[slot], fill(now, 0), fill(now, 0)
+    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + rig.meetings[slot].touches):
+        touch = rig.touches[index]
+        touch.carried = minimum(touch.impulse, touch.carried + pace * touch.mass)
+        load, carried = load + touch.impulse, carried + touch.carried
+    manifold.pressed = minimum(manifold.pressed, where(load > 0, now, NEVER))
+    if some(carried < load):
+        share = where(carried < load, carried / load, 1)
+        manifold.friction_impulse, manifold.twist_impulse = (
+            manifold.friction_impulse * share,
+            manifold.twist_impulse * share,
+        )
+
+
+@formula
+def _within(impulse: Vec, normal: Vec, limit: Lanes) -> Vec:
+    """The part of the impulse that lies along the surface, cut down to the limit."""
+    if len(normal) == 2:
+        tangent = Vec([-normal[1], normal[0]])
+        return tangent * minimum(maximum(dot(impulse, tangent), -limit), limit)
+    along = impulse - normal * dot(impulse, normal)
+    return along * minimum(limit / maximum(length(along), TINY), 1)
+
+
+@formula
+def _twist(impulse: Vec, normal: Vec, limit: Lanes) -> Vec:
+    """The part of an angular impulse that is about the normal, cut down to the limit. There is none in the plane."""
+    return zero(impulse) if len(normal) == 2 else normal * minimum(maximum(dot(impulse, normal), -limit), limit)

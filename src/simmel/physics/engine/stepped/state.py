@@ -1,0 +1,201 @@
+"""What the stepped solver knows besides the engine's common state.
+
+`Rigid`, `Part`, `Vertex`, `Link` and `Push` are rows of the state, and so can differ between lanes. What a `Manifold`
+and its `Touch` points remember between ticks is saved with a snapshot. The rest is shared by all lanes, or is scratch.
+"""
+
+from typing import NamedTuple
+
+from simmel.physics.engine.lanes import Lanes
+from simmel.physics.engine.records import Frame, Point, Quaternion, Record, Spin, Table, Tensor
+from simmel.physics.engine.state import Index, Pair, World
+
+MOST_TOUCHES = {2: 2, 3: 8}
+"""The points of one contact: the ends of a shared edge, or the corners of the overlap of two faces."""
+
+
+class Rigid(Record):
+    """The rest of a body."""
+
+    orientation: Quaternion
+    own_inertia: Tensor  # along its own axes, over its mass
+    own_inverse: Tensor  # the inverse of that
+    size: Lanes  # half of its least width
+    extent: Lanes  # from its centre to its furthest point
+    lightness: Lanes  # how much more readily it gives way while the starting forces are found
+    sticky: Lanes
+    stuck: Lanes
+
+    frame: Frame
+    inverse_mass: Lanes  # as the solver is to use them
+    inverse_inertia: Tensor
+    pull: Point  # the speed that gravity adds in a substep
+    moved: Point  # so far in this tick
+    turned: Spin
+    kept_velocity: Point
+    kept_rotation: Spin
+    struck: Lanes
+
+
+class Part(Record):
+    """A convex piece of a body: a ball, a polygon in the plane, or a box in space."""
+
+    own_centre: Point
+    own_frame: Frame  # a box's
+    half: Point  # a box's sides
+    radius: Lanes  # a ball's
+
+    centre: Point
+    frame: Frame
+    low: Point  # the corners of a box around all that it can reach in this tick
+    high: Point
+
+
+class Vertex(Record):
+    """A polygon's corner, anticlockwise, and the outward normal of the edge that starts there."""
+
+    own_position: Point
+    own_normal: Point
+    position: Point
+    normal: Point
+
+
+class Link(Record):
+    """A pin or a spring. Arms are along each body's own axes."""
+
+    arm_a: Point
+    arm_b: Point
+    rest_length: Lanes
+    stiffness: Lanes
+    damping: Lanes
+    present: Lanes
+
+
+class Push(Record):
+    """An impulse spread evenly over a time; or, for a body on a script, one leg of its way."""
+
+    time: Lanes
+    duration: Lanes
+    amount: Point
+    arm: Point
+    twist: Spin
+    present: Lanes
+
+
+class PartOf(Record):
+    body: int
+    first_vertex: int
+    vertices: int  # 0 for a ball, and for a box any other number
+
+
+class Ends(Record):
+    """The bodies of a link, or the one of a push."""
+
+    first: int
+    second: int
+    pin: int
+
+
+class Sensor(Record):
+    """A part of a body and a part of a region. Those of one pair follow each other."""
+
+    first: int
+    second: int
+    pair: int
+
+
+class Box(Record):
+    """A part's `low` and `high` over all lanes."""
+
+    low_x: float
+    high_x: float
+    low_y: float
+    high_y: float
+    low_z: float
+    high_z: float
+
+
+class Meeting(Record):
+    """The shared half of a manifold. Like a `Pair`, it names two bodies and their history."""
+
+    first: int
+    second: int
+    history: int
+    key: int  # names its two parts, and sets its place in the order of solving
+    touches: int  # the most in any lane
+    apart: int  # whether any point is still open, in any lane
+    landing: int  # whether a point is owed a bounce in this substep
+    lively: int  # whether it can bounce or stick, in any lane
+
+
+class Manifold(Record):
+    """Two parts in contact. Its normal points from the second to the first."""
+
+    normal: Point
+    friction_impulse: Point
+    twist_impulse: Spin
+    active: Lanes
+
+    slop: Lanes
+    gap: Lanes  # the least of its points'
+    friction: Lanes
+    restitution: Lanes
+    arm_a: Point  # to where friction acts
+    arm_b: Point
+    friction_mass: Lanes
+    twist_mass: Lanes
+    twist_radius: Lanes
+    load: Lanes  # the sum of its points' impulses
+    approach: Lanes  # the fastest at the tick's start
+    pressed: Lanes  # when in this tick it first bore a load, or NEVER
+
+
+class Touch(Record):
+    """One point of a manifold."""
+
+    at: Point  # from the first body's centre
+    carried: Lanes  # the impulse that the next substep starts from
+
+    gap: Lanes  # at the tick's start; NEVER in a lane that has no such point
+    arm_a: Spin  # the moment of the normal about each body
+    arm_b: Spin
+    swing_a: Spin  # the spin that a unit impulse gives each
+    swing_b: Spin
+    mass: Lanes
+    allowance: Lanes  # the speed at which it may still close
+    impulse: Lanes
+    rebound: Lanes  # the parting speed that it is owed, if it lands in this substep
+
+
+class Counts(Record):
+    moving: int  # the bodies on a script come straight after the movable ones
+    solid_parts: int  # these come before the parts of regions
+    substeps: int
+    sweep_axis: int
+    touches: int  # room for so many in each manifold
+    first: int  # where this tick's manifolds start. The two halves of the tables take turns
+    live: int
+    old: int  # how many the other half has
+
+
+class Rig(NamedTuple):
+    """Everything that a stage of the stepped solver can reach."""
+
+    world: World
+    counts: Counts
+    rigids: Table[Rigid]
+    parts: Table[Part]
+    vertices: Table[Vertex]
+    links: Table[Link]
+    pushes: Table[Push]
+    part_of: Table[PartOf]
+    link_ends: Table[Ends]
+    push_ends: Table[Ends]
+    watched: Table[Pair]  # solid pairs whose history is wanted, and all pairs with a region
+    sensors: Table[Sensor]
+    boxes: Table[Box]
+    by_low: Table[Index]  # the solid parts, in order along the sweep's axis
+    keys: Table[Index]
+    meetings: Table[Meeting]
+    manifolds: Table[Manifold]
+    touches: Table[Touch]

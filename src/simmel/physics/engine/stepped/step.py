@@ -1,0 +1,151 @@
+"""One tick of the stepped solver, as an outline of its stages. Contacts are found once, and solved in each substep."""
+
+from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, outline, some, where
+from simmel.physics.engine.noise import drift_headings
+from simmel.physics.engine.state import NEVER
+from simmel.physics.engine.step import mark_start
+from simmel.physics.engine.stepped.forces import apply_links, apply_pushes, follow_scripts
+from simmel.physics.engine.stepped.happenings import cross_regions, fall_asleep, note_contacts
+from simmel.physics.engine.stepped.manifolds import find_manifolds, push_apart
+from simmel.physics.engine.stepped.poses import is_free, move_body, place_bodies
+from simmel.physics.engine.stepped.solver import carry, look_ahead, prepare, rebound, solve, warm_start
+from simmel.physics.engine.stepped.state import Rig
+from simmel.physics.engine.vectors import dot, in_frame, only, pick, zero
+
+_UNTANGLINGS = 30
+"""At the start, overlaps are resolved and looked for again up to this many times."""
+_SETTLINGS = 40
+"""Passes that find the forces with which a scene starts."""
+_PIN_PASSES = 4
+
+
+@kernel
+def tick(rig: Rig) -> None:
+    world, clock = rig.world, rig.world.clock
+    running = (clock.tick < clock.last_tick) & (clock.diverged <= 0)
+    clock.span, substep = where(running, clock.step, 0), clock.step / rig.counts.substeps
+    fresh = running & (clock.started <= 0)
+    drift_headings(world)
+    follow_scripts(rig)
+    _find_contacts(rig, fresh, substep)
+    mark_start(world)
+    for settling in range(0 if some(fresh) else 1, 2):
+        _solve_substeps(rig, fresh if settling == 0 else running, substep, settling == 0)
+    note_contacts(rig)
+    for index in range(rig.counts.moving):
+        _finish(rig, index, running)
+    clock.tick += where(running, 1, 0)
+    fall_asleep(rig, running)
+    world.loop.work += 10 * (world.loop.movers + rig.counts.live * rig.counts.substeps)
+
+
+@outline
+def _find_contacts(rig: Rig, fresh: Mask, substep: Lanes) -> None:
+    """Lanes that have just started also have their overlaps resolved in full, with upper bodies giving way to lower."""
+    world, tangled = rig.world, fresh
+    for attempt in range(_UNTANGLINGS + 1):
+        place_bodies(rig, len(world.bodies) if world.loop.ticks == 0 else rig.counts.moving)
+        for index in range(rig.counts.moving):
+            rigid = rig.rigids[index]
+            rigid.moved, rigid.turned, rigid.struck = zero(rigid.moved), zero(rigid.turned), fill(substep, NEVER)
+            rigid.inverse_mass *= where(tangled, rigid.lightness, 1)
+        find_manifolds(rig)
+        tangled = push_apart(rig, tangled & (fill(substep, attempt) < _UNTANGLINGS), 20, 0.0)
+        if not some(tangled):
+            break
+        for index in range(world.loop.movers):
+            world.bodies[index].position += rig.rigids[index].moved
+    push_apart(rig, (world.clock.span > 0) & ~fresh, 2, 2.0)
+    cross_regions(rig)
+
+
+@outline
+def _solve_substeps(rig: Rig, lanes: Mask, substep: Lanes, settling: bool) -> None:
+    """Run the tick's substeps, or else find the forces that hold a new scene up, without moving it.
+
+    Those forces depend on the bodies' weights and not on their inertia. So for `settling`, lower bodies are given far
+    more inertia than those on them, which passes each load straight down.
+    """
+    world, clock = rig.world, rig.world.clock
+    first, end, start = rig.counts.first, rig.counts.first + rig.counts.live, clock.tick * clock.step
+    for index in range(world.loop.movers):
+        _begin(rig, index, lanes, substep, settling)
+    for slot in range(first, end):
+        prepare(rig, slot)
+        rig.meetings[slot].lively &= not settling
+    for count in range(_SETTLINGS if settling else rig.counts.substeps):
+        for index in range(world.loop.movers):
+            body, rigid = world.bodies[index], rig.rigids[index]
+            moving = is_free(body, rigid) & (fill(substep, 1 if settling else 0) < 1)
+            body.velocity = pick(lanes, only(moving, body.velocity) + rigid.pull, body.velocity)
+            body.rotation = pick(lanes, only(moving, body.rotation), body.rotation)
+        if not settling:
+            apply_pushes(
+                rig,
+                start + substep * count,
+                start + substep * (count + 1) if count + 1 < rig.counts.substeps else (clock.tick + 1) * clock.step,
+            )
+            apply_links(rig, substep, False)
+        for slot in range(first, end):
+            if rig.meetings[slot].apart or rig.meetings[slot].lively:
+                look_ahead(rig, slot, substep)
+        for slot in range(first, end):
+            warm_start(rig, slot)
+        pace = fill(substep, NEVER) if settling else clock.pace
+        for place in range(2 * (end - first)):
+            backwards = place >= end - first
+            solve(rig, 2 * end - first - 1 - place if backwards else first + place, lanes, pace, backwards)
+        for _ in range(0 if settling else _PIN_PASSES):
+            apply_links(rig, substep, True)
+        for index in range(0 if settling else rig.counts.moving):
+            body, rigid = world.bodies[index], rig.rigids[index]
+            rigid.moved += body.velocity * substep
+            rigid.turned += body.rotation * substep
+        for slot in range(first, end):
+            if rig.meetings[slot].landing:
+                solve(rig, slot, rebound(rig, slot), 0.1 * pace, False)
+            carry(rig, slot, substep * count, pace)
+    if settling:
+        _end_settling(rig, lanes)
+
+
+@outline
+def _begin(rig: Rig, index: int, lanes: Mask, substep: Lanes, settling: bool) -> None:
+    """Within a tick, a body in free flight has its velocity of the middle of each substep, so its path is exact."""
+    body, rigid = rig.world.bodies[index], rig.rigids[index]
+    scale = rigid.lightness if settling else fill(substep, 1)
+    rigid.pull = only(lanes & is_free(body, rigid), rig.world.clock.gravity * (substep * scale))
+    rigid.inverse_mass = body.inverse_mass * scale
+    rigid.inverse_inertia = in_frame(rigid.frame, rigid.own_inverse) * rigid.inverse_mass
+    if settling:
+        rigid.kept_velocity, rigid.kept_rotation = body.velocity, body.rotation
+        return
+    drag = where(lanes, body.early_drag, 1)
+    body.velocity, body.rotation = (
+        body.velocity * drag - only(body.supported <= 0, rigid.pull * 0.5),
+        body.rotation * drag,
+    )
+    body.supported = where(lanes, 0, body.supported)
+
+
+@outline
+def _end_settling(rig: Rig, lanes: Mask) -> None:
+    world = rig.world
+    for index in range(world.loop.movers):
+        body, rigid = world.bodies[index], rig.rigids[index]
+        body.velocity, body.rotation = rigid.kept_velocity, rigid.kept_rotation
+    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+        for which in (rig.meetings[slot].first, rig.meetings[slot].second):
+            body = world.bodies[which]
+            body.supported = where(lanes & (rig.manifolds[slot].pressed < NEVER), 1, body.supported)
+
+
+@outline
+def _finish(rig: Rig, index: int, running: Mask) -> None:
+    body, rigid, clock = rig.world.bodies[index], rig.rigids[index], rig.world.clock
+    move_body(body, rigid, running)
+    if index < rig.world.loop.movers:
+        drag, free = where(running, body.late_drag, 1), is_free(body, rigid)
+        body.velocity = only(free, (body.velocity + only(body.supported <= 0, rigid.pull * 0.5)) * drag)
+        body.rotation = only(free, body.rotation * drag)
+        body.drop = maximum(body.drop, dot(body.position - body.start, clock.gravity))

@@ -1,0 +1,249 @@
+"""Packing a scene for the stepped solver: its bodies' parts, its links and its pushes."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from simmel.physics.description import INSIDE, Body, Joint, Region, Spring
+from simmel.physics.engine.machine import Array, Machine
+from simmel.physics.engine.state import REGION, SOLID, TELEPORT, Clock
+from simmel.physics.engine.stepped.assembly import Assembly
+from simmel.physics.engine.stepped.state import Link, Part, Push, Rigid, Vertex
+from simmel.physics.shapes import Piece, bounds, frame_of, interior_of, quaternion_of
+
+if TYPE_CHECKING:
+    from simmel.physics.packing import Layout
+
+_TICK = 0.1
+"""The step is at most this share of the time in which gravity moves a body by about its size."""
+_LONGEST_STEP = 0.02
+_SUBSTEPS = 6
+_STRIDE, _TURN = 0.5, 0.2
+"""At the speeds that the file gives, a body moves at most this many sizes in a tick, and turns at most this far."""
+_PACE = 4
+"""What a contact carries may grow by this many times a body's weight in a substep."""
+_STILL, _PATIENCE = 1e-3, 1.5
+"""Sleep needs speeds below the first of these for a time of the second, in units made of a size and gravity."""
+_LIGHTER, _LIGHTEST = 10, 1e16
+"""Each layer of a stack counts as this much lighter than the one below while its forces are found, up to a limit."""
+
+
+class Rigging:
+    """The last body is the ground, which has no parts and holds the ends of links that are tied to nothing else."""
+
+    def __init__(self, layout: "Layout") -> None:
+        self.layout, self.scene, self.dimension = layout, layout.description, layout.description.dimension
+        self.ground = len(layout.names)
+        self.pieces = [
+            (name, piece) for name in layout.names if name in self.scene.bodies for piece in layout.solids[name].pieces
+        ]
+        self.pull = math.hypot(*self.scene.gravity)
+
+    def _index(self, name: str | None) -> int:
+        return self.ground if name is None else self.layout.index[name]
+
+    def _own(self, name: str | None, point: Sequence[float] | Array) -> Array:
+        """A point of the world, along a body's own axes from its centre."""
+        if name is None:
+            return np.array(point)
+        return np.asarray(frame_of(self.scene.things[name], self.dimension).T @ (point - self.layout.centre(name)))
+
+    @functools.cached_property
+    def _links(self) -> list[tuple[str | None, str | None, dict[str, Any]]]:
+        found = []
+        for _, link in sorted(self.scene.links.items()):
+            names: list[str | None] = [*link.bodies, None][:2]
+            ends = _ends(link, [self.layout.centre(name) for name in link.bodies])
+            (a, at_a), (b, at_b) = sorted(zip(names, ends, strict=True), key=lambda end: self._index(end[0]))
+            values: dict[str, Any] = {"arm_a": self._own(a, at_a), "arm_b": self._own(b, at_b), "present": 1}
+            if isinstance(link, Spring):
+                length = math.dist(at_a, at_b) if link.length is None else link.length
+                values |= {"rest_length": length, "stiffness": link.stiffness, "damping": link.damping}
+            found.append((a, b, values))
+        return found
+
+    @functools.cached_property
+    def _pushes(self) -> list[tuple[str, dict[str, Any]]]:
+        return [*self._shoves(), *(leg for name in self.layout.scripted for leg in self._legs(name))]
+
+    def _shoves(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        for _, push in sorted(self.scene.pushes.items()):
+            for name in sorted(push.bodies or self.layout.movers):
+                scale = push.duration if push.force else self.layout.mass(name) if push.velocity else 1
+                amount = scale * np.array(push.force or push.velocity or push.impulse)
+                arm = self._own(name, self.layout.centre(name) + (push.at or 0))
+                yield name, {"time": push.time, "duration": push.duration, "amount": amount, "arm": arm, "present": 1}
+
+    def _legs(self, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        """A script goes evenly from each waypoint to the next, starting from where the file puts the body."""
+        body, time = self.scene.bodies[name], 0.0
+        position, angle = np.array(body.position or [0.0] * self.dimension), _turns(body.angle, self.dimension)
+        for waypoint in body.script or ():
+            to = position if waypoint.position is None else np.array(waypoint.position)
+            turn_to = angle if waypoint.angle is None else _turns(waypoint.angle, self.dimension)
+            yield (
+                name,
+                {
+                    "time": time,
+                    "duration": waypoint.time - time,
+                    "amount": to - position,
+                    "twist": turn_to - angle,
+                    "present": 1,
+                },
+            )
+            time, position, angle = waypoint.time, to, turn_to
+
+    @functools.cached_property
+    def substeps(self) -> int:
+        """One or two bodies make no stack, and gain more from finding contacts twice as often."""
+        return _SUBSTEPS if len(self.layout.movers) > 2 else _SUBSTEPS // 2
+
+    @functools.cached_property
+    def step(self) -> float:
+        layout, size, rates = self.layout, self.layout.smallest_size, [1 / _LONGEST_STEP]
+        speeds, spins = (np.linalg.norm(layout.bodies[field], axis=1) for field in ("velocity", "rotation"))
+        for name, push in self._pushes:
+            per_unit = 1 / layout.mass(name) if name in layout.movers else 1 / push["duration"]
+            speeds[layout.index[name]] = max(speeds[layout.index[name]], np.linalg.norm(push["amount"]) * per_unit)
+            spins[layout.index[name]] = max(spins[layout.index[name]], np.linalg.norm(push.get("twist", 0)) * per_unit)
+        rates += [math.sqrt(self.pull / size) / _TICK, speeds.max() / size / _STRIDE, spins.max() / _TURN]
+        for a, b, link in self._links:
+            give = 4 * sum(1 / layout.mass(name) for name in (a, b) if name in layout.movers)
+            rates.append(math.sqrt(link.get("stiffness", 0) * give) + link.get("damping", 0) * give)
+        return float(self.substeps / _SUBSTEPS / max(rates))
+
+    def _region_pieces(self, name: str) -> list[Piece]:
+        """Of a region, or of the space in a container, along its own axes."""
+        thing = self.scene.things[name]
+        if isinstance(thing, Body):
+            return [piece.placed(np.eye(2), -self.layout.solids[name].centre) for piece in interior_of(thing)]
+        return self.layout.solids[name].pieces
+
+    def _sensors(self, histories: Mapping[tuple[str, str], int]) -> tuple[list[tuple[str, Piece]], Array, Array]:
+        """All the pieces, with those of regions last; the watched pairs; and the pairs of pieces that regions test."""
+        pieces, scene, sensors = list(self.pieces), self.scene, []
+        watched: list[tuple[int, ...]] = []
+        places: dict[tuple[str, str], range] = {}
+
+        def parts(name: str, role: str) -> range:
+            if (name, role) not in places:
+                new = self._region_pieces(name) if role == "region" else [Piece.ball(np.zeros(self.dimension), 0)]
+                places[name, role] = range(len(pieces), len(pieces) + len(new))
+                pieces.extend((name, piece) for piece in new)
+            return places[name, role]
+
+        for (first, second), history in histories.items():
+            region = scene.things[second.removeprefix(INSIDE)]
+            role = TELEPORT if self.layout.takes(second, first) else SOLID if second in scene.bodies else REGION
+            if role != SOLID:
+                by_centre = not isinstance(region, Region) or region.by == "centre"
+                own = (
+                    parts(first, "centre")
+                    if by_centre
+                    else [i for i, (name, _) in enumerate(self.pieces) if name == first]
+                )
+                sensors += [
+                    (a, b, len(watched))
+                    for a, b in itertools.product(own, parts(second.removeprefix(INSIDE), "region"))
+                ]
+            watched.append((self._index(first), self._index(second.removeprefix(INSIDE)), role, 0, history))
+        return pieces, _table(watched, 5), _table(sensors, 3)
+
+    def assembly(self, histories: Mapping[tuple[str, str], int]) -> tuple[Assembly, list[tuple[str, Piece]]]:
+        layout, (pieces, watched, sensors) = self.layout, self._sensors(histories)
+        counts = [0 if len(piece.corners) == 1 else len(piece.corners) for _, piece in pieces]
+        firsts = np.cumsum([0, *counts]) * (self.dimension == 2)
+        low, high = bounds([Piece.ball(layout.centre(name), 0) for name in layout.movers])
+        assembly = Assembly(
+            dimension=self.dimension,
+            bodies=self.ground + 1,
+            moving=len(layout.movers) + len(layout.scripted),
+            solid_parts=len(self.pieces),
+            vertices=int(firsts[-1]),
+            substeps=self.substeps,
+            sweep_axis=int(np.argmax(high - low)),
+            part_of=_table(list(zip([layout.index[name] for name, _ in pieces], firsts, counts, strict=False)), 3),
+            link_ends=_table(
+                [(self._index(a), self._index(b), "stiffness" not in link) for a, b, link in self._links], 3
+            ),
+            push_ends=_table([(layout.index[name], 0, 0) for name, _ in self._pushes], 3),
+            watched=watched,
+            sensors=sensors,
+        )
+        return assembly, pieces
+
+    def fill(self, machine: Machine, template: Array, pieces: list[tuple[str, Piece]], step: float) -> None:
+        """Write what the stepped solver needs into a template."""
+        self._fill_clock(machine.view(template, Clock), step)
+        self._fill_rigids(machine.view(template, Rigid))
+        parts = [
+            {"own_centre": p.centre, "own_frame": p.frame.T, "half": p.half, "radius": p.radius} for _, p in pieces
+        ]
+        polygons = [piece for _, piece in pieces if len(piece.corners) > 1 and self.dimension == 2]
+        for record, rows in (
+            (Part, parts),
+            (Link, [link[2] for link in self._links]),
+            (Push, [push[1] for push in self._pushes]),
+        ):
+            for row, values in zip(machine.view(template, record), rows, strict=True):
+                _write(row, values)
+        if polygons:
+            vertices = machine.view(template, Vertex)
+            vertices["own_position"][:, :2] = np.concatenate([piece.corners for piece in polygons])
+            vertices["own_normal"][:, :2] = np.concatenate([piece.normals for piece in polygons])
+
+    def _fill_clock(self, clock: Array, step: float) -> None:
+        scene, size = self.scene, self.layout.smallest_size
+        typical = self.pull or size * (_TICK / step) ** 2
+        clock["pace"] = _PACE * typical * step / self.substeps
+        clock["bounce_threshold"] = max(scene.bounce_threshold or 0, self.pull * step, 1e-5 * size / step)
+        stillness = min(_STILL * math.sqrt(self.pull / size), 0.05 / scene.duration) or _STILL / scene.duration
+        clock["stillness"] = stillness * scene.sleep
+        clock["patience"] = _PATIENCE * math.sqrt(size / self.pull) if self.pull else step
+        clock["busy_until"] = max((push["time"] + push["duration"] + step for _, push in self._pushes), default=0)
+
+    def _fill_rigids(self, rigids: Array) -> None:
+        layout, movers = self.layout, len(self.layout.movers)
+        rigids["orientation"][:, 0] = 1
+        for rigid, name in zip(rigids, layout.names, strict=False):
+            solid, thing = layout.solids[name], self.scene.things[name]
+            values = {"own_inertia": solid.inertia, "own_inverse": np.linalg.inv(solid.inertia), "size": solid.size}
+            _write(rigid, values | {"extent": solid.extent, "sticky": getattr(thing, "sticky", False)})
+            if self.dimension == 3:
+                rigid["orientation"] = quaternion_of(thing)
+        rigids["lightness"] = 1
+        if self.pull:
+            heights = layout.bodies["position"][:movers, : self.dimension] @ self.scene.gravity / -self.pull
+            layers, masses = (
+                (heights - heights.min()) / (2 * layout.smallest_size),
+                1 / layout.bodies["inverse_mass"][:movers],
+            )
+            rate = min(math.log(_LIGHTER), math.log(_LIGHTEST) / max(layers.max(), 1))
+            rigids["lightness"][:movers] = np.exp(rate * (layers - layers.max() / 2)) * masses / masses.mean()
+
+
+def _ends(link: Joint | Spring, centres: list[Array]) -> list[Array]:
+    if isinstance(link, Joint):
+        return [np.array(link.at)] * 2
+    return [np.array(end) for end in link.ends] if link.ends else centres
+
+
+def _turns(angle: float | tuple[float, ...], dimension: int) -> Array:
+    return np.radians(angle if isinstance(angle, tuple) else [angle] if dimension == 2 else [0, 0, angle])
+
+
+def _table(rows: Sequence[Sequence[Any]], width: int) -> Array:
+    return np.array(rows, np.int64).reshape(-1, width)
+
+
+def _write(record: Any, values: Mapping[str, Any]) -> None:
+    """A vector fills the first of its slots."""
+    for name, value in values.items():
+        if isinstance(value, np.ndarray):
+            record[name][: value.size] = value.ravel()
+        else:
+            record[name] = value
