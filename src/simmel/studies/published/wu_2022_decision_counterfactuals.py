@@ -82,7 +82,7 @@ def _judgments(run: Run, trial: Trial) -> dict[str, float]:
     why = simmel.explain(model, "arrived", path=path, candidates=["start"], alternatives=[], **run.sampling)
     answers = {
         "counterfactual": simmel.counterfactual(model, "arrived", path=path, do=instead, **run.sampling).probability,
-        "hypothetical": simmel.predict(model, "arrived", do=instead, **run.sampling).probability,
+        "hypothetical": simmel.predict(model, "arrived", do=instead, **run.sampling).to_dict()["distribution"]["true"],
         "cause": why["start"]["whether"],
     }
     won = path[-1]["cell"][1] == 1
