@@ -125,7 +125,7 @@ class Layout:
                 record["exit"][axes] = thing.exit
             if isinstance(thing, Body):
                 self._pack_body(record, name, thing)
-        records["bounced_at"] = records["jumped_at"] = -1
+        records["bounced_at"] = records["jumped_at"] = records["impact_at"] = -1
         return records
 
     def _pack_body(self, record: Any, name: str, body: Body) -> None:

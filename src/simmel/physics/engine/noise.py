@@ -57,7 +57,8 @@ def drift_headings(world: World) -> None:
 
 @kernel
 def disturb_bounce(world: World, body: Body, struck: Mask, time: Lanes) -> None:
-    """Turn and scale the velocity of a body that has just been struck, once however many rounds the instant takes."""
+    """Note the time of an impact. Turn and scale the body's velocity, once however many rounds the instant takes."""
+    body.impact_at = where(struck, time, body.impact_at)
     noisy = struck & (body.onset <= time) & (body.bounced_at < time) & (body.direction_noise + body.strength_noise > 0)
     if not some(noisy):
         return

@@ -96,6 +96,7 @@ class Body(Record):
     supported: Lanes  # something bore its weight in this tick
     bounced_at: Lanes  # times on the scene's clock
     jumped_at: Lanes
+    impact_at: Lanes  # the latest impact with anything, noisy or not
 
     kick_x: Lanes  # what the solver has decided so far; zero between rounds
     kick_y: Lanes
