@@ -21,6 +21,14 @@ class Ending:
     def duration(self) -> float:
         return self.world.stage.description.duration
 
+    @property
+    def gravity(self) -> list[Values]:
+        return [self.row(self.world.machine.clock_row(f"gravity_{axis}")) for axis in "xyz"]
+
+    def size(self, name: str) -> Values:
+        """Half of a movable body's least width."""
+        return self.body(name, "size" if self.world.layout.rigging else "radius")
+
     def body(self, name: str, field: str) -> Values:
         return np.where(self.row(self.world.row(name, "present")) > 0, self.row(self.world.row(name, field)), np.nan)
 

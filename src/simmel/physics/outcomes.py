@@ -2,14 +2,16 @@
 
 import functools
 import graphlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.expressions import FUNCTIONS, Expression, Term, Values, parse
+from simmel.physics import falls
 from simmel.physics.description import Description
+from simmel.physics.falls import length
 from simmel.physics.packing import Watched
 
 
@@ -18,12 +20,11 @@ class Ending(Protocol):
 
     @property
     def duration(self) -> float: ...
+    @property
+    def gravity(self) -> list[Values]: ...
+    def size(self, name: str) -> Values: ...
     def body(self, name: str, field: str) -> Values: ...
     def history(self, first: str, second: str, field: str) -> Values: ...
-
-
-def _length(parts: Iterable[Values]) -> Values:
-    return functools.reduce(np.hypot, parts)
 
 
 def _field(field: str, convert: Callable[[Values], Values] = lambda value: value) -> Callable[[Ending, str], Values]:
@@ -36,7 +37,7 @@ _PROPERTIES: dict[str, Callable[[Ending, str], Values]] = {
         for field in ("x", "y", "z", "vx", "vy", "vz", "radius", "friction", "restitution", "damping")
     },
     **{field: _field(field, np.degrees) for field in ("angle", "spin")},
-    "speed": lambda end, name: _length(end.body(name, f"v{axis}") for axis in "xyz"),
+    "speed": lambda end, name: length(end.body(name, f"v{axis}") for axis in "xyz"),
     "heading": lambda end, name: np.degrees(np.arctan2(end.body(name, "vy"), end.body(name, "vx"))),
     "mass": _field("inverse_mass", np.reciprocal),
 }
@@ -54,7 +55,12 @@ def _inside(end: Ending, body: str, region: str) -> Values:
 
 
 def _moved(end: Ending, name: str) -> Values:
-    return _length(end.body(name, axis) - end.body(name, f"start_{axis}") for axis in "xyz")
+    return length(falls.displacement(end, name))
+
+
+def _left(end: Ending, body: str, region: str) -> Values:
+    present = end.body(body, "present") * end.body(region, "present") > 0
+    return np.asarray(np.isfinite(_first(end, body, region)) & ~_inside(end, body, region) & present)
 
 
 def _first(end: Ending, a: str, b: str) -> Values:
@@ -68,10 +74,43 @@ _FUNCTIONS: dict[str, tuple[tuple[str, ...], Callable[..., Values]]] = {
     "time_entered": (("movable body", "region"), _first),
     "inside": (("movable body", "region"), _inside),
     "stayed": (("movable body", "region", "seconds"), _stayed),
+    "left": (("movable body", "region"), _left),
+    "fell": (("movable body",), falls.fell),
+    "dropped": (("movable body",), falls.dropped),
     "moved": (("movable body",), _moved),
-    "distance": (("thing", "thing"), lambda end, a, b: _length(end.body(a, k) - end.body(b, k) for k in "xyz")),
+    "distance": (("thing", "thing"), lambda end, a, b: length(end.body(a, k) - end.body(b, k) for k in "xyz")),
     "present": (("thing",), lambda end, name: end.body(name, "present") > 0),
 }
+
+_COUNTABLE: dict[str, tuple[tuple[str, ...], Callable[..., Values]]] = {
+    **{name: _FUNCTIONS[name] for name in ("fell", "touched", "entered", "inside", "left")},
+    "moved": (("movable body", "distance"), lambda end, name, distance: _moved(end, name) > distance),
+}
+
+
+def _count(test: Callable[..., Values], end: Ending, names: Sequence[str], *arguments: Any) -> Values:
+    return np.asarray(sum(test(end, name, *arguments) & (end.body(name, "present") > 0) for name in names))
+
+
+def _share(test: Callable[..., Values], end: Ending, names: Sequence[str], *arguments: Any) -> Values:
+    present = sum(end.body(name, "present") > 0 for name in names)
+    return np.asarray(_count(test, end, names, *arguments) / np.maximum(present, 1))
+
+
+_OF_GROUPS: dict[str, tuple[tuple[str, ...], Callable[..., Values]]] = {
+    **{
+        f"{prefix}_{name}": (roles[1:], functools.partial(total, test))
+        for prefix, total in (("count", _count), ("share", _share))
+        for name, (roles, test) in _COUNTABLE.items()
+    },
+    "fall_x": ((), functools.partial(falls.shift, 0)),
+    "fall_y": ((), functools.partial(falls.shift, 1)),
+    "fall_direction": ((), falls.direction),
+    "fall_distance": ((), falls.distance),
+}
+"""After their own arguments these take any number of movable bodies. With none, they are about all of them."""
+_NUMBERS = ("seconds", "distance")
+_PAIRED = (("body",), ("region",))
 
 
 class Outcomes:
@@ -102,7 +141,10 @@ class Outcomes:
 
         def lookup(term: Term) -> Any:
             if term.arguments is not None:
-                arguments = (known.get(name, name) if isinstance(name, str) else name for name in term.arguments)
+                arguments = [known.get(name, name) if isinstance(name, str) else name for name in term.arguments]
+                if term.name in _OF_GROUPS:
+                    roles, function = _OF_GROUPS[term.name]
+                    return function(end, self._group(term), *arguments[: len(roles)])
                 return _FUNCTIONS[term.name][1](end, *arguments)
             return known[term.name] if term.attribute is None else _PROPERTIES[term.attribute](end, term.name)
 
@@ -119,16 +161,29 @@ class Outcomes:
 
     def pairs_in(self, expressions: Iterable[Expression]) -> Watched:
         """The pairs whose history the expressions need."""
-        terms = (term for term in self._terms(expressions) if term.arguments and self._needs_history(term.name))
-        return tuple(sorted({self.ordered(*map(str, (term.arguments or ())[:2])) for term in terms}))
+        return tuple(sorted({self.ordered(*pair) for term in self._terms(expressions) for pair in self._pairs(term)}))
+
+    def unnamed_in(self, expression: Expression) -> list[str]:
+        """The movable bodies that an expression is about without naming them, as `count_fell()` is."""
+        groups = (self._group(term) for term in self._terms([expression]) if _is_of_group(term))
+        named = self.things_in(expression)
+        return [name for name in dict.fromkeys(name for group in groups for name in group) if name not in named]
 
     def ordered(self, a: str, b: str) -> tuple[str, str]:
         """A pair as the engine has it: movable first, and then by name."""
         return (a, b) if (a not in self._movers, a) < (b not in self._movers, b) else (b, a)
 
-    @staticmethod
-    def _needs_history(function: str) -> bool:
-        return _FUNCTIONS[function][0][1:2] in (("body",), ("region",))
+    def _group(self, term: Term) -> list[str]:
+        arguments, own = term.arguments or (), len(_OF_GROUPS[term.name][0])
+        return [str(name) for name in arguments[own:]] or sorted(set(self._movers) - set(arguments))
+
+    def _pairs(self, term: Term) -> list[tuple[str, str]]:
+        if not term.arguments:
+            return []
+        first, *rest = map(str, term.arguments)
+        if term.name in _OF_GROUPS:
+            return [(name, first) for name in self._group(term)] if _OF_GROUPS[term.name][0] in _PAIRED else []
+        return [(first, rest[0])] if _FUNCTIONS[term.name][0][1:2] in _PAIRED else []
 
     def _outcomes_in(self, expressions: Iterable[Expression]) -> set[str]:
         terms = (term for expression in expressions for term in expression.terms)
@@ -163,20 +218,34 @@ class Outcomes:
 
     def _check_call(self, term: Term, arguments: tuple[str | float, ...]) -> None:
         scene = self._description
-        if term.name not in _FUNCTIONS:
-            raise unknown("function", term.name, [*_FUNCTIONS, *FUNCTIONS])
-        wanted = _FUNCTIONS[term.name][0]
-        if len(arguments) != len(wanted):
-            raise SimmelError(f"{brief(str(term))} should be {term.name}({', '.join(wanted)})")
+        wanted = _roles(term, arguments)
         valid = {
             "body": list(scene.bodies),
             "movable body": self._movers,
             "region": [*scene.regions, *scene.teleports],
             "thing": list(scene.things),
-            "seconds": list(scene.parameters),
+            **{role: list(scene.parameters) for role in _NUMBERS},
         }
         for argument, role in zip(arguments, wanted, strict=True):
-            if argument not in valid[role] and (role != "seconds" or isinstance(argument, str)):
-                raise unknown("parameter" if role == "seconds" else role, argument, valid[role])
+            if argument not in valid[role] and (role not in _NUMBERS or isinstance(argument, str)):
+                raise unknown("parameter" if role in _NUMBERS else role, argument, valid[role])
+        if _is_of_group(term) and len(set(arguments)) < len(arguments):
+            raise SimmelError(f"{brief(str(term))} names a body twice")
         if wanted == ("body", "body") and (len(set(arguments)) == 1 or not set(arguments) & set(self._movers)):
             raise SimmelError(f"{term} needs two different bodies, at least one of them movable")
+
+
+def _is_of_group(term: Term) -> bool:
+    return term.arguments is not None and term.name in _OF_GROUPS
+
+
+def _roles(term: Term, arguments: tuple[str | float, ...]) -> tuple[str, ...]:
+    """What each argument of a call must be."""
+    if term.name not in (functions := _FUNCTIONS | _OF_GROUPS):
+        raise unknown("function", term.name, [*functions, *FUNCTIONS])
+    wanted = functions[term.name][0]
+    if _is_of_group(term):
+        wanted += ("movable body",) * (len(arguments) - len(wanted))
+    if len(arguments) != len(wanted):
+        raise SimmelError(f"{brief(str(term))} should be {term.name}({', '.join(wanted)})")
+    return wanted
