@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StrictBool, WrapValidator, field_validator, model_validator
 
 from simmel.core.errors import SimmelError, brief, located, unknown
+from simmel.core.priors import Uncertain
 from simmel.core.schema import Fraction, Header, Name, NonNegative, Number, Positive, Section
 
 LONGEST_DURATION = 3600
@@ -59,6 +60,11 @@ class Noise(Section):
     heading: NonNegative = 0.0  # degrees per square-root second
     bounce_direction: Annotated[NonNegative, Field(le=180)] = 0.0  # degrees
     bounce_strength: Fraction = 0.0  # as a share of the speed
+    angle: Annotated[NonNegative, Field(le=180)] = 0.0  # degrees about z
+    size: Fraction = 0.0  # of the logarithm, as for the next two
+    mass: Annotated[NonNegative, Field(le=3)] = 0.0
+    friction: Annotated[NonNegative, Field(le=3)] = 0.0
+    restitution: Fraction = 0.0
 
 
 class Material(Section):
@@ -241,6 +247,7 @@ class Description(Header):
     springs: Annotated[dict[Name, Spring], Field(max_length=MOST_THINGS)] = {}
     pushes: Annotated[dict[Name, Push], Field(max_length=MOST_THINGS)] = {}
     outcomes: dict[Name, str] = {}
+    priors: dict[str, Uncertain] = {}
     recording: Any = None
     events: Any = None
 

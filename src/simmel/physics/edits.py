@@ -1,7 +1,7 @@
 """What `do` means in a scene: an edit to the file's content, which is then checked like any other file."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from simmel.core.errors import SimmelError, brief, located, unknown
@@ -19,6 +19,7 @@ _COMPONENTS = {
     "vy": ("velocity", 1),
     "vz": ("velocity", 2),
 }
+_POLAR = ("speed", "heading")
 _RIVALS = (("mass", "density"), SHAPES, ("angle", "quaternion"), ("impulse", "force"))
 """Setting one of a group drops the others."""
 _ONLY_IF_MOVABLE = ("mass", "density", "damping", "velocity", "spin", "noise")
@@ -54,6 +55,8 @@ def edited(content: Mapping[str, Any], description: Description, do: Mapping[str
     """The content with each value set. The original is left alone."""
     content = dict(content)
     _check_clashes(do)
+    if content.get("priors"):
+        content["priors"] = {name: prior for name, prior in content["priors"].items() if not _is_cut(name, do)}
     for name in sorted(do, key=lambda name: (name not in description.parameters, _turn(name))):
         owner, _, key = name.partition(".")
         if key and (section := _entries(description).get(owner)) and key in _properties(description, owner):
@@ -80,6 +83,20 @@ def edited(content: Mapping[str, Any], description: Description, do: Mapping[str
     return content
 
 
+def _is_cut(uncertain: str, do: Mapping[str, Any]) -> bool:
+    """Whether `do` takes the place of this prior."""
+    owner, _, key = uncertain.partition(".")
+    given = {name.partition(".")[2] for name in do if name.partition(".")[0] == owner}
+    for other in given:
+        if (key in _POLAR and other in ("vx", "vy")) or (key in ("vx", "vy") and other in _POLAR):
+            raise SimmelError(f"cannot set {owner}.{other} while {uncertain} has a prior; set {owner}.velocity")
+    key = {"radius": "circle"}.get(key, key)
+    whole = _COMPONENTS[key][0] if key in _COMPONENTS else "velocity" if key in _POLAR else key
+    rivals = next((group for group in _RIVALS if key in group), ())
+    fixing = do.get(f"{owner}.fixed") is True and whole in _ONLY_IF_MOVABLE
+    return fixing or bool(given & {key, whole, *rivals, *["radius"] * (key in SHAPES)})
+
+
 def _turn(name: str) -> int:
     """Wholes are set before their parts, and speed before heading, so that the order of `do` does not matter."""
     key = name.partition(".")[2]
@@ -103,8 +120,10 @@ def _with_property(
         components[axis] = value
         return thing | {vector: components}
     if key in ("speed", "heading"):
-        velocity = [number(component, parameters) for component in coordinates(thing.get("velocity", [0] * dimension))]
-        return thing | {"velocity": _redirected(velocity, key, number(value, parameters))}
+        given = coordinates(thing.get("velocity", [0] * dimension))
+        velocity = _redirected([number(part, parameters) for part in given], key, number(value, parameters))
+        symbolic = any(isinstance(part, str) for part in (*given, value)) and any(velocity)
+        return thing | {"velocity": _formulas(given, key, value) if symbolic else velocity}
     if key.startswith("noise."):
         if not isinstance(noise := thing.get("noise") or {}, Mapping):
             raise SimmelError(f"noise must be a table of keys and values, not {brief(noise)}")
@@ -127,6 +146,14 @@ def _redirected(velocity: list[float], key: str, value: float) -> list[float]:
         return [part * (value / speed) for part in velocity] if speed else velocity
     turn = math.radians(value - math.degrees(math.atan2(vy, vx)))
     return [vx * math.cos(turn) - vy * math.sin(turn), vx * math.sin(turn) + vy * math.cos(turn), *upward]
+
+
+def _formulas(velocity: Sequence[Any], key: str, value: Any) -> list[str]:
+    """The same as `_redirected`, as expressions, so that the velocity still follows the parameters in them."""
+    squares = [f"({part})**2" for part in velocity]
+    if key == "speed":
+        return [f"({part}) * ({value}) / sqrt({' + '.join(squares)})" for part in velocity]
+    return [*(f"sqrt({' + '.join(squares[:2])}) * {wave}({value})" for wave in ("cos", "sin")), *velocity[2:]]
 
 
 def setting(layout: Layout, name: str) -> tuple[float, float]:

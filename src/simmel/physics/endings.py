@@ -1,25 +1,31 @@
 """Reading the final state of a world's samples, as expressions see it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from simmel.core.expressions import Values
+from simmel.physics.chance import Chance
 from simmel.physics.engine.state import NEVER
 from simmel.physics.world import World
 
 
 @dataclass(frozen=True)
 class Ending:
-    """Some samples' final state. `row` gives one row of the engine's state for all of them."""
+    """Some samples' final state. `row` gives one row of the engine's state for all of them.
+
+    `drawn` has their hidden values. A `time` makes it the state of an earlier moment.
+    """
 
     world: World
     row: Callable[[int], Values]
+    drawn: Mapping[str, Values] = field(default_factory=dict)
+    time: float | None = None
 
     @property
     def duration(self) -> float:
-        return self.world.stage.description.duration
+        return self.world.stage.description.duration if self.time is None else self.time
 
     @property
     def gravity(self) -> list[Values]:
@@ -70,10 +76,10 @@ class Reader:
         if self.world.precision == np.float32:  # a value that never changed gets its digits back
             template = self.world.template[self.rows, None]
             final = np.where(final == template.astype(np.float32), template, final)
-        return self.readings(final)
+        return self.readings(final, Chance(seed, samples).values(self.world.priors))
 
-    def readings(self, final: Values) -> list[Values]:
+    def readings(self, final: Values, drawn: Mapping[str, Values] | None = None) -> list[Values]:
         """The readings from `rows` of the final state."""
-        ending = Ending(self.world, dict(zip(self.rows, final, strict=True)).__getitem__)
+        ending = Ending(self.world, dict(zip(self.rows, final, strict=True)).__getitem__, drawn or {})
         shape = final.shape[1:]
         return [values if np.shape(values) == shape else np.broadcast_to(values, shape) for values in self.read(ending)]

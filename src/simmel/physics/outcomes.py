@@ -2,7 +2,7 @@
 
 import functools
 import graphlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -23,6 +23,8 @@ class Ending(Protocol):
     @property
     def gravity(self) -> list[Values]: ...
     def size(self, name: str) -> Values: ...
+    @property
+    def drawn(self) -> Mapping[str, Values]: ...
     def body(self, name: str, field: str) -> Values: ...
     def history(self, first: str, second: str, field: str) -> Values: ...
 
@@ -137,7 +139,7 @@ class Outcomes:
         return expression
 
     def evaluate(self, expression: Expression, end: Ending) -> Values:
-        known: dict[str, Any] = dict(self._description.parameters)
+        known: dict[str, Any] = {**self._description.parameters, **end.drawn}
 
         def lookup(term: Term) -> Any:
             if term.arguments is not None:

@@ -32,6 +32,7 @@ class Scene:
         if self.target is not None:
             with located("target"):
                 self.stage.outcomes.read(self.target)
+        self.priors = self.stage.hidden.priors
         self.recording = None
         if self.description.recording is not None:
             self.recording = read_recording(self.stage.layout, Path() if path is None else path.parent)
@@ -58,11 +59,13 @@ class Scene:
         return Rollouts.of(world, read)
 
     def future(self, changes: Changes, watched: Watched, *, noise: bool = True) -> World:
-        """The world as it looks before anything is watched: every body is noisy from the start."""
+        """The world as it looks before anything is watched: priors apply, and every body is noisy from the start."""
         onsets = dict.fromkeys(changes.after.layout.movers if noise else (), 0.0)
-        return World(Conditions(changes, onsets, watched, faithful=False))
+        return World(Conditions(changes, onsets, watched, faithful=False, uncertain=noise))
 
     def situation(self, see: Evidence, assume: str | None) -> WatchedClip:
         if assume is not None:
             raise SimmelError("assume: a scene leaves nothing open for it to settle; it is for probability tables")
+        if self.priors:
+            raise SimmelError("priors: counterfactuals need the actual values; set them in the file instead")
         return WatchedClip(self.stage, self.recording, see)

@@ -1,5 +1,6 @@
 """A scene's content, checked and packed."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ from simmel.core.errors import located
 from simmel.core.schema import validated
 from simmel.physics.description import Description
 from simmel.physics.edits import edited
+from simmel.physics.hidden import Hidden
 from simmel.physics.outcomes import Outcomes
 from simmel.physics.packing import Layout
 
@@ -22,6 +24,10 @@ class Stage:
         self.layout.check_length()
         if at_start:
             self.layout.check_overlaps()
+
+    @functools.cached_property
+    def hidden(self) -> Hidden:
+        return Hidden(self.content, self.layout)
 
     def edited(self, do: Mapping[str, Any], *, at_start: bool = True) -> "Stage":
         """The stage with these values set. Later in a run the bodies have moved, so overlaps are not checked."""

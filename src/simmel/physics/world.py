@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simmel.core import randomness
 from simmel.core.errors import SimmelError
+from simmel.physics.chance import Chance
 from simmel.physics.changes import NUDGES, Changes, Jitter
 from simmel.physics.engine.lanes import WIDTH
 from simmel.physics.engine.machine import Array, CrampedError, Machine, Output, Precision, Start
 from simmel.physics.engine.state import NEVER, Body, Clock
 from simmel.physics.packing import Layout, Watched
+from simmel.physics.perception import misperceive, misperceptions
 from simmel.physics.recording import Recording
+from simmel.physics.variation import Variation
 
 _RETRY_STEP = 1 / 8
 """A rollout that diverges is run again at this share of the step."""
@@ -39,6 +41,7 @@ class Conditions(NamedTuple):
         watched: the pairs whose history is wanted.
         recording: what bodies follow until something frees them.
         faithful: whether untouched bodies must repeat the actual clip, which takes its step and double precision.
+        uncertain: whether the priors apply. If not, everything has the value that the file gives it.
     """
 
     changes: Changes
@@ -46,6 +49,7 @@ class Conditions(NamedTuple):
     watched: Watched
     recording: Recording | None = None
     faithful: bool = True
+    uncertain: bool = False
 
 
 class World:
@@ -56,7 +60,9 @@ class World:
         changes = conditions.changes
         self.stage, self.layout = changes.after, changes.after.layout
         self.machine, self.histories, _ = self.layout.machine(conditions.watched)
-        step = self.layout.step
+        self._first = changes.before if changes.intervention.time else changes.after
+        self.priors = self._first.hidden.priors if conditions.uncertain else {}
+        step = min(self.layout.step, self._first.hidden.step) if self.priors else self.layout.step
         if (conditions.faithful and not self.stage.description.step) or changes.intervention.time:
             step = min(step, changes.before.layout.step)
         self.ticks = self.layout.ticks(step * refinement, changes.intervention.time)
@@ -67,6 +73,7 @@ class World:
         if changes.intervention.time:
             self.template = self._with_noise(changes.before.layout.template(conditions.watched, self.ticks))
             rows = [*np.flatnonzero(after != self.template), *(self.row(*entry) for entry in changes.forced)]
+            self._make_uncertain()
             turned = [name for name, field in changes.forced if field == "angle" and self.layout.rigging]
             rows += [self.row(name, f"orientation_{part}") for name in turned for part in range(4)]
             self._midway = {row: after[row] for row in rows}
@@ -74,6 +81,7 @@ class World:
             self._midway[self.machine.clock_row("busy_until")] = after[self.machine.clock_row("busy_until")]
         else:
             self.template = after
+            self._make_uncertain()
         self._midway |= {self.row(name, "present"): 0.0 for name in changes.intervention.remove}
         if conditions.recording:
             self._follow(conditions.recording)
@@ -82,6 +90,17 @@ class World:
 
     def row(self, thing: str, field: str) -> int:
         return self.machine.body_row(self.layout.index[thing], field)
+
+    def _make_uncertain(self) -> None:
+        changes = self.conditions.changes
+        if not self.priors:
+            return
+        moved = {thing for thing, _ in changes.forced}
+        for name in changes.intervention.do if changes.intervention.time else ():
+            thing, _, key = name.partition(".")
+            if thing not in moved or key not in ("position", "velocity", "spin", "x", "y", "z", "vx", "vy", "vz"):
+                raise SimmelError(f"do: in a scene with priors, {name} can be set only at the start")
+        self.template = self._with_noise(self._first.hidden.template(self.conditions.watched, self.ticks))
 
     def _with_noise(self, template: Array) -> Array:
         bodies = self.machine.view(template, Body)
@@ -108,17 +127,19 @@ class World:
 
     @functools.cached_property
     def _jitters(self) -> list[Jitter]:
-        """Noise in where bodies start and how fast, for those that are noisy from the start."""
-        changes = self.conditions.changes
-        scene = (changes.before if changes.intervention.time else changes.after).description
+        """Noise in how bodies are perceived, for those that are noisy from the start."""
         return [
-            Jitter(name, field, sd, f"{name}.{field}")
+            jitter
             for name in self.layout.movers
             if self.conditions.onsets.get(name, NEVER) <= 0 and self.template[self.row(name, "present")]
-            for key, fields in (("position", ("x", "y", "z")), ("velocity", ("vx", "vy", "vz")))
-            for field, sd in zip(fields, scene.spread_of(scene.bodies[name], key), strict=False)
-            if sd
+            for jitter in misperceptions(self._first.description, name)
         ]
+
+    @property
+    def streams(self) -> tuple[list[str], list[str]]:
+        """The names of the noise that a sample takes, apart from its priors: normal draws, and random bits."""
+        jitters = self._jitters + self.conditions.changes.jitters
+        return [jitter.stream for jitter in jitters], [f"{name}.motion" for name in self._wanderers]
 
     @functools.cached_property
     def _wanderers(self) -> list[str]:
@@ -135,7 +156,7 @@ class World:
     def cases(self) -> int | None:
         """How many equally likely runs make up this world, or None if it has noise."""
         changes = self.conditions.changes
-        if self._jitters or self._wanderers or changes.jitters:
+        if self._jitters or self._wanderers or changes.jitters or self.priors:
             return None
         return NUDGES if changes.intervention.amount == "slight" else 1
 
@@ -157,7 +178,7 @@ class World:
             return np.float64
         if self.layout.rigging:  # the same for the actual world and all that are imagined from it
             return np.float32 if _width(self.conditions.changes.before.layout) < _WIDEST_SINGLE else np.float64
-        if self.cases:
+        if self.cases or self.priors:
             return np.float64
         drift = (
             self.ticks
@@ -180,6 +201,7 @@ class World:
         changes = self.conditions.changes
         if (
             self._jitters
+            or self.priors
             or changes.jitters
             or changes.intervention.change
             or changes.intervention.time
@@ -200,20 +222,25 @@ class World:
 
     def finish(self, seed: int, samples: range, rows: Iterable[int]) -> Array:
         """The given rows of each sample's final state."""
+        return np.asarray(self.watch(Chance(seed, samples), np.array([self.ticks]), rows)[0])
+
+    def watch(self, chance: Chance, stops: Array, rows: Iterable[int]) -> Array:
+        """The given rows after each of some numbers of ticks, by stop, row and sample."""
         wanted = np.array([*rows, self.machine.clock_row("diverged")])
-        tick, template = self._common_start
-        final: Array = (
-            self._run(seed, samples, template, np.array([self.ticks - tick]), wanted).frames[0].astype(np.float64)
-        )
-        for index in np.flatnonzero((final[-1] > 0) | ~np.isfinite(final).all(axis=0)):
-            final[:, index] = self._refined.finish(seed, samples[index : index + 1], wanted)[:, 0]
-        return final[:-1]
+        tick, template = self._common_start if stops[0] > self._common_start[0] else (0, self.template)
+        frames = self._run(chance, template, stops - tick, wanted).frames.astype(np.float64)
+        for index in np.flatnonzero((frames[-1, -1] > 0) | ~np.isfinite(frames[-1]).all(axis=0)).tolist():
+            finer = np.round(stops * self._refined.ticks / self.ticks).astype(np.int64)
+            frames[..., index] = self._refined.watch(chance.only(index), finer, wanted)[..., 0]
+        return frames[:, :-1]
 
     def trace(self, seed: int, samples: range, frames: int, rows: Iterable[int]) -> tuple[Array, Output]:
         """The given rows at up to `frames` even times from start to end, and the times. One sample gets a log too."""
         wanted = np.array([*rows, self.machine.clock_row("diverged")])
         stops = np.append(np.arange(0, self.ticks, math.ceil(self.ticks / (frames - 1))), self.ticks)
-        output = self._run(seed, samples, self.template, stops, wanted, log_size=256 if len(samples) == 1 else 0)
+        output = self._run(
+            Chance(seed, samples), self.template, stops, wanted, log_size=256 if len(samples) == 1 else 0
+        )
         if output.frames[-1, -1].any() or not np.isfinite(output.frames).all():
             return self._refined.trace(seed, samples, frames, wanted[:-1])
         times = stops * self.stage.description.duration / self.ticks
@@ -228,27 +255,25 @@ class World:
             )
         return World(self.conditions, _RETRY_STEP)
 
-    def _run(
-        self, seed: int, samples: range, template: Array, stops: Array, wanted: Array, log_size: int = 0
-    ) -> Output:
+    def _run(self, chance: Chance, template: Array, stops: Array, wanted: Array, log_size: int = 0) -> Output:
         while True:
             try:
-                return self._attempt(seed, samples, template, stops, wanted, log_size)
+                return self._attempt(chance, template, stops, wanted, log_size)
             except CrampedError:
                 self.machine = dataclasses.replace(self.machine, roominess=4 * self.machine.roominess)
 
-    def _attempt(
-        self, seed: int, samples: range, template: Array, stops: Array, wanted: Array, log_size: int
-    ) -> Output:
-        start, machine, changes = (
-            Start(template, self._keys(seed, samples), len(samples)),
-            self.machine,
-            self.conditions.changes,
-        )
-        self._add(start, self._draw(self._jitters, seed, samples))
-        offsets = [*self._draw(changes.jitters, seed, samples), *changes.nudges(samples)]
+    def _attempt(self, chance: Chance, template: Array, stops: Array, wanted: Array, log_size: int) -> Output:
+        samples, machine, changes = chance.samples, self.machine, self.conditions.changes
+        start = Start(template, self._keys(chance), len(samples))
+        variation = Variation(self._first.hidden.usual if self.priors else self._first.layout, machine, start)
+        if self.priors:
+            self._first.hidden.apply(variation, chance.values(self.priors), self.conditions.watched, self.ticks)
+        for name, field, amount in _draw(self._jitters, chance):
+            misperceive(variation, name, field, amount)
+        offsets = [*_draw(changes.jitters, chance), *changes.nudges(samples)]
         if not changes.intervention.time:
-            self._add(start, offsets)
+            for offset in offsets:
+                variation.add(*offset)
             return self._onwards(machine, start, stops, wanted, log_size)
         early, turn, snapshot = (
             stops < self._turning_point,
@@ -275,21 +300,16 @@ class World:
             return machine.run(start, stops, wanted, self.precision, log_size)
         return machine.run_alike_together(start, stops, wanted, self.precision)
 
-    def _keys(self, seed: int, samples: range) -> dict[int, Array]:
+    def _keys(self, chance: Chance) -> dict[int, Array]:
         keys = {}
         for name in self._wanderers:
-            bits = randomness.bits(seed, f"{name}.motion", samples).view(np.int64)
+            bits = chance.bits(f"{name}.motion").view(np.int64)
             keys[self.row(name, "key_high")], keys[self.row(name, "key_low")] = bits & 0xFFFFFF, (bits >> 24) & 0xFF
         return keys
 
-    @staticmethod
-    def _draw(jitters: list[Jitter], seed: int, samples: range) -> list[tuple[str, str, Array]]:
-        return [(name, field, sd * randomness.normal(seed, stream, samples)) for name, field, sd, stream in jitters]
 
-    def _add(self, start: Start, offsets: list[tuple[str, str, Array]]) -> None:
-        for name, field, offset in offsets:
-            row = self.row(name, field)
-            start.given[row] = start.given.get(row, start.template[row]) + offset
+def _draw(jitters: list[Jitter], chance: Chance) -> list[tuple[str, str, Array]]:
+    return [(name, field, sd * chance.normal(stream)) for name, field, sd, stream in jitters]
 
 
 def _width(layout: Layout) -> float:

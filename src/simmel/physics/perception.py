@@ -1,0 +1,39 @@
+"""Noise in how a body is perceived at the start."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from simmel.physics.changes import Jitter
+from simmel.physics.description import Description
+from simmel.physics.engine.machine import Array
+from simmel.physics.variation import Variation
+
+_PROPERTIES = ("angle", "size", "mass", "friction", "restitution")
+
+
+def misperceptions(scene: Description, name: str) -> Iterator[Jitter]:
+    body = scene.bodies[name]
+    spreads = [
+        *zip(("x", "y", "z"), scene.spread_of(body, "position"), strict=False),
+        *zip(("vx", "vy", "vz"), scene.spread_of(body, "velocity"), strict=False),
+        *((key, scene.noise_of(body, key)) for key in _PROPERTIES),
+    ]
+    return (Jitter(name, field, sd, f"{name}.{field}") for field, sd in spreads if sd)
+
+
+def misperceive(variation: Variation, name: str, field: str, error: Array) -> None:
+    """The error in a size, a mass or a friction is one in its logarithm, so that it stays positive."""
+    match field:
+        case "angle":
+            variation.turn(name, np.radians(error))
+        case "size":
+            variation.stretch(name, [np.exp(error)] * variation.layout.description.dimension)
+        case "mass":
+            variation.weigh(name, np.exp(error))
+        case "friction":
+            variation.roughen(name, np.exp(error))
+        case "restitution":
+            variation.enliven(name, error)
+        case _:
+            variation.add(name, field, error)
