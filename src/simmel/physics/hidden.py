@@ -6,6 +6,7 @@ number in the file is an expression over parameters.
 
 import functools
 import math
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -41,7 +42,7 @@ class Leaf(NamedTuple):
 
     path: tuple[Any, ...]
     expression: Expression
-    change: Change | None
+    change: Change | None = None
 
 
 class Hidden:
@@ -51,16 +52,17 @@ class Hidden:
         scene = layout.description
         self.priors: dict[str, Prior] = dict(sorted(scene.priors.items()))
         self._layout, self._content = layout, content
-        self._parameter = {name: name if name in scene.parameters else f"_{n}" for n, name in enumerate(self.priors)}
+        self._parameter = {
+            name: name if name in scene.parameters else "_" + re.sub(r"\W", "_", name) for name in self.priors
+        }
         self._usual = {self._parameter[name]: _middle(prior) for name, prior in self.priors.items()} | scene.parameters
         self._leaves: list[Leaf] = []
         if self.priors:
             with located("priors"):
                 self._content = self._symbolic()
-                self._leaves = [
-                    Leaf(*found, change_of(self.usual, found[0])) for found in self._find((), self._content)
-                ]
+                self._leaves = [Leaf(*found) for found in self._find((), self._content)]
                 self._check()
+                self._leaves = [leaf._replace(change=change_of(self.usual, leaf.path)) for leaf in self._leaves]
 
     def _symbolic(self) -> dict[str, Any]:
         scene = self._layout.description

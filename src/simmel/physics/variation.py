@@ -102,7 +102,7 @@ class Variation:
             self._stretch_rigid(index, old, new)
             self._stretch_parts(self.machine.assembly.part_of, index, factors)
         if thing in self.layout.movers and self.layout.description.bodies[thing].mass is None:
-            self.weigh(thing, math.prod(factors))  # type: ignore[arg-type]
+            self.weigh(thing, math.prod(factors))
 
     def _sides(self, box: str) -> Sequence[Amount]:
         """Half of each."""

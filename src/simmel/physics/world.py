@@ -272,8 +272,8 @@ class World:
             misperceive(variation, name, field, amount)
         offsets = [*_draw(changes.jitters, chance), *changes.nudges(samples)]
         if not changes.intervention.time:
-            for offset in offsets:
-                variation.add(*offset)
+            for name, field, offset in offsets:
+                variation.add(name, field, offset)
             return self._onwards(machine, start, stops, wanted, log_size)
         early, turn, snapshot = (
             stops < self._turning_point,
