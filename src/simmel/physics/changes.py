@@ -13,7 +13,7 @@ from simmel.core.interventions import Intervention
 from simmel.core.schema import number
 from simmel.physics.description import Description, Form, Joint, Push, Spring
 from simmel.physics.engine.machine import Machine
-from simmel.physics.engine.state import Body
+from simmel.physics.engine.state import MOTION_NOISE, Body
 from simmel.physics.stage import Stage
 
 _MOTION = {
@@ -24,7 +24,7 @@ _MOTION = {
     **dict.fromkeys(("angle", "quaternion"), ("angle",)),
 }
 """Properties that change as a scene runs, and the engine's fields behind them."""
-_NOISE_FIELDS = ("heading_noise", "direction_noise", "strength_noise")
+_NOISE_FIELDS = (*MOTION_NOISE, "leaving_mean", "leaving_sd", "leaving_cut", "marked")
 
 _MODERATE, _SLIGHT = 1 / 3, 1e-5
 """How far `change` moves a body, in radii. The first is an SD: 10 px for a 30 px ball in Gerstenberg et al. (2021)."""

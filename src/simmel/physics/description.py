@@ -65,6 +65,10 @@ class Noise(Section):
     mass: Annotated[NonNegative, Field(le=3)] = 0.0
     friction: Annotated[NonNegative, Field(le=3)] = 0.0
     restitution: Fraction = 0.0
+    direction: Annotated[NonNegative, Field(le=180)] = 0.0  # degrees, of the starting velocity
+    leaving_mean: Annotated[NonNegative, Field(le=10)] = 1.0  # of a factor on the speed, before it is cut at zero
+    leaving_sd: Annotated[NonNegative, Field(le=10)] = 0.0
+    leaving_bodies: Annotated[list[str], Field(min_length=1)] | None = None  # all, unless stated
 
 
 class Material(Section):
@@ -291,6 +295,16 @@ class Description(Header):
                         f"{place}{key}: is {5 - self.dimension}D, but the scene is {self.dimension}D, "
                         f"since its gravity has {self.dimension} numbers"
                     )
+        return self
+
+    @model_validator(mode="after")
+    def _known_surfaces(self) -> Self:
+        with located("noise.leaving_bodies"):
+            for stranger in sorted(set(self.noise.leaving_bodies or ()) - set(self.bodies)):
+                raise unknown("body", stranger, self.bodies)
+        for name, body in self.bodies.items():
+            if body.noise and body.noise.leaving_bodies:
+                raise SimmelError(f"bodies.{name}.noise.leaving_bodies: a scene has one such list, in its own noise")
         return self
 
     @model_validator(mode="after")

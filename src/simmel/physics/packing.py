@@ -133,6 +133,7 @@ class Layout:
         record["friction"], record["restitution"] = (
             scene.material_of(body, key) for key in ("friction", "restitution")
         )
+        record["marked"] = name in (scene.noise.leaving_bodies or scene.bodies)
         if body.fixed:
             return
         mass, inertia = self.mass(name), self.solids[name].inertia[0, 0]
@@ -149,6 +150,10 @@ class Layout:
         record["heading_noise"] = math.radians(scene.noise_of(body, "heading"))
         record["direction_noise"] = math.radians(scene.noise_of(body, "bounce_direction"))
         record["strength_noise"] = scene.noise_of(body, "bounce_strength")
+        record["aim_noise"] = math.radians(scene.noise_of(body, "direction"))
+        mean, sd = scene.noise_of(body, "leaving_mean"), scene.noise_of(body, "leaving_sd")
+        record["leaving_mean"], record["leaving_sd"], record["leaving_noise"] = mean, sd, (mean, sd) != (1, 0)
+        record["leaving_cut"], record["left_at"] = math.erfc(mean / sd / math.sqrt(2)) / 2 if sd else 0, -1
 
     @functools.cached_property
     def smallest_size(self) -> float:

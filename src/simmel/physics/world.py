@@ -13,7 +13,7 @@ from simmel.physics.chance import Chance
 from simmel.physics.changes import NUDGES, Changes, Jitter
 from simmel.physics.engine.lanes import WIDTH
 from simmel.physics.engine.machine import Array, CrampedError, Machine, Output, Precision, Start
-from simmel.physics.engine.state import NEVER, Body, Clock
+from simmel.physics.engine.state import MOTION_NOISE, NEVER, Body, Clock
 from simmel.physics.packing import Layout, Watched
 from simmel.physics.perception import misperceive, misperceptions
 from simmel.physics.recording import Recording
@@ -146,7 +146,7 @@ class World:
         """The bodies that get noise as they move."""
 
         def noisy(name: str) -> bool:
-            rows = (self.row(name, field) for field in ("heading_noise", "direction_noise", "strength_noise"))
+            rows = (self.row(name, field) for field in MOTION_NOISE)
             return any(self.template[row] or self._midway.get(row) for row in rows)
 
         names = (name for name in self.conditions.onsets if self.template[self.row(name, "present")])

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from simmel.core.compiling import entry_point
 from simmel.physics.engine import step
 from simmel.physics.engine.lanes import WIDTH, fill, kernel, outline, some, sqrt
+from simmel.physics.engine.noise import begin_noise
 from simmel.physics.engine.records import Cell, by_type
 from simmel.physics.engine.state import Body, Bounds, Clock, Contact, Cue, Entry, History, Index, Loop, Pair, World
 from simmel.physics.engine.stepped import caches
@@ -105,6 +106,7 @@ def _drive(
         if cursor.ticks == 0 and cursor.frame == 0:
             _load(state, start, saved[0], samples, first, resume)
             clock.root_step = sqrt(clock.step)
+            begin_noise(world)
             _begin(solver, tables, saved, samples if resume else samples[:0])
         while cursor.frame < len(stops):
             while cursor.ticks < stops[cursor.frame] and some((clock.tick < clock.last_tick) & (clock.diverged <= 0)):

@@ -3,7 +3,7 @@
 from simmel.physics.engine.contacts import bodies_of, is_impact
 from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, some, where
 from simmel.physics.engine.motion import catch_up
-from simmel.physics.engine.noise import disturb_bounce
+from simmel.physics.engine.noise import disturb_bounce, disturb_leaving
 from simmel.physics.engine.state import NEVER, SOLID, TELEPORT, Body, Pair, World
 from simmel.physics.engine.stepped.state import Meeting
 from simmel.physics.engine.survey import keep_watch, wake_all
@@ -41,6 +41,11 @@ def apply_kicks(world: World, now: Lanes, time: Lanes) -> bool:
         for body in bodies_of(world, slot):
             body.struck = maximum(body.struck, where(pressed, where(impact, 2, 1), 0))
             body.supported = where(pressed & (contact.bounce <= 0), 1, body.supported)
+        if world.loop.leaving:
+            a, b = bodies_of(world, slot)
+            for body, other in ((a, b), (b, a)):
+                body.clinging = where(pressed & (other.marked > 0), body.leaving_noise, body.clinging)
+                body.rebounding = where(pressed & (contact.bounce * other.marked > 0), 1, body.rebounding)
     faster = False
     for index in range(2 * world.loop.solving):
         pair = world.pairs[world.near[world.solving[index // 2].value].value]
@@ -62,6 +67,9 @@ def _kick(world: World, body: Body, now: Lanes, time: Lanes) -> None:
     body.angle -= where(pressed, body.kick_spin * now, 0)  # the tick's end adds the new spin over the whole tick
     body.freed = where(pressed, minimum(body.freed, time), body.freed)
     disturb_bounce(world, body, body.struck > 1, time)
+    if world.loop.leaving:
+        disturb_leaving(world, body, body.rebounding > 0, time)
+        body.rebounding = fill(now, 0)
     body.kick_x = body.kick_y = body.kick_spin = body.struck = fill(now, 0)
 
 

@@ -1,13 +1,27 @@
 """Noise in motion. Each draw is a hash of the body's key and a counter, so there is no generator to keep in step."""
 
-from simmel.physics.engine.lanes import Bits, Lanes, Mask, kernel, maximum, some, to_bits, to_lanes, where
+from simmel.physics.engine.lanes import (
+    Bits,
+    Lanes,
+    Mask,
+    fill,
+    kernel,
+    maximum,
+    minimum,
+    some,
+    to_bits,
+    to_lanes,
+    where,
+)
 from simmel.physics.engine.records import gather
 from simmel.physics.engine.state import Body, World
 
 QUANTILES = 4096
 _BYTE_SUM_SD = (4 * (256**2 - 1) / 12) ** 0.5
-_BOUNCE_COUNTERS = 1 << 30
-"""Bounces count from here, and ticks from 0."""
+_BOUNCE_COUNTERS, _LEAVING_COUNTERS, _AIM_COUNTER = 1 << 30, 1 << 29, (1 << 29) - 1
+"""Each kind of draw counts from its own number, and ticks from 0."""
+CLEARANCE = 0.01
+"""A body has left another once the gap is this many times its own size."""
 
 
 @kernel
@@ -33,6 +47,33 @@ def _turn(body: Body, angle: Lanes) -> None:
     vx, vy = body.vx, body.vy
     body.vx = vx - (versine * vx + sin * vy)
     body.vy = vy + (sin * vx - versine * vy)
+
+
+@kernel
+def _turn_far(body: Body, angle: Lanes) -> None:
+    """In parts, since `_turn` is accurate only for small angles."""
+    for _ in range(8):
+        _turn(body, angle * (1 / 8))
+
+
+@kernel
+def begin_noise(world: World) -> None:
+    """Before a run's first tick, see whether any body has noise on leaving another."""
+    world.loop.leaving = 0
+    for index in range(world.loop.movers):
+        world.loop.leaving |= some(world.bodies[index].leaving_noise > 0)
+
+
+@kernel
+def disturb_aim(world: World) -> None:
+    """Turn the starting velocity of each body that is noisy from the start."""
+    starting = (world.clock.tick < 1) & (world.clock.span > 0)
+    for index in range(world.loop.movers if some(starting) else 0):
+        body = world.bodies[index]
+        noisy = starting & (body.onset <= 0) & (body.aim_noise > 0)
+        if some(noisy):
+            word = _draw(body, to_bits(fill(body.onset, 0)) + _AIM_COUNTER)
+            _turn_far(body, where(noisy, body.aim_noise * gather(world.quantiles, word & (QUANTILES - 1)), 0))
 
 
 @kernel
@@ -65,9 +106,37 @@ def disturb_bounce(world: World, body: Body, struck: Mask, time: Lanes) -> None:
     word = _draw(body, to_bits(body.bounces) + _BOUNCE_COUNTERS)
     direction = where(noisy, body.direction_noise * gather(world.quantiles, word & (QUANTILES - 1)), 0)
     strength = where(noisy, body.strength_noise * gather(world.quantiles, (word >> 16) & (QUANTILES - 1)), 0)
-    for _ in range(8):  # `_turn` is accurate for small angles
-        _turn(body, direction * (1 / 8))
-    body.vx *= maximum(1 + strength, 0)
-    body.vy *= maximum(1 + strength, 0)
+    _turn_far(body, direction)
+    body.velocity *= maximum(1 + strength, 0)
     body.bounces += where(noisy, 1, 0)
     body.bounced_at = where(noisy, time, body.bounced_at)
+
+
+@kernel
+def disturb_leaving(world: World, body: Body, leaving: Mask, time: Lanes) -> None:
+    """Scale the velocity of a body that is leaving a marked one, by a normal draw from the quantiles above zero."""
+    noisy = leaving & (body.onset <= time) & (body.left_at < time) & (body.leaving_noise > 0)
+    body.clinging = where(leaving, 0, body.clinging)
+    if not some(noisy):
+        return
+    uniform = to_lanes(time, _draw(body, to_bits(body.leavings) + _LEAVING_COUNTERS) >> 8) * 2.0**-24
+    rank = minimum((body.leaving_cut + (1 - body.leaving_cut) * uniform) * QUANTILES, QUANTILES - 1)
+    factor = body.leaving_mean + body.leaving_sd * gather(world.quantiles, to_bits(rank))
+    body.velocity *= where(noisy, maximum(factor, 0), 1)
+    body.leavings += where(noisy, 1, 0)
+    body.left_at = where(noisy, time, body.left_at)
+
+
+@kernel
+def note_beside(body: Body, other: Body, close: Mask) -> None:
+    body.beside = where(close & (other.marked * other.present > 0), 1, body.beside)
+
+
+@kernel
+def let_go(world: World) -> None:
+    """Disturb the bodies that clung to a marked one, and that `note_beside` has not found beside any in this tick."""
+    clock = world.clock
+    for index in range(world.loop.movers):
+        body = world.bodies[index]
+        disturb_leaving(world, body, (body.clinging > body.beside) & (clock.span > 0), clock.tick * clock.step)
+        body.beside = fill(body.beside, 0)

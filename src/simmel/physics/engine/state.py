@@ -16,6 +16,9 @@ NEVER = 1e30
 
 SOLID, REGION, TELEPORT = range(3)
 
+MOTION_NOISE = ("heading_noise", "direction_noise", "strength_noise", "aim_noise", "leaving_noise")
+"""A body draws noise in the engine if any of these is not zero."""
+
 
 class Clock(Record):
     tick: Lanes  # ticks done so far
@@ -83,6 +86,15 @@ class Body(Record):
     heading_noise: Lanes
     direction_noise: Lanes
     strength_noise: Lanes
+    aim_noise: Lanes
+    leaving_mean: Lanes  # of the factor on its speed as it leaves a marked body, before that is cut at zero
+    leaving_sd: Lanes
+    leaving_cut: Lanes  # the share of that distribution that is below zero
+    leaving_noise: Lanes  # whether the factor can differ from 1
+    marked: Lanes
+    clinging: Lanes  # it has pressed on a marked body, and not left it
+    left_at: Lanes
+    leavings: Lanes
     key_high: Lanes  # the address of this body's noise in this sample, as 24 bits and 8, which any float can hold
     key_low: Lanes
     bounces: Lanes
@@ -102,6 +114,8 @@ class Body(Record):
     kick_y: Lanes
     kick_spin: Lanes
     struck: Lanes
+    rebounding: Lanes  # from a marked body
+    beside: Lanes  # one, at the tick's start
 
 
 class History(Record):
@@ -177,6 +191,7 @@ class Loop(Record):
 
     movers: int  # the movable bodies come first
     forced: int  # whether any lane has gravity, damping, friction or spin
+    leaving: int  # whether any lane has noise on leaving a body
     block: int  # which group of lanes is running
     ticks: int  # how many ticks that group has run in this call
     frame: int  # the next frame of output

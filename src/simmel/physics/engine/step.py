@@ -2,13 +2,14 @@
 
 from simmel.physics.engine.contacts import gather_contacts, prepare_contacts, solve_contacts
 from simmel.physics.engine.events import apply_kicks, cross_boundaries
+from simmel.physics.engine.geometry import separation
 from simmel.physics.engine.lanes import fill, kernel, maximum, outline, rounding, some, where
 from simmel.physics.engine.motion import finish_forces, move, start_forces
-from simmel.physics.engine.noise import drift_headings
+from simmel.physics.engine.noise import CLEARANCE, disturb_aim, drift_headings, let_go, note_beside
 from simmel.physics.engine.overlap import push_apart
 from simmel.physics.engine.replay import follow_recording, free_bodies
-from simmel.physics.engine.state import World
-from simmel.physics.engine.survey import find_near, sweep, wake_all
+from simmel.physics.engine.state import SOLID, World
+from simmel.physics.engine.survey import find_near, keep_watch, sweep, wake_all
 from simmel.physics.engine.vectors import pick
 
 _FIRST_PUSHES, _LATER_PUSHES = 200, 2
@@ -29,6 +30,9 @@ def tick(world: World) -> None:
     clock.span = where(running, clock.step, 0)
     if len(world.recording):
         free_bodies(world)
+    disturb_aim(world)
+    if world.loop.leaving:
+        _leave_bodies(world)
     drift_headings(world)
     if world.loop.forced:
         start_forces(world)
@@ -41,6 +45,21 @@ def tick(world: World) -> None:
     if len(world.recording):
         follow_recording(world)
     world.loop.work += world.loop.movers + 1
+
+
+@outline
+def _leave_bodies(world: World) -> None:
+    """Find the bodies that have slid or rolled off a marked one. Those that bounce off are disturbed as they do so."""
+    for index in range(len(world.pairs)):
+        pair = world.pairs[index]
+        a, b = world.bodies[pair.first], world.bodies[pair.second]
+        if pair.role == SOLID and some(a.clinging * b.marked + b.clinging * a.marked > 0):
+            gap = separation(a, b, pair.boxed != 0, a.x - b.x, a.y - b.y)[0]
+            note_beside(a, b, gap < CLEARANCE * a.radius)
+            note_beside(b, a, gap < CLEARANCE * b.radius)
+    let_go(world)
+    for index in range(world.loop.movers):
+        keep_watch(world, index)
 
 
 @outline

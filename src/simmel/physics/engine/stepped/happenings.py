@@ -2,7 +2,7 @@
 
 from simmel.physics.engine.events import cross, note
 from simmel.physics.engine.lanes import Mask, kernel, minimum, outline, some, where
-from simmel.physics.engine.noise import disturb_bounce
+from simmel.physics.engine.noise import CLEARANCE, disturb_bounce, let_go, note_beside
 from simmel.physics.engine.state import NEVER, TELEPORT
 from simmel.physics.engine.stepped.broad import near_lanes
 from simmel.physics.engine.stepped.narrow import collide
@@ -20,11 +20,25 @@ def note_contacts(rig: Rig) -> None:
         impact = pressed & (manifold.approach > clock.bounce_threshold)
         note(world, meeting, pressed, time, impact)
         for which in (meeting.first, meeting.second):
+            if world.loop.leaving:
+                body, other = world.bodies[which], world.bodies[meeting.first + meeting.second - which]
+                body.clinging = where(pressed & (other.marked > 0), body.leaving_noise, body.clinging)
             world.bodies[which].supported = where(pressed & ~impact, 1, world.bodies[which].supported)
             rig.rigids[which].struck = minimum(rig.rigids[which].struck, where(impact, time, NEVER))
     for index in range(world.loop.movers):
         struck = rig.rigids[index].struck
         disturb_bounce(world, world.bodies[index], struck < NEVER, struck)
+
+
+@outline
+def leave_bodies(rig: Rig) -> None:
+    """Disturb the bodies that have come clear of a marked one."""
+    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+        meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
+        for own, other in ((meeting.first, meeting.second), (meeting.second, meeting.first)):
+            close = (manifold.active > 0) & (manifold.gap < CLEARANCE * rig.rigids[own].size)
+            note_beside(rig.world.bodies[own], rig.world.bodies[other], close)
+    let_go(rig.world)
 
 
 @outline

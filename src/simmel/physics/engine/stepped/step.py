@@ -1,11 +1,11 @@
 """One tick of the stepped solver, as an outline of its stages. Contacts are found once, and solved in each substep."""
 
 from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, outline, some, where
-from simmel.physics.engine.noise import drift_headings
+from simmel.physics.engine.noise import disturb_aim, drift_headings
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.step import mark_start
 from simmel.physics.engine.stepped.forces import apply_links, apply_pushes, follow_scripts
-from simmel.physics.engine.stepped.happenings import cross_regions, fall_asleep, note_contacts
+from simmel.physics.engine.stepped.happenings import cross_regions, fall_asleep, leave_bodies, note_contacts
 from simmel.physics.engine.stepped.manifolds import find_manifolds, push_apart
 from simmel.physics.engine.stepped.poses import is_free, move_body, place_bodies
 from simmel.physics.engine.stepped.solver import carry, look_ahead, prepare, rebound, solve, warm_start
@@ -25,9 +25,12 @@ def tick(rig: Rig) -> None:
     running = (clock.tick < clock.last_tick) & (clock.diverged <= 0)
     clock.span, substep = where(running, clock.step, 0), clock.step / rig.counts.substeps
     fresh = running & (clock.started <= 0)
+    disturb_aim(world)
     drift_headings(world)
     follow_scripts(rig)
     _find_contacts(rig, fresh, substep)
+    if world.loop.leaving:
+        leave_bodies(rig)
     mark_start(world)
     for settling in range(0 if some(fresh) else 1, 2):
         _solve_substeps(rig, fresh if settling == 0 else running, substep, settling == 0)
