@@ -12,16 +12,14 @@ def nearest_on_polygon(rig: Rig, index: int, point: Vec) -> tuple[Vec, Lanes]:
     """The direction in which a point gets away from the polygon, and its distance, which is negative inside."""
     of = rig.part_of[index]
     before = rig.vertices[of.first_vertex + of.vertices - 1]
-    offset, normal, depth = point - before.position, before.normal, fill(point.x, -NEVER)
+    depth, normal, start, end = fill(point.x, -NEVER), before.normal, before.position, before.position
     for number in range(of.first_vertex, of.first_vertex + of.vertices):
-        edge, away = rig.vertices[number].position - before.position, point - before.position
-        height = dot(away, before.normal)
-        normal, depth = pick(height > depth, before.normal, normal), maximum(height, depth)
-        away -= edge * minimum(maximum(dot(away, edge) / dot(edge, edge), 0), 1)
-        offset = pick(dot(away, away) < dot(offset, offset), away, offset)
-        before = rig.vertices[number]
-    outward, distance = direction(offset)
-    corner = (depth > 0) & (distance > 1.001 * depth)
+        height, vertex = dot(point - before.position, before.normal), rig.vertices[number]
+        start, end = pick(height > depth, before.position, start), pick(height > depth, vertex.position, end)
+        normal, depth, before = pick(height > depth, before.normal, normal), maximum(height, depth), vertex
+    early, late = dot(point - start, end - start) < 0, dot(point - end, end - start) > 0
+    outward, distance = direction(point - pick(early, start, end))
+    corner = (depth > 0) & (early | late)
     return pick(corner, outward, normal), where(corner, distance, depth)
 
 
