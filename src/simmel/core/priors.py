@@ -20,7 +20,9 @@ _FAMILIES = {
     "log_uniform": "low, high",
     "normal": "mean, sd",
     "log_normal": "median, sd of the log",
+    "gamma": "shape, scale",
 }
+_SIGNED = ("uniform", "normal")
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ class Prior:
         """The least and the greatest value that it can take."""
         if self.family is None:
             return min(self.values), max(self.values)
-        low, high = {"normal": (-np.inf, np.inf), "log_normal": (5e-324, np.inf)}.get(self.family, self.arguments)
+        unbounded = {"normal": (-np.inf, np.inf), "log_normal": (5e-324, np.inf), "gamma": (5e-324, np.inf)}
+        low, high = unbounded.get(self.family, self.arguments)
         return (min(low, 0), max(high, 0)) if self.zero else (low, high)
 
     def draw(self, seed: int, name: str, samples: range) -> Reals:
@@ -74,8 +77,15 @@ class Prior:
             "log_uniform": lambda: a * (b / a) ** unit,
             "normal": lambda: a + b * unit,
             "log_normal": lambda: a * np.exp(b * unit),
+            "gamma": lambda: b * _standard_gamma(a, unit),
         }[str(self.family)]
         return np.asarray(values())  # type: ignore[no-untyped-call]
+
+
+def _standard_gamma(shape: float, shares: Reals) -> Reals:
+    from scipy.special import gammaincinv
+
+    return np.asarray(gammaincinv(shape, shares))
 
 
 def pick(weights: Reals, uniforms: Reals) -> NDArray[np.intp]:
@@ -121,7 +131,7 @@ def _listed(values: Any, weights: Any, parameters: Mapping[str, float]) -> Prior
 def _continuous(family: str, given: Any, zero: float, parameters: Mapping[str, float]) -> Prior:
     with located(family):
         a, b, *more = (*_numbers(given, parameters), np.nan)
-        if len(more) != 1 or not (b > (a if family.endswith("uniform") else 0) and (a > 0 or "log" not in family)):
+        if len(more) != 1 or not (b > (a if family.endswith("uniform") else 0) and (a > 0 or family in _SIGNED)):
             raise SimmelError(f"must be [{_FAMILIES[family]}] with some spread, not {brief(given)}")
     if not 0 <= zero < 1:
         raise SimmelError(f"zero: must be a probability below 1, not {zero:g}")

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,10 +11,14 @@ import numpy as np
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.interventions import Intervention
 from simmel.core.schema import number
-from simmel.physics.description import Description, Form, Joint, Push, Spring
+from simmel.physics import jolts
+from simmel.physics.chance import Chance
+from simmel.physics.description import Description, Form
+from simmel.physics.drivers import Slot, dials_of, drivers_of, slots_of
 from simmel.physics.engine.machine import Machine
 from simmel.physics.engine.state import MOTION_NOISE, Body
 from simmel.physics.stage import Stage
+from simmel.physics.support import supports
 
 _MOTION = {
     "position": ("x", "y", "z"),
@@ -35,10 +39,14 @@ NUDGES = 4
 """A slight change is tried in this many directions, none of them along an axis or a diagonal."""
 
 
+Offset = tuple[str | Slot, str, np.ndarray]
+"""What to add to one field of one thing, in each sample."""
+
+
 class Jitter(NamedTuple):
     """Normal noise on one field of one thing, drawn from the stream of that name."""
 
-    thing: str
+    thing: str | Slot
     field: str
     sd: float
     stream: str
@@ -54,9 +62,8 @@ class Changes:
     def __post_init__(self) -> None:
         scene, intervention = self.before.description, self.intervention
         for argument, names in (("remove", intervention.remove), ("change", intervention.change)):
-            for name in set(names) - scene.things.keys():
-                with located(argument):
-                    raise unknown("body", name, scene.things)
+            with located(argument):
+                check_removable(scene, names)
         if intervention.time >= scene.duration:
             raise SimmelError(f"time: the scene ends at {scene.duration:g} s, before {intervention.time:g} s")
         if self.after is not self.before and intervention.time:
@@ -64,7 +71,7 @@ class Changes:
 
     def _check_midway(self) -> None:
         for name in self.intervention.do:
-            if name.rpartition(".")[2] in ("speed", "heading") and "noise." not in name:
+            if name.rpartition(".")[2] in ("speed", "heading") and "noise." not in name and name != "jolt.speed":
                 raise SimmelError(f"do: {name} can be set only at the start; later, set the velocity")
         old, new = (_structure(stage.layout.machine(()).machine) for stage in (self.before, self.after))
         clocks = {(stage.description.duration, stage.description.step) for stage in (self.before, self.after)}
@@ -83,19 +90,37 @@ class Changes:
         return [(thing, field) for thing, _, key in named if thing in things for field in _MOTION.get(key, ())]
 
     @functools.cached_property
+    def absent(self) -> list[str | Slot]:
+        """What is removed, as the engine has it."""
+        layout, removed = self.after.layout, self.intervention.remove
+        return [part for name in removed for part in ([name] if name in layout.index else slots_of(layout, name))]
+
+    @functools.cached_property
+    def jolted(self) -> list[str]:
+        """The bodies that a removal tosses."""
+        jolt, removed, time = self.after.description.jolt, self.intervention.remove, self.intervention.time
+        if not removed or jolt is None or not jolt.speed.bounds[1]:
+            return []
+        return jolts.jolted_by(self.before if time else self.after, removed, time)
+
+    def kicks(self, chance: Chance) -> Iterator[Offset]:
+        return jolts.kicks(self.after.description, self.jolted, chance)
+
+    @functools.cached_property
     def sources(self) -> set[str]:
         """The things that are removed or made physically different. Setting a value to what it was changes nothing."""
-        before, after, sources = self.before, self.after, set(self.intervention.remove)
+        before, after, sources = self.before, self.after, {*self.intervention.remove, *self.jolted}
         if after is before:
             return sources
         if self.intervention.time:
             sources |= {thing for thing, _ in self.forced}
-        sources |= {jitter.thing for jitter in self._own_noise() if jitter.sd}
+        sources |= {str(jitter.thing) for jitter in self._own_noise() if jitter.sd}
         old, new = before.description, after.description
         if (old.gravity, old.bounce_threshold) != (new.gravity, new.bounce_threshold):
             sources |= set(new.movers)
         sources |= {name for name in new.teleports if new.teleports[name].bodies != old.teleports[name].bodies}
         sources |= {name for name in new.things if after.layout.rigging and _make_up(old, name) != _make_up(new, name)}
+        sources |= {name for name in {*drivers_of(old), *drivers_of(new)} if _driver(old, name) != _driver(new, name)}
         physical = [field for field in Body.fields if field not in _NOISE_FIELDS]
         same_order = before.layout.bodies[[before.layout.index[name] for name in after.layout.names]]
         differs = same_order[physical] != after.layout.bodies[physical]
@@ -106,20 +131,33 @@ class Changes:
         """The noise that comes with the intervention itself."""
         changed = self.intervention.change if self.intervention.amount == "moderate" else ()
         moves = [
-            Jitter(name, axis, _MODERATE * self._size(name), f"change/{name}.{axis}")
+            Jitter(part, field, _MODERATE * unit, f"change/{name}.{'xy'[axis]}")
             for name in changed
-            for axis in "xy"
+            for part, field, unit, axis in self._dials(name)
         ]
         return moves + [jitter for jitter in self._own_noise() if jitter.sd]
 
-    def nudges(self, samples: range) -> Iterator[tuple[str, str, np.ndarray]]:
+    def nudges(self, samples: range) -> Iterator[Offset]:
         """The thing, the field and the offsets of a slight change. Samples take the directions in turn."""
         if self.intervention.amount == "slight":
             slight = _SLIGHT_IF_STEPPED if self.after.layout.rigging else _SLIGHT
             for count, name in enumerate(self.intervention.change, start=1):
                 angle = count + 2 * math.pi / NUDGES * (np.array(samples) % NUDGES)
-                yield name, "x", slight * self._size(name) * np.cos(angle)
-                yield name, "y", slight * self._size(name) * np.sin(angle)
+                for part, field, unit, axis in self._dials(name):
+                    yield part, field, slight * unit * (np.sin if axis else np.cos)(angle)
+
+    def _dials(self, name: str) -> list[tuple[str | Slot, str, float, int]]:
+        """What `change` varies, its unit, and which of two draws it takes. A stacked body stays at its height."""
+        layout, scene = self.after.layout, self.after.description
+        if name not in layout.index:
+            return [(*dial, 0) for dial in dials_of(layout, name)]
+        stacked = any(name in pair for pair in self._supports)
+        axes = [axis for axis in range(2) if not (stacked and abs(scene.gravity[axis]) == math.hypot(*scene.gravity))]
+        return [(name, "xy"[axis], self._size(name), axis) for axis in axes]
+
+    @functools.cached_property
+    def _supports(self) -> list[tuple[str, str]]:
+        return supports(self.after.layout) if self.after.layout.rigging else []
 
     def _size(self, name: str) -> float:
         layout = self.after.layout
@@ -151,9 +189,21 @@ def _structure(machine: Machine) -> list[bytes]:
     return [table.tobytes() for table in tables if isinstance(table, np.ndarray)]
 
 
+def check_removable(scene: Description, names: Iterable[str]) -> None:
+    known = [*scene.things, *drivers_of(scene)]
+    for name in sorted(set(names).difference(known)):
+        raise unknown("body", name, known)
+
+
 def _make_up(scene: Description, name: str) -> list[object]:
-    """What the engine's record of a body leaves out: its shape, its script, and what is tied to it or pushes it."""
+    """What the engine's record of a body leaves out."""
     thing = scene.things[name]
-    acting: list[Joint | Spring | Push] = [*scene.links.values(), *scene.pushes.values()]
-    own = [getattr(thing, key, None) for key in (*Form.model_fields, "script", "sticky", "approximation")]
-    return [*own, scene.approximation, *(entry for entry in acting if name in (entry.bodies or scene.movers))]
+    return [
+        scene.approximation,
+        *(getattr(thing, key, None) for key in (*Form.model_fields, "sticky", "approximation")),
+    ]
+
+
+def _driver(scene: Description, name: str) -> object:
+    owner, _, script = name.partition(".")
+    return scene.bodies[owner].script if script else {**scene.links, **scene.pushes}[name]

@@ -14,13 +14,17 @@ _SAME, _SAME_IF_STEPPED = 1e-9, 0.01
 
 
 class Comparison:
-    """The actual outcome of one target. Its details are where its bodies end, and when its meetings began."""
+    """The actual outcome of one target. Its details are where its bodies end, and when its meetings began.
+
+    A target about all bodies, such as `count_fell()`, has the details of all but those that are intervened on.
+    """
 
     def __init__(self, actual: World, target: Expression) -> None:
         self.target, self._stage = target, actual.stage
         self.movers = [name for name in actual.stage.outcomes.things_in(target) if name in actual.layout.movers]
+        self.unnamed = actual.stage.outcomes.unnamed_in(target)
         self._pairs = actual.stage.outcomes.pairs_in([target])
-        reader = Reader.of(actual, lambda end: [self._value(end), *self._details(end)])
+        reader = Reader.of(actual, lambda end: [self._value(end), *self._details(end).values()])
         self._rows = reader.rows
         self._actual_value, *self._actual_details = reader(0, range(1))
 
@@ -33,15 +37,19 @@ class Comparison:
         differs = self._value(end) != self._actual_value
         if grain == "fine":
             same = _SAME_IF_STEPPED if self._stage.layout.rigging else _SAME
+            intervention = end.world.conditions.changes.intervention
+            exempt = {*intervention.remove, *intervention.change}.intersection(self.unnamed)
             with np.errstate(invalid="ignore"):  # two times that never came are both infinite
-                for detail, actual in zip(self._details(end), self._actual_details, strict=True):
-                    differs = differs | ~((detail == actual) | (np.abs(detail - actual) <= same))
+                for (about, detail), actual in zip(self._details(end).items(), self._actual_details, strict=True):
+                    if about[0] not in exempt and about[2] not in exempt:
+                        differs = differs | ~((detail == actual) | (np.abs(detail - actual) <= same))
         return [differs]
 
     def _value(self, end: Ending) -> Values:
         return end.world.stage.outcomes.evaluate(self.target, end)
 
-    def _details(self, end: Ending) -> list[Values]:
-        axes = "xyz"[: self._stage.description.dimension]
-        places = [end.body(name, axis) / self._stage.layout.smallest_size for name in self.movers for axis in axes]
-        return places + [end.history(*pair, "first") / self._stage.description.duration for pair in self._pairs]
+    def _details(self, end: Ending) -> dict[tuple[str, str, str], Values]:
+        """By the body, what is measured, and the other thing if there is one."""
+        scene, size, bodies = self._stage.description, self._stage.layout.smallest_size, self.movers + self.unnamed
+        places = {(name, axis, ""): end.body(name, axis) / size for name in bodies for axis in "xyz"[: scene.dimension]}
+        return places | {(a, "first", b): end.history(a, b, "first") / scene.duration for a, b in self._pairs}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StrictBool, WrapValidator, field_validator, model_validator
 
 from simmel.core.errors import SimmelError, brief, located, unknown
-from simmel.core.priors import Uncertain
+from simmel.core.priors import Prior, Uncertain, UncertainAmount
 from simmel.core.schema import Fraction, Header, Name, NonNegative, Number, Positive, Section
 
 LONGEST_DURATION = 3600
@@ -230,6 +230,13 @@ class Push(Section):
         return self
 
 
+class Jolt(Section):
+    """What a removal does to the bodies that rested on the removed one. `tilt` is in degrees from straight up."""
+
+    speed: UncertainAmount
+    tilt: Uncertain = Prior.certain(0)
+
+
 class Description(Header):
     """The content of a scene file."""
 
@@ -244,6 +251,7 @@ class Description(Header):
     view: tuple[Point, Point] | None = None
     material: Material = Field(default_factory=Material)
     noise: Noise = Field(default_factory=Noise)
+    jolt: Jolt | None = None
     bodies: Annotated[dict[Name, Body], Field(max_length=MOST_THINGS)]
     regions: Annotated[dict[Name, Region], Field(max_length=MOST_THINGS)] = {}
     teleports: Annotated[dict[Name, Teleport], Field(max_length=MOST_THINGS)] = {}
@@ -335,6 +343,8 @@ class Description(Header):
             raise SimmelError(f"bodies: a scene has from 1 to {MOST_MOVERS} movable bodies, not {len(movers):,}")
         if self.view and not all(low < high for low, high in zip(*self.view, strict=True)):
             raise SimmelError("view: must be the lower left corner and then the upper right one")
+        if self.jolt and not any(self.gravity):
+            raise SimmelError("jolt: needs gravity, without which nothing rests on anything")
         if self.events is not None and self.recording is None:
             raise SimmelError("events: needs a recording")
         return self

@@ -31,7 +31,7 @@ _CLASHES += [(component, polar) for component in ("vx", "vy") for polar in ("spe
 
 def settable(description: Description) -> list[str]:
     """Every name that `do` accepts."""
-    names = [*description.parameters, *_SETTINGS, *description.outcomes]
+    names = [*description.parameters, *_SETTINGS, *description.outcomes, "jolt.speed", "jolt.tilt"]
     names += [f"material.{key}" for key in Material.model_fields] + [f"noise.{key}" for key in Noise.model_fields]
     return [f"{name}.{key}" for name in _entries(description) for key in _properties(description, name)] + names
 
@@ -76,7 +76,7 @@ def edited(content: Mapping[str, Any], description: Description, do: Mapping[str
             content["outcomes"] = {**content["outcomes"], name: repr(do[name])}
         elif name in _SETTINGS:
             content[name] = do[name]
-        elif key and owner in ("material", "noise"):
+        elif key and owner in ("material", "noise", "jolt"):
             content[owner] = {**content.get(owner, {}), key: do[name]}
         else:
             raise unknown("name", name, settable(description))

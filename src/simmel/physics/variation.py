@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simmel.physics.drivers import Slot
 from simmel.physics.engine.machine import Array, Machine, Start
 from simmel.physics.engine.records import Record
 from simmel.physics.engine.state import Body
@@ -24,7 +25,9 @@ class Variation:
     machine: Machine
     start: Start
 
-    def _row(self, thing: str, field: str) -> int:
+    def _row(self, thing: str | Slot, field: str) -> int:
+        if isinstance(thing, Slot):
+            return self.machine.row(*thing, field)
         return self.machine.body_row(self.layout.index[thing], field)
 
     def _rows(self, record: type[Record], index: int, vector: str) -> range:
@@ -43,7 +46,7 @@ class Variation:
             if self._get(row).any():
                 self._set(row, self._get(row) * factor)
 
-    def add(self, thing: str, field: str, offset: Amount) -> None:
+    def add(self, thing: str | Slot, field: str, offset: Amount) -> None:
         self._set(row := self._row(thing, field), self._get(row) + offset)
 
     def add_gravity(self, axis: int, offset: Amount) -> None:

@@ -3,18 +3,20 @@
 import functools
 from collections.abc import Collection, Sequence
 
-from simmel.core.errors import located, unknown
+from simmel.core.errors import located
 from simmel.core.expressions import Expression
 from simmel.core.interventions import Intervention
 from simmel.core.model import Evidence, Grain
-from simmel.physics.changes import Changes
+from simmel.physics.changes import Changes, check_removable
 from simmel.physics.comparison import Comparison
+from simmel.physics.drivers import reach_of
 from simmel.physics.edits import setting
 from simmel.physics.influence import Event, onsets
 from simmel.physics.packing import Watched
 from simmel.physics.recording import Recording
 from simmel.physics.rollouts import Rollouts, Sighting
 from simmel.physics.stage import Stage
+from simmel.physics.support import supports
 from simmel.physics.tracks import tracks
 from simmel.physics.world import Conditions, World
 
@@ -34,9 +36,10 @@ class WatchedClip:
 
     @functools.cached_property
     def events(self) -> list[Event]:
-        scene = self.stage.description
-        ties = [Event(0, scene.duration, link.bodies[0], link.bodies[-1], "contact") for link in scene.links.values()]
-        return ties + (self._recording.events if self._recording else tracks(self.actual(), frames=2).events)
+        """The actual clip's events. Bodies of a stack touch from the start, even across a hair's gap."""
+        stacked = supports(self.stage.layout) if self.stage.layout.rigging else []
+        seen = self._recording.events if self._recording else tracks(self.actual(), frames=2).events
+        return seen + [Event(0, 0, *pair, "contact") for pair in stacked]
 
     def imagine(self, target: str, intervention: Intervention) -> Rollouts:
         return self._imagine(target, intervention, ())
@@ -52,7 +55,7 @@ class WatchedClip:
             expression = self._read(target)
             self._comparisons[target] = Comparison(self.actual(self.stage.outcomes.pairs_in([expression])), expression)
         comparison = self._comparisons[target]
-        quiet = comparison.movers if grain == "fine" else []
+        quiet = comparison.movers + comparison.unnamed if grain == "fine" else []
         world = self._world(Changes(self.stage, intervention), comparison.target, quiet)
         return Rollouts(comparison.reader(world, grain))
 
@@ -61,9 +64,7 @@ class WatchedClip:
         return [name for name in self.stage.description.movers if name not in named]
 
     def check_causes(self, names: Sequence[str]) -> None:
-        for name in names:
-            if name not in self.stage.layout.index:
-                raise unknown("body", name, self.stage.description.things)
+        check_removable(self.stage.description, names)
 
     def setting(self, name: str) -> tuple[float, float]:
         return setting(self.stage.layout, name)
@@ -78,7 +79,9 @@ class WatchedClip:
     def _world(self, changes: Changes, target: Expression, quiet: Collection[str] = ()) -> World:
         reached = {}
         if changes.sources:
-            reached = onsets(self.events, changes.sources, changes.intervention.time, changes.after.layout.movers)
+            scenes = (changes.before.description, changes.after.description)
+            events = self.events + [event for scene in scenes for event in reach_of(scene, self.events)]
+            reached = onsets(events, changes.sources, changes.intervention.time, changes.after.layout.movers)
         noisy = {name: time for name, time in reached.items() if name not in quiet}
         watched = {pair for stage in {changes.before, changes.after} for pair in stage.outcomes.pairs_in([target])}
         return World(Conditions(changes, noisy, tuple(sorted(watched)), self._recording))

@@ -10,7 +10,8 @@ import numpy as np
 
 from simmel.core.errors import SimmelError
 from simmel.physics.chance import Chance
-from simmel.physics.changes import NUDGES, Changes, Jitter
+from simmel.physics.changes import NUDGES, Changes, Jitter, Offset
+from simmel.physics.drivers import Slot
 from simmel.physics.engine.lanes import WIDTH
 from simmel.physics.engine.machine import Array, CrampedError, Machine, Output, Precision, Start
 from simmel.physics.engine.state import MOTION_NOISE, NEVER, Body, Clock
@@ -79,16 +80,19 @@ class World:
             self._midway = {row: after[row] for row in rows}
             self.template[self.machine.clock_row("busy_until")] = NEVER
             self._midway[self.machine.clock_row("busy_until")] = after[self.machine.clock_row("busy_until")]
+            self._midway[self.machine.clock_row("quiet")] = 0
         else:
             self.template = after
             self._make_uncertain()
-        self._midway |= {self.row(name, "present"): 0.0 for name in changes.intervention.remove}
+        self._midway |= {self.row(name, "present"): 0.0 for name in changes.absent}
         if conditions.recording:
             self._follow(conditions.recording)
         if not changes.intervention.time:
             self.template[list(self._midway)] = list(self._midway.values())
 
-    def row(self, thing: str, field: str) -> int:
+    def row(self, thing: str | Slot, field: str) -> int:
+        if isinstance(thing, Slot):
+            return self.machine.row(*thing, field)
         return self.machine.body_row(self.layout.index[thing], field)
 
     def _make_uncertain(self) -> None:
@@ -156,7 +160,7 @@ class World:
     def cases(self) -> int | None:
         """How many equally likely runs make up this world, or None if it has noise."""
         changes = self.conditions.changes
-        if self._jitters or self._wanderers or changes.jitters or self.priors:
+        if self._jitters or self._wanderers or changes.jitters or changes.jolted or self.priors:
             return None
         return NUDGES if changes.intervention.amount == "slight" else 1
 
@@ -203,6 +207,7 @@ class World:
             self._jitters
             or self.priors
             or changes.jitters
+            or changes.jolted
             or changes.intervention.change
             or changes.intervention.time
             or self.layout.rigging
@@ -269,8 +274,8 @@ class World:
         if self.priors:
             self._first.hidden.apply(variation, chance.values(self.priors), self.conditions.watched, self.ticks)
         for name, field, amount in _draw(self._jitters, chance):
-            misperceive(variation, name, field, amount)
-        offsets = [*_draw(changes.jitters, chance), *changes.nudges(samples)]
+            misperceive(variation, str(name), field, amount)
+        offsets = [*_draw(changes.jitters, chance), *changes.nudges(samples), *changes.kicks(chance)]
         if not changes.intervention.time:
             for name, field, offset in offsets:
                 variation.add(name, field, offset)
@@ -308,7 +313,7 @@ class World:
         return keys
 
 
-def _draw(jitters: list[Jitter], chance: Chance) -> list[tuple[str, str, Array]]:
+def _draw(jitters: list[Jitter], chance: Chance) -> list[Offset]:
     return [(name, field, sd * chance.normal(stream)) for name, field, sd, stream in jitters]
 
 
