@@ -1,38 +1,79 @@
 """Choosing how much of a scene to show."""
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from simmel.physics.description import Description, Shape
 from simmel.physics.engine.machine import Array
+from simmel.views.cameras import project
 from simmel.views.runs import Run, known
+from simmel.views.solids import Solids, extremes
 
 _SHAPE = np.array([4 / 3, 1])
 _MARGIN = 0.04
+_STRAYS = 0.03
+"""At each side, this share of the blocks that moved may end outside the frame."""
 
 
-def frame(scenes: Sequence[Description], runs: Sequence[Run]) -> Array:
-    """The lower left and upper right corners: the scene's `view`, or else the action and the scenery near it.
+def frame(worlds: Sequence[Solids], runs: Sequence[Run], blocks: Collection[str]) -> Array:
+    """The lower left and upper right corners on the page: the scene's `view`, or the action and the scenery near it.
 
-    A ball that leaves the scenery far behind is let go, and so are the far ends of a very long wall.
+    A body that leaves the scenery far behind is let go, and so are the far ends of a very long wall.
     """
-    scene = scenes[0]
+    scene, layout = worlds[0].scene, worlds[0].layout
     if scene.view:
-        return np.array(scene.view)
-    radius = max(scene.bodies[name].circle or 0 for name in scene.movers)
-    paths = [known(path) for run in runs for path in run.paths.values()]
-    starts = [np.array([scene.bodies[name].position for name in scene.movers]), *(path[:1] for path in paths)]
-    places = [corners(place) for each in scenes for place in (*each.regions.values(), *each.teleports.values())]
-    places += [np.array([teleport.exit]) for each in scenes for teleport in each.teleports.values()]
-    walls = [corners(body) for each in scenes for body in each.bodies.values() if body.fixed]
-    action = _bounds([*starts, *places, *(known(run.contacts) for run in runs)])
-    motion = _bounds([action, *paths])
+        return _bounds([project(np.array(list(itertools.product(*np.transpose(scene.view)))))])
+    radius = float(np.median([layout.solids[name].extent for name in layout.movers]))
+    firsts = [known(path)[:1] for run in runs for path in run.paths.values()]
+    action = np.concatenate([*firsts, *(points for world in worlds for points in _landmarks(world))])
+    walls = [extremes(world.body(name)) for world in worlds for name, body in world.scene.bodies.items() if body.fixed]
+    motion = _motion(worlds[0], runs, blocks)
     if walls:
-        motion = np.clip(motion, *_grown(_bounds([action, *walls]), 0.5, radius))
-    near = _grown(motion, 1.0, radius)
-    nearby = [np.where((near[0] <= wall) & (wall <= near[1]), wall, np.clip(wall, *motion)) for wall in walls]
-    return _padded(_bounds([_grown(motion, 0, radius), *nearby]), grounded=scene.gravity[1] < 0)
+        motion = motion[_within(motion, _reach(action, walls, radius, scene.gravity, piled=bool(blocks)))]
+    page = _grown(_bounds([project(action), project(motion)]), 0, radius)
+    bounds = _bounds([action, motion])
+    nearby = [project(_near_part(wall, bounds, _grown(bounds, 0.2 if blocks else 1, radius))) for wall in walls]
+    return _padded(_bounds([page, *nearby]), grounded=scene.dimension == 2 and scene.gravity[1] < 0)
+
+
+def _landmarks(world: Solids) -> list[Array]:
+    """What is always in view: the bodies that move, where they start, and regions, exits and the ends of links."""
+    scene = world.scene
+    things = [name for name in scene.things if name not in scene.bodies] + world.layout.movers + world.layout.scripted
+    points = [teleport.exit for teleport in scene.teleports.values()] + [joint.at for joint in scene.joints.values()]
+    points += [end for spring in scene.springs.values() for end in spring.ends or ()]
+    return [np.reshape(points, (-1, scene.dimension)), *(extremes(world.body(name)) for name in things)]
+
+
+def _motion(world: Solids, runs: Sequence[Run], blocks: Collection[str]) -> Array:
+    """The paths, and for blocks just where they end."""
+    paths = [known(path) for run in runs for name, path in run.paths.items() if name not in blocks]
+    none = np.zeros((0, world.scene.dimension))
+    ends = np.concatenate(
+        [none, *(known(run.paths[name])[-1:] for run in runs for name in blocks if name in run.paths)]
+    )
+    if len(ends):
+        limits = [np.quantile(ends, _STRAYS, 0, method="lower"), np.quantile(ends, 1 - _STRAYS, 0, method="higher")]
+        ends = np.clip(ends, *limits)
+    return np.concatenate([ends, *paths])
+
+
+def _reach(action: Array, walls: Sequence[Array], radius: float, gravity: Sequence[float], *, piled: bool) -> Array:
+    """How far a body is followed. Long walls count only if there is nothing else, and a fall past them all is cut."""
+    size = np.ptp(action, axis=0).max() + 20 * radius
+    short = [wall for wall in walls if np.ptp(wall, axis=0).max() < 5 * size]
+    reach = _grown(_bounds([action, *(short if short or piled else walls)]), 0.5, radius)
+    if gravity[-1] < 0:
+        reach[0, -1] = _bounds([action, *walls])[0, -1] - 0.15 * np.ptp(action, axis=0).max()
+    return reach
+
+
+def _near_part(wall: Array, bounds: Array, near: Array) -> Array:
+    """A wall's corners, with those that are far away drawn in to the action. In space they are dropped."""
+    if wall.shape[1] == 3:
+        return np.asarray(wall[_within(wall, near)])
+    return np.where((near[0] <= wall) & (wall <= near[1]), wall, np.clip(wall, *bounds))
 
 
 def _padded(bounds: Array, *, grounded: bool) -> Array:
@@ -43,12 +84,8 @@ def _padded(bounds: Array, *, grounded: bool) -> Array:
     return np.array([low - margin, low + size + margin])
 
 
-def corners(shape: Shape) -> Array:
-    """Of a box, or of the square around a circle."""
-    half = np.array(shape.box) / 2 if shape.box else np.full(2, shape.circle)
-    turn = np.exp(1j * np.radians(shape.angle if shape.box else 0))
-    offsets = (np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * half) @ (1, 1j) * turn
-    return np.asarray(np.column_stack([offsets.real, offsets.imag]) + shape.position)
+def _within(points: Array, bounds: Array) -> Array:
+    return np.asarray(((points >= bounds[0]) & (points <= bounds[1])).all(axis=1))
 
 
 def _bounds(points: Iterable[Array]) -> Array:
@@ -57,5 +94,5 @@ def _bounds(points: Iterable[Array]) -> Array:
 
 
 def _grown(bounds: Array, share: float, radius: float) -> Array:
-    reach = share * ((bounds[1] - bounds[0]).max() + 20 * radius) + 1.5 * radius
+    reach = share * ((bounds[1] - bounds[0]).max() + 20 * radius) + radius
     return np.array([bounds[0] - reach, bounds[1] + reach])
