@@ -4,7 +4,7 @@ import importlib
 import json
 import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,14 +39,15 @@ def load(source: StrPath | Mapping[str, Any] | Callable[..., Any]) -> Model:
             from simmel.programs.program import ProgramFile
 
             return ProgramFile(read_text(Path(source)), Path(source))
+        file_type(Path(source), others=[".py"])
         return _build(read_content(Path(source)), Path(source))
 
 
-def file_type(path: Path) -> str:
-    """The ending of a model file's name."""
+def file_type(path: Path, others: Sequence[str] = ()) -> str:
+    """The ending of a data file's name. `others` are further endings that the caller has already dealt with."""
     suffix = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
     if suffix.lower() not in _FILE_TYPES:
-        raise unknown("file type", suffix, _FILE_TYPES)
+        raise unknown("file type", suffix, [*_FILE_TYPES, *others])
     return suffix.lower()
 
 

@@ -1,8 +1,9 @@
 """Distributions with honest errors, and the running totals that turn samples into them."""
 
+import copy
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 from simmel.core.errors import ImpossibleError, SimmelError
 
 EXACT = "exact"
+ENOUGH = 100
+"""With fewer effective samples than this, the standard error is itself poorly known."""
 _Z_95 = 1.959963984540054
 _BLOCK = 1 << 16
 """Samples are added up in blocks of this size however they arrive, so that sums round the same way every time."""
@@ -50,7 +53,8 @@ class Estimate:
         samples: how many were drawn; 0 if exact.
         effective_samples: how many independent, unweighted samples they are worth.
         draws: some of the values, for a histogram.
-        diagnostics: whatever else the method reports on itself.
+        diagnostics: whatever else the method reports on itself. Answers print the one called "warning".
+        reach: if few samples count, the SD of the values before weighting.
     """
 
     distribution: Mapping[str, float]
@@ -61,13 +65,14 @@ class Estimate:
     effective_samples: float = math.inf
     draws: Draws | None = field(default=None, repr=False, compare=False)
     diagnostics: Mapping[str, Any] = field(default_factory=dict)
+    reach: float = 0.0
 
     @classmethod
     def exact(cls, draws: Draws, *, listed: bool = False) -> "Estimate":
         """From every possible case, each with its weight."""
         tally = Tally(listed=listed)
         tally.add(draws)
-        found = tally.estimate()
+        found = tally.weighted()
         return cls(found.distribution, found.mean, found.sd, draws=found.draws)
 
     @classmethod
@@ -89,6 +94,18 @@ class Estimate:
     def is_exact(self) -> bool:
         return self.method == EXACT
 
+    def warned(self, trouble: str) -> "Estimate":
+        warning = f"{trouble}, so the error may be understated; draw more samples"
+        return replace(self, diagnostics={**self.diagnostics, "warning": warning})
+
+    def checked(self) -> "Estimate":
+        """With a warning and a wider error, if the evidence left few of the samples that were drawn."""
+        if self.effective_samples >= min(ENOUGH, self.samples / 2):
+            return self
+        reach = float(np.std(self.draws.values)) if self.draws and self.sd is not None else 0.0
+        trouble = f"the evidence leaves only {self.effective_samples:.3g} effective samples"
+        return replace(self, reach=reach).warned(trouble)
+
     def interval(self, value: str, z: float = _Z_95) -> tuple[float, float]:
         """The 95% Wilson interval of one value's probability."""
         p = self.distribution.get(value, 0.0)
@@ -104,9 +121,12 @@ class Estimate:
         """The standard error of the mean for a numeric quantity, or else the largest of any probability.
 
         Samples that all give one whole number have no spread, so they too get the error of its probability.
+        A few heavy samples understate the SD. As in Wilson's interval, a term in 1 / n then allows for two more that
+        fall anywhere within `reach`. It fades out as n nears `ENOUGH`.
         """
+        n = self.effective_samples
         if self.sd is not None and len(self.distribution) != 1:
-            return self.sd / math.sqrt(self.effective_samples)
+            return self.sd / math.sqrt(n) + 2 * self.reach * max(0.0, 1 / n - 1 / ENOUGH)
         return max(map(self.error, self.distribution))
 
 
@@ -142,16 +162,12 @@ class Tally:
     """Running totals over weighted samples, in constant memory. Fractions get shares only if they are `listed`."""
 
     def __init__(self, *, listed: bool = False) -> None:
-        self._listed = listed
         self._waiting: list[Draws] = []
         self._unread = 0
         self._first: Draws | None = None
         self._samples = 0
-        self._weighted = False
-        self._log_unit = -math.inf  # the totals below count in units of exp(this), so that weights cannot underflow
-        self._weight = self._squared_weight = self._spread = self._mean = 0.0
-        self._shares: dict[Any, float] | None = {}
-        self._numeric = True
+        self._sums = _Sums(listed)
+        self._squared: _Sums | None = None  # the same with the weights squared, once they are uneven
 
     def add(self, draws: Draws) -> None:
         """Take the next samples, which must arrive in order."""
@@ -161,23 +177,24 @@ class Tally:
             self._read(self._unread - self._unread % _BLOCK)
 
     def estimate(self) -> Estimate:
-        """What the samples so far say."""
+        """What independent samples so far say, and how far it can be trusted."""
+        return self.discounted().checked()
+
+    def discounted(self) -> Estimate:
+        """With effective samples that allow for how the weights vary with the values."""
+        found = self.weighted()
+        discount = _discount(found, self._squared.estimate()) if self._squared else 1.0
+        return replace(found, effective_samples=found.effective_samples * discount)
+
+    def weighted(self) -> Estimate:
+        """The weighted shares and moments, for a caller that works out their error by itself."""
         self._read(self._unread)
-        if self._weight == 0:
+        if self._first is None:
             raise ImpossibleError(
                 f"is impossible or too rare to sample: none of {self._samples:,} samples agrees with it"
             )
-        shares = self._shares or {}
-        order = sorted(shares, reverse=all(isinstance(value, bool) for value in shares))
-        return Estimate(
-            {label(value): min(1.0, shares[value] / self._weight) for value in order},
-            mean=self._mean if self._numeric else None,
-            sd=math.sqrt(self._spread / self._weight) if self._numeric else None,
-            method="importance sampling" if self._weighted else "sampling",
-            samples=self._samples,
-            effective_samples=self._weight**2 / self._squared_weight,
-            draws=self._first,
-        )
+        method = "importance sampling" if self._squared else "sampling"
+        return replace(self._sums.estimate(), method=method, samples=self._samples, draws=self._first)
 
     def _read(self, count: int) -> None:
         if not count:
@@ -198,13 +215,56 @@ class Tally:
                 raise SimmelError("the likelihood of the evidence is not finite in some samples")
             possible = log_weights > -np.inf
             values, log_weights = values[possible], log_weights[possible]
-            self._weighted |= bool(np.any(log_weights != 0))
+            if self._squared is None and log_weights.any():
+                self._squared = copy.deepcopy(self._sums)
         if not len(values):
             return
         if self._first is None:
             self._first = Draws(values, log_weights)
+        self._sums.add(values, log_weights)
+        if self._squared:
+            self._squared.add(values, 2 * log_weights)
+
+
+def _discount(plain: Estimate, squared: Estimate) -> float:
+    """The variance of a weighted mean is sum(w^2 (x - mean)^2) / sum(w)^2, which `squared` has the sums for.
+
+    It exceeds what the weights alone suggest when the heavy samples lie far from the mean.
+    """
+    ratios = [
+        p * (1 - p) / (squared.distribution.get(value, 0.0) * (1 - 2 * p) + p * p)
+        for value, p in plain.distribution.items()
+        if 1e-9 < p < 1 - 1e-9
+    ]
+    if plain.sd and plain.mean is not None and squared.mean is not None and squared.sd:
+        ratios.append(plain.sd**2 / (squared.sd**2 + (squared.mean - plain.mean) ** 2))
+    ratio = min([1.0, *ratios])
+    return 1.0 if ratio > 1 - 1e-9 else ratio
+
+
+class _Sums:
+    """The weight of each value, and the weighted moments."""
+
+    def __init__(self, listed: bool) -> None:
+        self._listed = listed
+        self._log_unit = -math.inf  # the totals below count in units of exp(this), so that weights cannot underflow
+        self._weight = self._squared_weight = self._spread = self._mean = 0.0
+        self._shares: dict[Any, float] | None = {}
+        self._numeric = True
+
+    def estimate(self) -> Estimate:
+        shares = self._shares or {}
+        order = sorted(shares, reverse=all(isinstance(value, bool) for value in shares))
+        return Estimate(
+            {label(value): min(1.0, shares[value] / self._weight) for value in order},
+            mean=self._mean if self._numeric else None,
+            sd=math.sqrt(self._spread / self._weight) if self._numeric else None,
+            effective_samples=self._weight**2 / self._squared_weight,
+        )
+
+    def add(self, values: NDArray[Any], log_weights: NDArray[np.float64]) -> None:
         self._rescale(float(log_weights.max()))
-        weights = np.exp(log_weights - self._log_unit) if self._weighted else log_weights + 1
+        weights = np.exp(log_weights - self._log_unit) if self._log_unit or log_weights.any() else log_weights + 1
         if not weights.any():
             return
         self._count(values, weights)

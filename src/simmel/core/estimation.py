@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import cast
 
+from simmel.core.errors import ImpossibleError
 from simmel.core.estimates import Draws, Estimate, Tally
 from simmel.core.model import Quantity, Sampling
 from simmel.core.running import in_order, progress
@@ -16,8 +17,16 @@ _SMALLEST_SHARE = 256
 def estimate(quantities: Sequence[Quantity], sampling: Sampling) -> list[Estimate]:
     """The distribution of each quantity."""
     return [
-        _in_full(found, quantity) for found, quantity in zip(_estimate(quantities, sampling), quantities, strict=True)
+        _in_full(_usable(found), quantity)
+        for found, quantity in zip(_estimate(quantities, sampling), quantities, strict=True)
     ]
+
+
+def _usable(found: Estimate) -> Estimate:
+    """One number that the evidence let through says nothing about its own error."""
+    if not found.distribution and found.samples > 2 and found.effective_samples == 1 and not found.standard_error:
+        raise ImpossibleError(f"is too rare to sample: only one of {found.samples:,} samples agrees with it")
+    return found
 
 
 def _in_full(found: Estimate, quantity: Quantity) -> Estimate:

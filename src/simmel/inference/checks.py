@@ -11,16 +11,14 @@ from simmel.core.estimates import Estimate
 from simmel.core.expressions import Values
 from simmel.inference.process import Reals
 
-ENOUGH = 100
-"""With fewer effective samples than this, the standard error is itself poorly known."""
 _VALUES_CHECKED = 10
 
 
-def reported(found: Estimate, checks: Mapping[str, Any], trouble: str | None) -> Estimate:
-    """The estimate with its diagnostics. Answers print the one called "warning"."""
-    facts = {"effective_samples": found.effective_samples, **checks, "converged": trouble is None}
-    warning = {"warning": f"{trouble}, so the error may be understated; draw more samples"} if trouble else {}
-    return dataclasses.replace(found, diagnostics=facts | warning)
+def reported(found: Estimate, checks: Mapping[str, Any], trouble: str | None = None) -> Estimate:
+    """The estimate with its diagnostics. It has converged if nothing warns of trouble."""
+    found = found.warned(trouble) if trouble else found
+    facts = {"effective_samples": found.effective_samples, **checks, "converged": "warning" not in found.diagnostics}
+    return dataclasses.replace(found, diagnostics={**facts, **found.diagnostics})
 
 
 def summaries(values: Values) -> list[Reals]:

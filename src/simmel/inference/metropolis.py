@@ -4,11 +4,11 @@ import dataclasses
 
 import numpy as np
 
-from simmel.core.estimates import Draws, Estimate, Tally
+from simmel.core.estimates import ENOUGH, Draws, Estimate, Tally
 from simmel.core.expressions import Values
 from simmel.core.model import Sampling
 from simmel.core.running import progress
-from simmel.inference.checks import ENOUGH, chain_checks, reported, summaries
+from simmel.inference.checks import chain_checks, reported, summaries
 from simmel.inference.moves import Mover
 from simmel.inference.noise import Points
 from simmel.inference.particles import Filter
@@ -69,7 +69,7 @@ def _estimate(values: Values, acceptance: float) -> Estimate:
     tally.add(Draws(values.ravel()))
     checks = [chain_checks(series) for series in summaries(values)]
     r_hat, worth = max((r for r, _ in checks), default=1.0), min((n for _, n in checks), default=float(chains))
-    found = dataclasses.replace(tally.estimate(), method="Metropolis-Hastings", effective_samples=worth)
+    found = dataclasses.replace(tally.weighted(), method="Metropolis-Hastings", effective_samples=worth)
     mixed = r_hat <= _R_HAT and (worth >= ENOUGH or not checks) and chains >= _FEWEST_CHAINS // 4
     trouble = None if mixed else f"the {chains} chains have not mixed (R-hat {r_hat:.3g}, worth {worth:.0f} samples)"
     return reported(found, {"r_hat": r_hat, "chains": chains, "acceptance": acceptance}, trouble)

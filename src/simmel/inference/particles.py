@@ -9,10 +9,10 @@ import dataclasses
 import numpy as np
 
 from simmel.core import randomness
-from simmel.core.estimates import Draws, Estimate, Tally
+from simmel.core.estimates import ENOUGH, Draws, Estimate, Tally
 from simmel.core.model import Sampling
 from simmel.core.running import progress
-from simmel.inference.checks import ENOUGH, reported, summaries
+from simmel.inference.checks import reported, summaries
 from simmel.inference.moves import Mover
 from simmel.inference.noise import Points
 from simmel.inference.process import Obstacles, Process, RareError, Reals, Runs
@@ -125,7 +125,7 @@ def particle_filter(process: Process, sampling: Sampling) -> list[Estimate]:
 def _estimate(draws: Draws, islands: np.ndarray, size: int, resamplings: int) -> Estimate:
     tally, weights = Tally(), _weights(np.asarray(draws.log_weights))
     tally.add(draws)
-    found, weights = tally.estimate(), weights / weights.sum()
+    found, weights = tally.weighted(), weights / weights.sum()
     effective_islands = float(_worth(np.bincount(islands, weights).astype(float)))
     worth = found.effective_samples if effective_islands >= _FEWEST_ISLANDS else effective_islands
     for series in summaries(draws.values) if resamplings and effective_islands >= _FEWEST_ISLANDS else ():

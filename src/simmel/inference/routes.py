@@ -3,9 +3,8 @@
 import contextlib
 
 from simmel.core.errors import SimmelError
-from simmel.core.estimates import EXACT, Estimate
+from simmel.core.estimates import ENOUGH, EXACT, Estimate
 from simmel.core.model import Sampling
-from simmel.inference.checks import ENOUGH
 from simmel.inference.enumeration import NotEnumerable, enumerate_cases
 from simmel.inference.importance import importance_sampling
 from simmel.inference.metropolis import metropolis_hastings

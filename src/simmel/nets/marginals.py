@@ -69,9 +69,7 @@ class Marginal:
         if sampling.method == EXACT:
             raise SimmelError(f"the query is too big to be exact: it needs more than {MOST_CELLS:,.0f} cells")
         (found,) = estimate([_Sampler(self)], sampling)
-        even = Estimate.of(self.states.values, [1.0] * len(self.states))  # to list every state, in the usual order
-        distribution = dict.fromkeys(even.distribution, 0.0) | dict(found.distribution)
-        return dataclasses.replace(found, distribution=distribution, method="likelihood weighting")
+        return dataclasses.replace(found, method="likelihood weighting")
 
     @functools.cached_property
     def _order(self) -> list[int]:
@@ -113,6 +111,12 @@ class _Sampler:
     @property
     def chunk(self) -> int:
         return self.marginal.chunk
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Every state, in the order of an exact answer."""
+        states = self.marginal.states
+        return tuple(Estimate.of(states.values, [1.0] * len(states)).distribution)
 
     def solve(self, sampling: Sampling) -> None:
         return None

@@ -68,7 +68,7 @@ def outcome_of(equations: Equations, contexts: Contexts) -> Estimate:
     shares = np.bincount(outcomes, contexts.weights, len(equations.target.labels))
     distribution = dict(zip(equations.target.labels, shares.tolist(), strict=True))
     method = "sampling contexts" if contexts.samples else EXACT
-    return Estimate(distribution, None, None, method, contexts.samples, contexts.effective_samples)
+    return Estimate(distribution, None, None, method, contexts.samples, contexts.effective_samples).checked()
 
 
 def averaged(

@@ -1,0 +1,50 @@
+"""Answers that rest on a handful of samples say so, and their errors cover the truth."""
+
+import numpy as np
+import pytest
+
+import simmel
+from simmel.core.estimates import Draws, Tally
+
+
+def posterior_mean(seed, seen, noise):
+    """A standard normal prior, and one normal observation."""
+    values, tally = np.random.default_rng(seed).normal(size=1000), Tally()
+    tally.add(Draws(values, -0.5 * np.square((values - seen) / noise)))
+    return tally.estimate()
+
+
+@pytest.mark.parametrize(("seen", "noise"), [(4, 0.3), (3, 0.2), (2, 0.02)])
+def test_errors_cover_the_truth_when_a_few_weights_dominate(seen, noise):
+    found = [posterior_mean(seed, seen, noise) for seed in range(100)]
+    assert sum(abs(one.mean - seen / (1 + noise**2)) < 2 * one.standard_error for one in found) >= 95
+    assert all("effective samples" in one.diagnostics["warning"] for one in found)
+
+
+def test_many_effective_samples_need_no_allowance():
+    found = posterior_mean(0, 0.5, 1)
+    assert not found.diagnostics
+    assert found.standard_error == found.sd / found.effective_samples**0.5
+
+
+def test_a_net_with_much_evidence_warns():
+    bits = {f"b{i}": {"p": 0.3} for i in range(20)}
+    signs = {f"s{i}": {"noisy_or": {f"b{i}": 0.9}, "leak": 0.02} for i in range(20)}
+    net, see = simmel.load({"kind": "net", "variables": bits | signs}), dict.fromkeys(signs, True)
+    target = " + ".join(bits)
+    exact, sampled = (simmel.predict(net, target, see, method=method) for method in ("exact", "sampling"))
+    assert abs(sampled.mean - exact.mean) < 2.5 * sampled.standard_error
+    assert list(sampled.distribution) == list(exact.distribution)
+    assert "Warning: the evidence leaves only" in str(sampled)
+
+
+def test_one_surviving_number_is_refused():
+    model = simmel.load(lambda world: world.uniform("x"))
+    draws = model.forecast("x", {}, simmel.Intervention()).sample(0, range(1000)).values
+    with pytest.raises(simmel.SimmelError, match="only one of 1,000 samples"):
+        simmel.predict(model, "x", {f"x > {np.sort(draws)[-2:].mean()}": True}, method="importance")
+
+
+def test_an_unknown_ending_lists_programs_too():
+    with pytest.raises(simmel.SimmelError, match=r"\.py"):
+        simmel.load("model.yaml")
