@@ -59,7 +59,7 @@ def test_necessity_sufficiency_needs_only_the_shared_protocol(rule, expected):
     assert simmel.explain(model, see=see, definition="necessity-sufficiency")["A"]["strength"] == pytest.approx(
         expected
     )
-    with pytest.raises(simmel.SimmelError, match=r"a plain has not.*necessity-sufficiency"):
+    with pytest.raises(simmel.SimmelError, match=r"this plain has not.*necessity-sufficiency"):
         simmel.explain(model, see=see, definition="effect-size")
 
 

@@ -34,7 +34,9 @@ def test_weights_agree_with_numpy_at_any_scale(offset):
     assert list(found.distribution.values()) == pytest.approx(np.bincount(values, weights) / weights.sum())
     assert found.mean == pytest.approx(np.average(values, weights=weights))
     assert found.sd**2 == pytest.approx(np.cov(values, aweights=weights, ddof=0))
-    assert found.effective_samples == pytest.approx(weights.sum() ** 2 / (weights**2).sum())
+    deviations = [x - np.average(x, weights=weights) for x in (values, *(values == one for one in range(4)))]
+    worth = [weights.sum() * (weights @ d**2) / (weights**2 @ d**2) for d in deviations]
+    assert found.effective_samples == pytest.approx(min(weights.sum() ** 2 / (weights**2).sum(), *worth))
     assert found.method == "importance sampling"
 
 

@@ -48,3 +48,17 @@ def test_one_surviving_number_is_refused():
 def test_an_unknown_ending_lists_programs_too():
     with pytest.raises(simmel.SimmelError, match=r"\.py"):
         simmel.load("model.yaml")
+
+
+def test_many_seen_noisy_ors_weigh_samples_instead_of_rejecting_them():
+    causes = {"a": {"p": 0.3}, "b": {"p": {"none": 0.5, "low": 0.3, "high": 0.2}}, "shield": {"p": 0.4}}
+    signs = {
+        f"s{i}": {"noisy_or": {"a": 0.02, "b == 'high'": 0.03}, "leak": 0.2, "preventers": {"shield": 0.1}}
+        for i in range(30)
+    }
+    net = simmel.load({"kind": "net", "variables": causes | signs})
+    for target in causes:
+        see = {name: i % 3 > 0 for i, name in enumerate(signs)}
+        exact, sampled = (simmel.predict(net, target, see, method=m, samples=20_000) for m in ("exact", "sampling"))
+        assert sampled.standard_error < 0.01
+        assert sampled.distribution == pytest.approx(exact.distribution, abs=4 * sampled.standard_error)

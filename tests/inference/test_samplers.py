@@ -119,7 +119,7 @@ def test_many_conditions_are_approached_in_steps():
 def test_collapsed_weights_are_reported():
     model = simmel.load(lambda world: {"y": world.normal("y", world.normal("x"), 0.01)})
     answer = simmel.predict(model, "x", {"y": 1}, method="importance")
-    assert "Warning: the weights leave only" in str(answer) and not answer.to_dict()["diagnostics"]["converged"]
+    assert "Warning: the evidence leaves only" in str(answer) and not answer.to_dict()["diagnostics"]["converged"]
     assert near(simmel.predict(model, "x", {"y": 1}), 1 / 1.0001, 0.002)
 
 

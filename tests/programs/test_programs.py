@@ -1,5 +1,6 @@
 """Programs against closed forms and nets, and what they say of bad input."""
 
+import itertools
 import math
 import random
 
@@ -212,3 +213,23 @@ def test_bad_files(tmp_path, text, message):
     (tmp_path / "mine.py").write_text(text)
     with pytest.raises(simmel.SimmelError, match=message):
         simmel.load(tmp_path / "mine.py")
+
+
+def rarely_endless(world):
+    x = world.uniform("x")
+    while x > 0.999:
+        x += 0
+
+
+def rarely_counting(world):
+    if world.uniform("x") > 0.999:
+        for _ in itertools.count():
+            pass
+
+
+@pytest.mark.parametrize("function", [rarely_endless, rarely_counting])
+def test_a_loop_that_only_rare_runs_enter_is_stopped(function, monkeypatch):
+    monkeypatch.setattr(inspection, "MOST_LINES", 20_000)
+    model = simmel.load(function)
+    with pytest.raises(simmel.SimmelError, match=r"line \d+, in rarely_\w+: one run took more than 20,000 lines"):
+        simmel.predict(model, "x", samples=20_000)

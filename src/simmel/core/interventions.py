@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from simmel.core import limits
-from simmel.core.errors import SimmelError, brief
+from simmel.core.errors import SimmelError, brief, located
 
 Names = str | Iterable[str]
 Amount = Literal["slight", "moderate"]
@@ -67,8 +67,8 @@ class Intervention:
     """Something done to a model from outside.
 
     Args:
-        do: values to set. Each is cut off from its usual causes. In a net, a value may be another intervention, which
-            stands for what the variable would have been under that one.
+        do: values to set. Each is cut off from its usual causes. In a net or a program, a value may be another
+            intervention, which stands for what the variable would have been under that one.
         remove: things to take out.
         change: things to make somewhat different, which is the `change` operation of equations 3 and 5 in
             Gerstenberg and Tenenbaum (2017). The model kind says what that means.
@@ -160,3 +160,15 @@ class Intervention:
 
 
 NOTHING = Intervention()
+
+
+def is_nested(value: Any) -> bool:
+    """Whether a value of `do` stands for "as it would have been under this other intervention"."""
+    return isinstance(value, Mapping)
+
+
+def nested_intervention(name: str, value: Mapping[str, Any]) -> Intervention:
+    with located(f"do: {name}"):
+        for key in set(value) - {"do", "remove"}:
+            raise SimmelError(f"a nested intervention has the keys do and remove, not {brief(key)}")
+        return Intervention(**value)

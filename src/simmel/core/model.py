@@ -4,7 +4,7 @@ A query never asks a model for a number. It asks for a `Quantity`, which is the 
 Shared code then solves or samples the quantity and puts error bars on it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from simmel.core import limits
@@ -56,7 +56,10 @@ class Quantity(Protocol):
 
 
 class Situation(Protocol):
-    """What actually happened, from which other worlds can be imagined: S in Gerstenberg and Tenenbaum (2017)."""
+    """What actually happened, from which other worlds can be imagined: S in Gerstenberg and Tenenbaum (2017).
+
+    It may also be `Comparable`, `Directed` or `Tunable`, and have `nests = True` if it takes nested interventions.
+    """
 
     def imagine(self, target: str, intervention: Intervention) -> Quantity:
         """The target, had the intervention been made. With an empty one, the target as it actually was."""
@@ -77,6 +80,14 @@ class Comparable(Protocol):
 
     def compare(self, target: str, first: Intervention, second: Intervention) -> Quantity:
         """Whether the target would have differed between the two interventions."""
+
+
+@runtime_checkable
+class Directed(Protocol):
+    """A situation in which some possible causes are effects of others."""
+
+    def descendants(self, cause: str, among: Sequence[str]) -> Collection[str]:
+        """Those of the names that the cause can influence. By default, `explain` does not count them as its rivals."""
 
 
 @runtime_checkable

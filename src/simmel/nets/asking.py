@@ -1,10 +1,9 @@
 """Reading a query's names, values and expressions as nodes and states of a net."""
 
 from collections.abc import Mapping
-from typing import Any
 
-from simmel.core.errors import SimmelError, brief, located, unknown
-from simmel.core.interventions import Intervention
+from simmel.core.errors import SimmelError, located, unknown
+from simmel.core.interventions import Intervention, is_nested
 from simmel.core.model import Evidence
 from simmel.nets.equations import Tabulator
 from simmel.nets.graph import Graph
@@ -76,15 +75,3 @@ def fixed_states(graph: Graph, parameters: Mapping[str, float], intervention: In
         with located("remove"):
             fixed[graph.find(name)] = graph.nodes[graph.find(name)].states.absent_index(name)
     return fixed
-
-
-def is_nested(value: Any) -> bool:
-    """Whether a value of `do` stands for "as it would have been under this other intervention"."""
-    return isinstance(value, Mapping)
-
-
-def nested_intervention(name: str, value: Mapping[str, Any]) -> Intervention:
-    with located(f"do: {name}"):
-        for key in set(value) - {"do", "remove"}:
-            raise SimmelError(f"a nested intervention has the keys do and remove, not {brief(key)}")
-        return Intervention(**value)

@@ -68,6 +68,14 @@ class Graph:
             waiting += new
         return found
 
+    def descendants(self, node: int) -> set[int]:
+        """The node and all that descend from it."""
+        found = {node}
+        for index in range(node + 1, len(self.nodes)):
+            if not found.isdisjoint(self.nodes[index].parents):
+                found.add(index)
+        return found
+
 
 def certain(outcomes: NDArray[np.integer] | NDArray[np.bool_], count: int) -> Table:
     """The table of a node whose state is a function of its parents'."""

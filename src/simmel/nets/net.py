@@ -11,10 +11,10 @@ import numpy as np
 
 from simmel.core.errors import ImpossibleError, located
 from simmel.core.estimates import Estimate, ExactRows
-from simmel.core.interventions import Intervention
+from simmel.core.interventions import Intervention, is_nested
 from simmel.core.model import Evidence, Quantity, Sampling
 from simmel.core.schema import validated
-from simmel.nets.asking import Reading, fixed_states, is_nested
+from simmel.nets.asking import Reading, fixed_states
 from simmel.nets.contraction import Reals
 from simmel.nets.description import Description
 from simmel.nets.exact import Eliminator, Query

@@ -8,9 +8,9 @@ import numpy as np
 
 from simmel.core.errors import ImpossibleError, SimmelError, located, unknown
 from simmel.core.estimates import Estimate
-from simmel.core.interventions import Intervention
+from simmel.core.interventions import Intervention, is_nested, nested_intervention
 from simmel.core.model import Evidence, Grain, Sampling
-from simmel.nets.asking import Reading, fixed_states, is_nested, nested_intervention
+from simmel.nets.asking import Reading, fixed_states
 from simmel.nets.coupling import Coupled
 from simmel.nets.exact import Eliminator
 from simmel.nets.graph import certain
@@ -45,6 +45,8 @@ class Observed:
 
     With `afterwards`, the evidence is about the imagined world instead, as it is for `predict`.
     """
+
+    nests = True
 
     def __init__(self, net: "Net", see: Evidence, assume: str | None, *, afterwards: bool = False) -> None:
         if assume not in (None, "ordered"):
@@ -87,6 +89,11 @@ class Observed:
             for name, node in variables.items()
             if node not in named and (node in upstream or reading.graph.nodes[node].states.absent is not None)
         ]
+
+    def descendants(self, cause: str, among: Sequence[str]) -> set[str]:
+        graph = self.net.graph
+        below = graph.descendants(graph.find(cause))
+        return {name for name in among if graph.find(name) in below}
 
     def check_causes(self, names: Sequence[str]) -> None:
         for name in names:

@@ -1,7 +1,7 @@
 """An imagined world of a program, which keeps the noise of the actual one."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -17,11 +17,20 @@ Coupling = Literal["ordered", "reversed", "independent"]
 class Imagined(Trace):
     """Evidence, the program's own included, is about the actual world, and so counts for nothing here.
 
-    The names of the choices whose distributions have changed are added to `disturbed`.
+    The names of the choices whose distributions have changed are added to `disturbed`. `lenders` are the imagined
+    worlds from which this one borrows values, so that it must agree with them too.
     """
 
-    def __init__(self, actual: Trace, setting: Setting, couplings: Mapping[str, Coupling], disturbed: set[str]) -> None:
+    def __init__(
+        self,
+        actual: Trace,
+        setting: Setting,
+        couplings: Mapping[str, Coupling],
+        disturbed: set[str],
+        lenders: Sequence[Trace] = (),
+    ) -> None:
         super().__init__(actual.lanes, setting)
+        self._lenders = lenders
         self._actual, self._couplings, self._disturbed = actual, couplings, disturbed
 
     def choose(self, name: str, distribution: Distribution, observed: Any = UNSEEN) -> Any:
@@ -35,20 +44,26 @@ class Imagined(Trace):
         return super().unchanged(name, distribution, value) if was is None else was.value
 
     def draw(self, name: str, distribution: Distribution, where: Any = True) -> Any:
-        was = self._actual.entry(name)
-        if was is None or was.distribution is None:
+        entries = [world.entry(name) for world in (self._actual, *self._lenders)]
+        drawn = [(entry, entry.distribution) for entry in entries if entry and entry.distribution]
+        if not drawn:
             return super().draw(name, distribution)
-        same = _same(was.distribution, distribution)
-        if self.lanes.always(same):
-            return was.value
+        sames = [_same(old, distribution) for _, old in drawn]
+        for (was, _), same in zip(drawn, sames, strict=True):
+            if self.lanes.always(same):
+                return was.value
         self._disturbed.add(name)
-        value = self._coupled(name, was, was.distribution, distribution, np.logical_not(same))
-        return self.lanes.pick(self.lanes.wrap(same), was.value, value)
+        value = self._coupled(name, *drawn[0], distribution, np.logical_not(functools.reduce(np.logical_or, sames)))
+        for (was, _), same in zip(drawn, sames, strict=True):
+            value = self.lanes.pick(self.lanes.wrap(same), was.value, value)
+        return value
 
     def _coupled(self, name: str, was: Entry, old: Distribution, new: Distribution, where: Any) -> Any:
         coupling, invertible = self._couplings.get(name, "ordered"), old.family.invertible and new.family.invertible
         if coupling == "independent" or not invertible:
-            return super().draw(name if coupling == "ordered" else f"{name}/{coupling}", new, where)
+            return super().draw(
+                name if coupling == "ordered" else f"{name}/{coupling}" + "'" * len(self._lenders), new, where
+            )
         sign = -1 if coupling == "reversed" else 1
         if isinstance(old.family, Normal) and isinstance(new.family, Normal):
             (mean, sd), (new_mean, new_sd) = old.numbers, new.numbers

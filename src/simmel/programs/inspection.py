@@ -33,6 +33,8 @@ _MUTATORS = {
     "clear",
 }
 _MUTATORS |= {"update", "setdefault", "sort", "reverse", "next", "send", "setattr", "write", "heappush", "heappop"}
+_ENDLESS = {"count", "cycle", "repeat", "iter", "append", "extend"}
+"""Names that can keep a `for` loop going for ever."""
 MOST_LINES = 20_000_000
 _pure: dict[types.CodeType, bool] = {}
 
@@ -102,6 +104,19 @@ def _has_effects(code: types.CodeType) -> bool:
     )
 
 
+@functools.lru_cache(maxsize=4096)
+def _may_not_end(code: types.CodeType) -> bool:
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    loops = {step.argval for step in steps if "JUMP_BACKWARD" in step.opname}
+    counted = sum(step.opname == "FOR_ITER" for step in steps)
+    return len(loops) > counted or (counted > 0 and not _ENDLESS.isdisjoint(code.co_names))
+
+
+def may_not_end(function: Callable[..., Any]) -> bool:
+    """Whether it has a loop of no fixed length, so that every run has to be `watched`."""
+    return any(map(_may_not_end, _reachable(function)))
+
+
 def takes_batches(function: Callable[..., Any]) -> bool:
     """False if the code could tell a batch from a value: by `is`, by `type`, or by catching errors."""
     return not any(map(_sees_through, _reachable(function)))
@@ -129,13 +144,13 @@ def blamed(error: Exception, source: str | None) -> SimmelError:
 
 
 @contextmanager
-def watched() -> Iterator[None]:
-    """Stop a loop that makes no choices and never ends. It stands aside for a debugger."""
-    lines = itertools.count()
+def watched(share: float = 1.0) -> Iterator[None]:
+    """Stop a loop that makes no choices and never ends, at a share of the limit. It stands aside for a debugger."""
+    lines, most = itertools.count(), round(share * MOST_LINES)
 
     def count(frame: types.FrameType, event: str, _: object) -> Any:
-        if next(lines) > MOST_LINES:
-            raise SimmelError(f"one run took more than {MOST_LINES:,} lines of Python; does it ever end?")
+        if next(lines) > most:
+            raise SimmelError(f"one run took more than {most:,} lines of Python; does it ever end?")
         return count if event != "call" or _is_users(frame.f_code.co_filename) else None
 
     before = sys.gettrace()

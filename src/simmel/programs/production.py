@@ -46,12 +46,17 @@ def production_differs(
     held = frozenset(name for name in others if not actual.value(name))
 
     @functools.cache
-    def survives(removed: frozenset[str], plan: bool = False) -> bool:
-        base = setting if plan else Setting()
-        return not differs(actual, imagine(replace(base, remove=base.remove | held | removed)), target)
+    def survives(removed: frozenset[str]) -> bool:
+        return survives_under(Setting(), removed)
 
+    def survives_under(plan: Setting, removed: frozenset[str]) -> bool:
+        return not differs(actual, imagine(replace(plan, remove=plan.remove | held | removed)), target)
+
+    # A change too small to alter the outcome still alters its fine grain, if the thing changed helped produce it.
+    plans = [setting, Setting(remove=setting.change)] if setting.change else [setting]
     spare = [name for name in others if name not in held and not altered([name]) and survives(frozenset([name]))]
-    return any(not survives(removed, plan=True) for removed in _largest_sets(spare, survives))
+    sets = _largest_sets(spare, survives)
+    return any(not survives_under(plan, removed) for removed in sets for plan in plans)
 
 
 def _largest_sets(spare: list[str], survives: Callable[[frozenset[str]], bool]) -> Iterable[frozenset[str]]:

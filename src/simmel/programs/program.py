@@ -6,15 +6,16 @@ import sys
 import types
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from simmel.core.errors import SimmelError, brief
 from simmel.core.estimates import Estimate
-from simmel.core.interventions import Intervention
+from simmel.core.interventions import Intervention, is_nested
 from simmel.core.model import Evidence, Quantity, Sampling
 from simmel.inference.routes import METHODS
-from simmel.programs.inspection import blamed, takes_batches
+from simmel.programs.inspection import blamed, may_not_end, takes_batches, watched
 from simmel.programs.lanes import One
 from simmel.programs.naming import Reference, name_of
 from simmel.programs.quantities import Reading, target_value
@@ -26,6 +27,8 @@ from simmel.programs.world import World
 
 RESULT = "result"
 """The name of what the function returns, unless that is a mapping."""
+_BATCH_SHARE = 0.02
+"""The lines of a batch are slow, so it gets this share of the limit on them before its runs are made singly."""
 
 
 class Program:
@@ -44,6 +47,7 @@ class Program:
         self, function: Callable[..., Any], target: str | None = None, source: str | None = None, arrays: bool = True
     ) -> None:
         self.function, self.source, self.parameters = function, source, _parameters(function)
+        self._may_not_end = may_not_end(function)
         self.trials = check_repeatable(self)
         self.target = target or getattr(function, "target", RESULT if RESULT in self.trials[0] else None)
         self.arrays = arrays and takes_batches(function) and routes_agree(self, self.trials)
@@ -57,7 +61,8 @@ class Program:
         """Call the function once."""
         arguments = {name: trace.note(name, default) for name, default in self.parameters.items()}
         try:
-            result = self.function(World(trace), **arguments)
+            with watched(1 if type(trace.lanes) is One else _BATCH_SHARE) if self._may_not_end else nullcontext():
+                result = self.function(World(trace), **arguments)
         except CancelledError:
             raise
         except Exception as error:
@@ -73,6 +78,13 @@ class Program:
     def runner(self, setting: Setting, read: Reader) -> Runner:
         return Runner(self, setting, read, FEWEST_TOGETHER if self.arrays else math.inf)
 
+    def nested(self, intervention: Intervention) -> list[str]:
+        """The names that `do` sets to another intervention. A mapping given for a parameter is just a mapping."""
+        mappings = {name: value for name, value in intervention.do.items() if is_nested(value)}
+        return [
+            name for name, value in mappings.items() if name not in self.parameters and {*value} <= {"do", "remove"}
+        ]
+
     def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Quantity:
         return self.posterior([target], see, intervention)[target]
 
@@ -80,6 +92,8 @@ class Program:
         self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention
     ) -> dict[str, Quantity]:
         """Each target's own distribution, all from one run of a sampler."""
+        for name in self.nested(intervention):
+            raise SimmelError(f"do: {name}: in a program, only counterfactual takes a nested intervention")
         setting = Setting.of(see, intervention)
         check_names(self, [setting], wanted_by(setting, targets or ()))
         if targets is None:

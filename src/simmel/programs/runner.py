@@ -1,5 +1,6 @@
 """A program and a question, as a `Process` for the samplers."""
 
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -46,12 +47,10 @@ class Runner:
 
     def _run(self, lanes: Lanes) -> None:
         trace = Trace(lanes, self.setting)
-        try:
+        with contextlib.suppress(Stopped):
             self.program.run(trace)
             trace.close()
             lanes.finish(self.read(trace) if lanes.ledger.stage is None else [])
-        except Stopped:
-            return
 
     def _together(self, ledger: Ledger, lanes: Ints) -> list[Ints]:
         """Run a batch, and give the groups that must start again. Single runs show whether an error is real."""

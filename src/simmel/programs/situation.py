@@ -1,14 +1,16 @@
 """What is known to have happened in a program, and the worlds that can be imagined from it."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simmel.core.errors import NotIdentifiedError, unknown
+from simmel.core.errors import NotIdentifiedError, SimmelError, unknown
 from simmel.core.estimates import Estimate
-from simmel.core.interventions import NOTHING, Intervention
+from simmel.core.interventions import NOTHING, Intervention, nested_intervention
 from simmel.core.model import Evidence, Grain, Sampling
 from simmel.inference.routes import solve
 from simmel.programs.batch import kind_of, raw
@@ -16,7 +18,7 @@ from simmel.programs.imagining import Coupling, Imagined
 from simmel.programs.naming import Reference, name_of
 from simmel.programs.production import Imagine, differs, production_differs
 from simmel.programs.quantities import Reading, target_value
-from simmel.programs.survey import check_names, usual_values, wanted_by
+from simmel.programs.survey import check_names, look_over, usual_values, wanted_by
 from simmel.programs.trace import Setting, Trace
 
 if TYPE_CHECKING:
@@ -30,6 +32,8 @@ _MOST_SUSPECTS, _VALUES_COMPARED = 6, 20
 
 class Observed:
     """The situation of a program. Every source of noise keeps its actual value in an imagined world."""
+
+    nests = True
 
     def __init__(self, program: "Program", see: Evidence, assume: str | None) -> None:
         if assume not in (None, "ordered"):
@@ -62,10 +66,30 @@ class Observed:
     def check_causes(self, names: Sequence[str]) -> None:
         check_names(self.program, [self.setting], [("", Reference(name_of(name), None)) for name in names])
 
+    def descendants(self, cause: str, among: Sequence[str]) -> set[str]:
+        """The names that removing or changing the cause is found to alter, with the evidence or without."""
+        found, edited = set[str](), frozenset([name_of(cause)])
+
+        def read(actual: Trace) -> list[Any]:
+            for setting in (Setting(remove=edited), Setting(change=edited, slight=True)):
+                self.program.run(world := Imagined(actual, setting, {}, set()))
+                altered = {name: differs(actual, world, Reference(name, None)) for name in among if name not in found}
+                found.update(name for name, runs in altered.items() if np.any(raw(runs)))
+            return []
+
+        look_over(self.program, self.setting, read)
+        if self.setting.see:
+            with contextlib.suppress(SimmelError):  # the edits need not make sense in runs that the evidence rules out
+                look_over(self.program, Setting(), read)
+        return found
+
     def _checked(self, target: str, intervention: Intervention) -> Setting:
-        setting = Setting.of({}, intervention)
-        check_names(self.program, [setting, self.setting], wanted_by(setting, [target]))
-        return setting
+        nested = {name: nested_intervention(name, intervention.do[name]) for name in self.program.nested(intervention)}
+        plain = Setting.of({}, intervention)
+        borrowed = {name_of(name): self._checked(name, other) for name, other in nested.items()}
+        trial = replace(plain, do={name: value for name, value in plain.do.items() if name not in borrowed})
+        check_names(self.program, [trial, self.setting], wanted_by(plain, [target]))
+        return replace(plain, borrowed=borrowed)
 
 
 class Twin(Reading):
@@ -76,11 +100,15 @@ class Twin(Reading):
         super().__init__(situation.program.runner(situation.setting, lambda actual: [self._under({}, actual)]))
 
     def _under(self, couplings: Mapping[str, Coupling], actual: Trace) -> Any:
-        def imagine(setting: Setting) -> Trace:
-            self._situation.program.run(world := Imagined(actual, setting, couplings, self._disturbed))
+        def imagine(setting: Setting, lenders: list[Trace]) -> Trace:
+            lent = {name: _lent(imagine(other, lenders), name) for name, other in setting.borrowed.items()}
+            setting = replace(setting, do={**setting.do, **lent}) if lent else setting
+            world = Imagined(actual, setting, couplings, self._disturbed, tuple(lenders))
+            self._situation.program.run(world)
+            lenders.append(world)
             return world
 
-        return self._read(actual, imagine)
+        return self._read(actual, lambda setting: imagine(setting, []))
 
     def solve(self, sampling: Sampling) -> Estimate:
         found = super().solve(sampling)
@@ -101,6 +129,12 @@ class Twin(Reading):
 
         estimates = solve(self._situation.program.runner(self._situation.setting, gaps), sampling)
         return any(abs(gap.mean or 0) > _ROUNDING + _TEST_ERRORS * gap.standard_error for gap in estimates)
+
+
+def _lent(world: Trace, name: str) -> Any:
+    if (entry := world.entry(name)) is None:
+        raise SimmelError(f"do: under the nested intervention, some runs never make {name}; define it in every branch")
+    return entry.value
 
 
 def _features(value: Any, found: Estimate) -> list[Any]:

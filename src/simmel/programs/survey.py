@@ -17,7 +17,7 @@ from simmel.programs.batch import kind_of
 from simmel.programs.inspection import watched
 from simmel.programs.lanes import Block, Ledger, One, Stopped
 from simmel.programs.naming import Reference
-from simmel.programs.runner import Runner
+from simmel.programs.runner import Reader, Runner
 from simmel.programs.trace import UNSEEN, Setting, Trace
 
 if TYPE_CHECKING:
@@ -136,11 +136,16 @@ def usual_values(program: "Program", setting: Setting) -> dict[str, Any]:
         lacking.update(name for name in first if name not in lacking and not trace.has(name))
         return []
 
+    look_over(program, setting, read)
+    return {name: value for name, value in first.items() if name not in lacking}
+
+
+def look_over(program: "Program", setting: Setting, read: Reader) -> None:
+    """Hand `read` every case if they are few, and otherwise a sample."""
     try:
         enumerate_cases(program.runner(setting, read), *AFFORDABLE)
     except NotEnumerable:
         program.runner(setting, read)(Fresh(0, range(_MORE_RUNS // 4)))
-    return {name: value for name, value in first.items() if name not in lacking}
 
 
 def wanted_by(setting: Setting, targets: Sequence[str] = ()) -> Wanted:

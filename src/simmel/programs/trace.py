@@ -52,6 +52,8 @@ class Setting:
     remove: frozenset[str] = frozenset()
     change: frozenset[str] = frozenset()
     slight: bool = False
+    borrowed: Mapping[str, "Setting"] = field(default_factory=dict)
+    """The names in `do` that take the value they would have had under another setting."""
 
     @classmethod
     def of(cls, see: Mapping[str, Any], plan: Intervention) -> "Setting":

@@ -73,6 +73,10 @@ class _Contrast:
             raise _UndefinedError(f"no case has {' and '.join(map(str, given))}")
 
     def _with_mediators_under(self, other: Intervention) -> Intervention:
+        if not getattr(self.worlds.situation(), "nests", False):
+            raise _UndefinedError(
+                f"this {self.worlds.model.kind} has no nested interventions, unlike a net or a program"
+            )
         return Intervention(dict.fromkeys(self.mediators, other))
 
     def total(self) -> Interval:

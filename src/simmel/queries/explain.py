@@ -6,7 +6,7 @@ from typing import Any
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.estimation import estimate
 from simmel.core.interventions import Intervention, Names, assignments, names
-from simmel.core.model import Evidence, Model, Sampling, Situation
+from simmel.core.model import Directed, Evidence, Model, Sampling, Situation
 from simmel.core.structural import Structural
 from simmel.queries.accounts import ACCOUNTS
 from simmel.queries.accounts.attribution import Attribution
@@ -52,7 +52,8 @@ def explain(
         contrast: the value that the target must take instead, for the hp definitions and responsibility.
         stability: for "effect-size", the chance that a source of noise keeps its actual value. Default: 0.7.
 
-    In a scene, both lists default to the movable bodies that the target does not name.
+    In a scene, both lists default to the movable bodies that the target does not name. In a net or a program, a
+    candidate's default alternatives leave out its own descendants.
     """
     sampling, see, definition = (
         Sampling.checked(samples, seed, workers, method),
@@ -86,10 +87,18 @@ def _attribute(inquiry: Inquiry) -> Attribution:
     if account.structural and not isinstance(inquiry.situation, Structural):
         general = ", ".join(name for name, other in ACCOUNTS.items() if not other.structural)
         raise SimmelError(
-            f"definition {question.definition} needs structural equations, which a net has and a {question.model.kind} "
-            f"has not; try 2017 or 2021, or if the candidates are discrete variables, {general}"
+            f"definition {question.definition} needs structural equations, which a net has and this "
+            f"{question.model.kind} has not; try 2017 or 2021, or if the candidates are discrete variables, "
+            f"{general}"
         )
     return Attribution(question, account, account.judge(inquiry))
+
+
+def _rivals(situation: Situation, cause: str, alternatives: Sequence[str], *, named: bool) -> list[str]:
+    """The alternatives to one cause. Unless the user named them, what only passes its effect on is not one."""
+    others = [other for other in alternatives if other != cause]
+    passing = situation.descendants(cause, others) if others and not named and isinstance(situation, Directed) else ()
+    return [other for other in others if other not in passing]
 
 
 def _simulate(
@@ -103,7 +112,7 @@ def _simulate(
     target, sampling, definition = question.target, question.sampling, question.definition
     usual = situation.causes(target)
     candidates = usual if candidates is None else candidates
-    alternatives = usual if alternatives is None else alternatives
+    named, alternatives = alternatives is not None, usual if alternatives is None else alternatives
     if not candidates and usual:
         raise SimmelError(f"candidates: the list is empty; leave it out to judge {', '.join(usual)}")
     if not candidates:
@@ -115,7 +124,8 @@ def _simulate(
     if not actual.distribution:
         raise SimmelError(f"target: {target} is continuous, but explain needs an outcome, such as '{target} > 0'")
 
-    aspects = {c: aspects_of(c, [other for other in alternatives if other != c], definition) for c in candidates}
+    rivals = {c: _rivals(situation, c, alternatives, named=named) for c in candidates}
+    aspects = {c: aspects_of(c, rivals[c], definition) for c in candidates}
     contrasts = list({contrast: None for cause in aspects.values() for part in cause.values() for contrast, _ in part})
     found = estimate([contrast.quantity(situation, target) for contrast in contrasts], sampling)
     estimates = dict(zip(contrasts, found, strict=True))
@@ -125,6 +135,7 @@ def _simulate(
         {cause: measured | {"score": score(measured, weights)} for cause, measured in measures.items()},
         actual,
         tuple(alternatives),
+        rivals,
         weights,
         found,
         situation,

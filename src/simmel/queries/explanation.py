@@ -25,6 +25,7 @@ class Explanation(Report):
     measures: Mapping[str, Mapping[str, Measure]]
     actual: Estimate
     alternatives: tuple[str, ...]
+    alternatives_to: Mapping[str, Sequence[str]]
     weights: Mapping[str, float]
     estimates: Sequence[Estimate]
     situation: Situation
@@ -63,6 +64,7 @@ class Explanation(Report):
             "standard_errors": errors,
             "standard_error": max(row[name] for row in errors.values() for name in ASPECTS),
             "alternatives": list(self.alternatives),
+            "alternatives_to": {cause: list(others) for cause, others in self.alternatives_to.items()},
             "weights": dict(self.weights),
             **provenance(self.estimates, question.sampling, question.definition),
         }

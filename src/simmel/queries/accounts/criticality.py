@@ -51,6 +51,7 @@ def expected_pivotality(inquiry: Inquiry) -> Judgment:
 
 def necessity(inquiry: Inquiry) -> Judgment:
     """1 - P(success, were the player to fail) / P(success, were the player to pass)."""
+    inquiry.insist_on_prior()
     players, actual = inquiry.variables(), inquiry.actual()
     success = _success(actual.distribution, inquiry.question.target)
     with located("candidates"):
@@ -64,7 +65,11 @@ def _necessity(inquiry: Inquiry, name: str, success: str) -> Row:
         return Measure(found.distribution.get(success, 0.0), found.error(success))
 
     removed = inquiry.prior(name, intervention=Intervention(remove=name))
-    passing = without(inquiry.prior(name), max(removed, key=removed.__getitem__))
+    absent = max(removed, key=removed.__getitem__)
+    if removed[absent].value < 1 - 1e-9 or not (passing := without(inquiry.prior(name), absent)):
+        raise SimmelError(
+            f"candidates: {name} cannot be a player, who has one absent state and some others; try expected-pivotality"
+        )
     passes = total(share.times(chance(Intervention({name: value_of(label)}))) for label, share in passing.items())
     fails = chance(Intervention(remove=name))
     critical = complement(ratio(fails, passes)) if passes.value else None

@@ -64,7 +64,8 @@ class Inquiry:
 
     def variables(self) -> Sequence[str]:
         """The candidates, once it is clear that each is a variable with a few values."""
-        candidates, model = self.chosen(self.situation.causes(self.question.target)), self.question.model
+        usual, model = self.situation.causes(self.question.target), self.question.model
+        candidates = self.chosen(usual if self.candidates is not None else [*filter(self._is_variable, usual)] or usual)
         for name in candidates:
             try:
                 self.prior(name)
@@ -79,6 +80,22 @@ class Inquiry:
                 ) from None
         self.situation.contrast(self.question.target, NOTHING, "coarse")  # refuses a list of several targets
         return candidates
+
+    def _is_variable(self, name: str) -> bool:
+        """Whether it has values to ask about, unlike a thing that can only be removed."""
+        try:
+            self.question.model.forecast(name, {}, NOTHING)
+        except SimmelError:
+            return False
+        return True
+
+    def insist_on_prior(self) -> None:
+        """Refuse a model that has evidence built in, since `prior` could not leave that out."""
+        if getattr(self.question.model, "path", None):
+            raise SimmelError(
+                f"path: definition {self.question.definition} needs what was likely before any step was seen. "
+                "Give the evidence with see, and an empty path, or try 2017, 2021 or expected-pivotality"
+            )
 
     def solved(self, quantity: Quantity) -> Estimate:
         (found,) = estimate([quantity], self.question.sampling)

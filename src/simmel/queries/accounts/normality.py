@@ -27,6 +27,7 @@ _NUMBERS = ("normality", "necessity", "sufficiency", "strength")
 
 
 def judge(inquiry: Inquiry) -> Judgment:
+    inquiry.insist_on_prior()
     names, actual = inquiry.variables(), inquiry.actual()
     candidates, rows = [_Candidate(inquiry, name) for name in names], {}
     with progress("Judging", len(candidates)) as advance:
