@@ -7,6 +7,7 @@ from simmel.core.errors import NotIdentifiedError, SimmelError
 from simmel.core.version import __version__
 
 if TYPE_CHECKING:
+    from simmel import towers
     from simmel.clips import simulate
     from simmel.core.interventions import Intervention
     from simmel.examples import example
@@ -38,6 +39,7 @@ __all__ = [
     "replicate",
     "save",
     "simulate",
+    "towers",
 ]
 
 _HOMES = {
@@ -60,6 +62,8 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         """Import each name on first use, so that `import simmel` and `simmel --help` cost next to nothing."""
+        if name == "towers":
+            return importlib.import_module("simmel.towers")
         if name not in _HOMES:
             raise AttributeError(f"module 'simmel' has no attribute {name!r}")
         globals()[name] = getattr(importlib.import_module(f"simmel.{_HOMES[name]}"), name)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from simmel.cli import causes, converting, queries, scenes, studies
+from simmel.cli import causes, converting, queries, scenes, studies, towers
 from simmel.core.errors import SimmelError
 from simmel.core.version import __version__
 
@@ -42,6 +42,9 @@ for command in (
     causes.effects,
     causes.reason,
     scenes.simulate,
+    towers.tower,
+    towers.falls,
+    towers.responsibility,
     converting.convert,
     examples,
 ):
