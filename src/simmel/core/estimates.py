@@ -19,6 +19,8 @@ _BLOCK = 1 << 16
 """Samples are added up in blocks of this size however they arrive, so that sums round the same way every time."""
 _LARGEST = 1e140
 """Squares of values below this can be added up without overflow."""
+_ENOUGH_KEPT, _MOST_KEPT, _NEGLIGIBLE = 10_000, 1 << 19, 20
+"""Draws are kept until they are worth the first of these or number the second, unless lighter by the third in logs."""
 _MOST_VALUES = 1000
 """A whole-number target with more values than this gets a mean and SD only."""
 
@@ -110,6 +112,16 @@ class Estimate:
         """The 95% Wilson interval of one value's probability."""
         p = self.distribution.get(value, 0.0)
         return (p, p) if self.is_exact else wilson(p, self.effective_samples, z)
+
+    @property
+    def credible_interval(self) -> tuple[float, float] | None:
+        """For a continuous quantity, the range that leaves 2.5% of its probability on either side."""
+        if self.distribution or self.mean is None or self.draws is None:
+            return None
+        values, log_weights = self.draws
+        weights = None if log_weights is None else np.exp(log_weights - log_weights.max())
+        low, high = np.quantile(values, [0.025, 0.975], weights=weights, method="inverted_cdf")
+        return float(low), float(high)
 
     def error(self, value: str) -> float:
         """The standard error of one value's probability, as half of the Wilson interval at one SD."""
@@ -219,11 +231,19 @@ class Tally:
                 self._squared = copy.deepcopy(self._sums)
         if not len(values):
             return
-        if self._first is None:
-            self._first = Draws(values, log_weights)
+        self._keep(values, log_weights)
         self._sums.add(values, log_weights)
         if self._squared:
             self._squared.add(values, 2 * log_weights)
+
+    def _keep(self, values: NDArray[Any], log_weights: NDArray[np.float64]) -> None:
+        """Keep the first block, and more for as long as uneven weights leave too few samples for a quantile."""
+        if self._first is None:
+            self._first = Draws(values, log_weights)
+        elif values.dtype.kind == "f" and self._sums.estimate().effective_samples < _ENOUGH_KEPT:
+            weighty = log_weights > log_weights.max() - _NEGLIGIBLE
+            if len(self._first.values) < _MOST_KEPT:
+                self._first = _joined([self._first, Draws(values[weighty], log_weights[weighty])])
 
 
 def _discount(plain: Estimate, squared: Estimate) -> float:

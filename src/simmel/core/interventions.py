@@ -1,6 +1,7 @@
 """Interventions, as values that can be printed, compared, combined and saved."""
 
 import json
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -28,7 +29,7 @@ def names(argument: str, given: Names | None) -> tuple[str, ...]:
 
 
 def assignments(argument: str, given: Mapping[str, Any] | None) -> dict[str, Any]:
-    """Read an argument that maps names to values. Arrays, series and tuples become lists."""
+    """Read an argument that maps names to values. Arrays, series and tuples become lists, and frames columns."""
     if given is None:
         return {}
     found = dict(given.items()) if hasattr(given, "items") else None
@@ -40,6 +41,12 @@ def assignments(argument: str, given: Mapping[str, Any] | None) -> dict[str, Any
 def _plain(value: Any) -> Any:
     if isinstance(value, Intervention):
         return value.to_dict()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "columns"):
+        value = value.astype(object).where(value.notna(), None).to_dict("list")
+    if isinstance(value, dict):
+        return {key: _plain(entry) for key, entry in value.items()}
     if not isinstance(value, list | tuple):
         return value.tolist() if hasattr(value, "tolist") else value
     if set(map(type, value)) <= _PLAIN:

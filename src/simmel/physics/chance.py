@@ -32,9 +32,8 @@ class Chance(NamedTuple):
             for name, own in streams.items()
         }
 
-    def only(self, index: int) -> "Chance":
-        one = slice(index, index + 1)
-        return Chance(self.seed, self.samples[one], {name: draws[one] for name, draws in self.chosen.items()})
+    def part(self, some: slice) -> "Chance":
+        return Chance(self.seed, self.samples[some], {name: draws[some] for name, draws in self.chosen.items()})
 
 
 def prior_stream(name: str) -> str:

@@ -13,6 +13,7 @@ LONGEST_DURATION = 3600
 MOST_MOVERS = 1000
 MOST_THINGS = 2000
 MOST_CORNERS = 500
+MOST_TRIALS = 50
 
 INSIDE = "in "
 """Before a container's name in a watched pair, this stands for the space that it holds."""
@@ -69,6 +70,26 @@ class Noise(Section):
     leaving_mean: Annotated[NonNegative, Field(le=10)] = 1.0  # of a factor on the speed, before it is cut at zero
     leaving_sd: Annotated[NonNegative, Field(le=10)] = 0.0
     leaving_bodies: Annotated[list[str], Field(min_length=1)] | None = None  # all, unless stated
+
+
+class Senses(Section):
+    """The standard deviations of what `see` reports."""
+
+    position: NonNegative = 0.0
+    velocity: NonNegative = 0.0
+    weber: Fraction = 0.0  # a velocity's grows by this share of its size
+    angle: NonNegative = 0.0  # degrees
+    sound: NonNegative = 0.0  # seconds
+    lapse: Annotated[NonNegative, Field(lt=1)] = 0.01  # the chance of missing a sound, and the number imagined in a run
+
+
+class Earlier(Section):
+    """A trial that was watched before: the scene with these changes, and what was seen of it."""
+
+    see: Annotated[dict[str, Any], Field(min_length=1)]
+    do: dict[str, Any] = {}
+    remove: list[str] = []
+    bodies: dict[str, Any] | None = None
 
 
 class Material(Section):
@@ -175,6 +196,7 @@ class Region(Shape):
     by: Literal["overlap", "centre"] = "overlap"
     """A body is inside if any part of it is, or only if its centre is."""
     sticky: StrictBool = False
+    occludes: StrictBool = False
 
 
 class Teleport(Region):
@@ -260,6 +282,8 @@ class Description(Header):
     pushes: Annotated[dict[Name, Push], Field(max_length=MOST_THINGS)] = {}
     outcomes: dict[Name, str] = {}
     priors: dict[str, Uncertain] = {}
+    senses: Senses = Field(default_factory=Senses)
+    earlier: Annotated[list[Earlier], Field(max_length=MOST_TRIALS)] = []
     recording: Any = None
     events: Any = None
 

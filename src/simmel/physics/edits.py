@@ -6,7 +6,7 @@ from typing import Any
 
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.schema import number
-from simmel.physics.description import SHAPES, Body, Description, Material, Noise, coordinates
+from simmel.physics.description import SHAPES, Body, Description, Material, Noise, Senses, coordinates
 from simmel.physics.packing import Layout
 
 _SETTINGS = ("duration", "gravity", "step", "bounce_threshold", "solver", "sleep", "approximation")
@@ -33,6 +33,7 @@ def settable(description: Description) -> list[str]:
     """Every name that `do` accepts."""
     names = [*description.parameters, *_SETTINGS, *description.outcomes, "jolt.speed", "jolt.tilt"]
     names += [f"material.{key}" for key in Material.model_fields] + [f"noise.{key}" for key in Noise.model_fields]
+    names += [f"senses.{key}" for key in Senses.model_fields]
     return [f"{name}.{key}" for name in _entries(description) for key in _properties(description, name)] + names
 
 
@@ -76,7 +77,7 @@ def edited(content: Mapping[str, Any], description: Description, do: Mapping[str
             content["outcomes"] = {**content["outcomes"], name: repr(do[name])}
         elif name in _SETTINGS:
             content[name] = do[name]
-        elif key and owner in ("material", "noise", "jolt"):
+        elif key and owner in ("material", "noise", "jolt", "senses"):
             content[owner] = {**content.get(owner, {}), key: do[name]}
         else:
             raise unknown("name", name, settable(description))

@@ -73,9 +73,6 @@ class Reader:
 
     def __call__(self, seed: int, samples: range) -> list[Values]:
         final = self.world.finish(seed, samples, self.rows)
-        if self.world.precision == np.float32:  # a value that never changed gets its digits back
-            template = self.world.template[self.rows, None]
-            final = np.where(final == template.astype(np.float32), template, final)
         return self.readings(final, Chance(seed, samples).values(self.world.priors))
 
     def readings(self, final: Values, drawn: Mapping[str, Values] | None = None) -> list[Values]:

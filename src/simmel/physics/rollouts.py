@@ -21,6 +21,27 @@ _SEEN_DIGITS = 1e-4
 """A number that was seen matches to this share of its size, or of the smallest radius."""
 
 
+def agreement(stage: Stage, text: str, values: Values, seen: Any, countable: bool) -> Values:
+    """Which values are the one that was seen. A fraction can be seen exactly only if its values are `countable`."""
+    if values.dtype == bool:
+        if not isinstance(seen, int | float) or seen not in (0, 1):
+            raise SimmelError(f"see: {text} is true or false, not {brief(seen)}")
+    elif isinstance(seen, bool) or not isinstance(seen, str if values.dtype.kind == "U" else int | float):
+        raise SimmelError(f"see: {text} cannot be {brief(seen)}")
+    if isinstance(seen, int | float) and seen not in (math.inf, -math.inf):
+        with located(f"see: {text}"):
+            number(+seen, {})
+    if values.dtype.kind != "f":
+        return np.asarray(values == seen)
+    if not countable:
+        raise SimmelError(
+            f"see: under noise, {text} is never exactly {brief(seen)}; "
+            f"see a comparison instead, such as 'abs({text.partition('@')[0]} - {seen}) < 1' being true, "
+            f'or give the noise in seeing it, in [senses] or as {{"value": {seen}, "sd": 1}}'
+        )
+    return np.asarray(np.isclose(values, seen, _SEEN_DIGITS, _SEEN_DIGITS * stage.layout.smallest_size))
+
+
 class Sighting:
     """Evidence about a scene: expressions, and the values that they had."""
 
@@ -34,23 +55,8 @@ class Sighting:
         return [self._agrees(expression, end) for expression in self.expressions]
 
     def _agrees(self, expression: Expression, end: Ending) -> Values:
-        values, seen = self._stage.outcomes.evaluate(expression, end), self._see[expression.text]
-        if values.dtype == bool:
-            if not isinstance(seen, int | float) or seen not in (0, 1):
-                raise SimmelError(f"see: {expression.text} is true or false, not {brief(seen)}")
-        elif isinstance(seen, bool) or not isinstance(seen, str if values.dtype.kind == "U" else int | float):
-            raise SimmelError(f"see: {expression.text} cannot be {brief(seen)}")
-        if isinstance(seen, int | float) and seen not in (math.inf, -math.inf):
-            with located(f"see: {expression.text}"):
-                number(+seen, {})
-        if values.dtype.kind != "f":
-            return np.asarray(values == seen)
-        if not end.world.cases:
-            raise SimmelError(
-                f"see: under noise, {expression.text} is never exactly {brief(seen)}; "
-                f"see a comparison instead, such as 'abs({expression.text} - {seen}) < 1' being true"
-            )
-        return np.asarray(np.isclose(values, seen, _SEEN_DIGITS, _SEEN_DIGITS * self._stage.layout.smallest_size))
+        values, text = self._stage.outcomes.evaluate(expression, end), expression.text
+        return agreement(self._stage, text, values, self._see[text], bool(end.world.cases))
 
     def insist(self, world: World, happening: str) -> None:
         """Refuse evidence that a world without noise contradicts."""

@@ -1,21 +1,26 @@
 """The scene model kind."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from simmel.core.errors import SimmelError, located
 from simmel.core.expressions import Values
-from simmel.core.interventions import Intervention
+from simmel.core.interventions import Intervention, assignments
 from simmel.core.model import Evidence
 from simmel.physics.changes import Changes
+from simmel.physics.clues import is_plain
 from simmel.physics.description import Description
 from simmel.physics.endings import Ending
+from simmel.physics.hindsight import PossibleClips, possible_clips
 from simmel.physics.packing import Watched
+from simmel.physics.posteriors import Inquiry, Listed, Posterior
+from simmel.physics.readings import Reading
 from simmel.physics.recording_tables import read_recording
 from simmel.physics.rollouts import Rollouts, Sighting
 from simmel.physics.stage import Stage
+from simmel.physics.trials import Trial
 from simmel.physics.watched import WatchedClip
 from simmel.physics.world import Conditions, World
 
@@ -33,6 +38,7 @@ class Scene:
             with located("target"):
                 self.stage.outcomes.read(self.target)
         self.priors = self.stage.hidden.priors
+        self._earlier()
         self.recording = None
         if self.description.recording is not None:
             self.recording = read_recording(self.stage.layout, Path() if path is None else path.parent)
@@ -44,8 +50,50 @@ class Scene:
     def description(self) -> Description:
         return self.stage.description
 
-    def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Rollouts:
+    def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Rollouts | Posterior:
         changes = Changes(self.stage, intervention)
+        first = changes.before if intervention.time else changes.after
+        with located("see"):
+            plain = is_plain(changes, see)
+        if first.description.priors or "@" in target or not plain:
+            with located("target"):
+                reading = Reading.of(target, changes.after)
+            return self._posteriors(changes, see, [reading])[0]
+        return self._rollouts(changes, target, see)
+
+    def posterior(
+        self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention
+    ) -> dict[str, Rollouts | Posterior]:
+        """A target that has a prior means the value drawn from it, even if the property then changes."""
+        changes = Changes(self.stage, intervention)
+        if not (priors := changes.after.description.priors):
+            if targets is None and not self.priors:
+                raise SimmelError("target: the scene has no [priors], so nothing is hidden; name what to infer")
+            return {target: self.forecast(target, see, intervention) for target in targets or ()}
+        with located("target"):
+            asked = [
+                Reading.of(text, changes.after, at_start=True) for text in (priors if targets is None else targets)
+            ]
+        return {own.text: one for own, one in zip(asked, self._posteriors(changes, see, asked), strict=True)}
+
+    def _posteriors(self, changes: Changes, see: Evidence, asked: Sequence[Reading]) -> list[Posterior]:
+        asked = list(map(Listed.wherever_possible, asked))
+        present = Trial(changes, see, asked)
+        inquiry = Inquiry([*(trial for trial in self._earlier() if present.shared), present], asked)
+        return [Posterior(inquiry, index) for index in range(len(asked))]
+
+    def _earlier(self) -> list[Trial]:
+        trials = []
+        for number, given in enumerate(self.description.earlier):
+            with located(f"earlier[{number}]"):
+                stage = self.stage if given.bodies is None else Stage({**self.stage.content, "bodies": given.bodies})
+                changes = Changes(stage, Intervention(given.do, given.remove))
+                trials.append(Trial(changes, assignments("see", given.see), folder=Path(self.source or "").parent))
+                if not trials[-1].shared:
+                    raise SimmelError("teaches nothing: only parameters with priors carry over, and it has none")
+        return trials
+
+    def _rollouts(self, changes: Changes, target: str, see: Evidence) -> Rollouts:
         outcomes, sighting = changes.after.outcomes, Sighting(changes.after, see)
         with located("target"):
             expression = outcomes.read(target)
@@ -63,9 +111,14 @@ class Scene:
         onsets = dict.fromkeys(changes.after.layout.movers if noise else (), 0.0)
         return World(Conditions(changes, onsets, watched, faithful=False, uncertain=noise))
 
-    def situation(self, see: Evidence, assume: str | None) -> WatchedClip:
+    def situation(self, see: Evidence, assume: str | None) -> WatchedClip | PossibleClips:
         if assume is not None:
             raise SimmelError("assume: a scene leaves nothing open for it to settle; it is for probability tables")
         if self.priors:
-            raise SimmelError("priors: counterfactuals need the actual values; set them in the file instead")
+            if self.recording:
+                raise SimmelError("recording: cannot be the actual clip of a scene with priors; give it as see: track")
+            return possible_clips(self.stage, self._earlier(), see)
+        with located("see"):
+            if not is_plain(Changes(self.stage, Intervention()), see):
+                raise SimmelError("the actual clip is known, since there are no priors; give only exact final outcomes")
         return WatchedClip(self.stage, self.recording, see)

@@ -29,6 +29,12 @@ class Stage:
     def hidden(self) -> Hidden:
         return Hidden(self.content, self.layout)
 
+    @property
+    def certain(self) -> dict[str, float]:
+        """The parameters that have no prior."""
+        scene = self.description
+        return {name: value for name, value in scene.parameters.items() if name not in scene.priors}
+
     def edited(self, do: Mapping[str, Any], *, at_start: bool = True) -> "Stage":
         """The stage with these values set. Later in a run the bodies have moved, so overlaps are not checked."""
         if not do:

@@ -165,6 +165,19 @@ class World:
         return NUDGES if changes.intervention.amount == "slight" else 1
 
     @property
+    def is_countable(self) -> bool:
+        """Whether there are only so many ways for it to run."""
+        return not any(self.streams) and all(prior.values for prior in self.priors.values())
+
+    @functools.cached_property
+    def motion_rows(self) -> dict[int, tuple[str, str]]:
+        """The body and the field of each row that changes as bodies move."""
+        fields = ("x", "y", "z", "vx", "vy", "vz", "angle", "spin")
+        return {
+            self.row(name, key): (name, key) for name in self.layout.movers + self.layout.scripted for key in fields
+        }
+
+    @property
     def chunk(self) -> int:
         work = self.ticks * (
             self.machine.movers * (_STEPPED_WORK if self.layout.rigging else 1) + len(self.machine.pairs)
@@ -236,7 +249,10 @@ class World:
         frames = self._run(chance, template, stops - tick, wanted).frames.astype(np.float64)
         for index in np.flatnonzero((frames[-1, -1] > 0) | ~np.isfinite(frames[-1]).all(axis=0)).tolist():
             finer = np.round(stops * self._refined.ticks / self.ticks).astype(np.int64)
-            frames[..., index] = self._refined.watch(chance.only(index), finer, wanted)[..., 0]
+            frames[..., index] = self._refined.watch(chance.part(slice(index, index + 1)), finer, wanted)[..., 0]
+        if self.precision == np.float32:  # a value that never changed gets its digits back
+            first = self.template[wanted, None]
+            frames = np.where(frames == first.astype(np.float32), first, frames)
         return frames[:, :-1]
 
     def trace(self, seed: int, samples: range, frames: int, rows: Iterable[int]) -> tuple[Array, Output]:

@@ -52,11 +52,11 @@ class asking(located):  # noqa: N801 (like `located`)
             rows = rows_of(self._see)
             evidence = f"row {error.row + 1}: see: {spell(rows[error.row])}" if rows else f"see: {spell(self._see)}"
             evidence = evidence if self._see else "the evidence"
-            raise SimmelError(": ".join(filter(None, [self._place, f"{_shortened(evidence)} {error}"]))) from None
+            raise SimmelError(": ".join(filter(None, [self._place, f"{shortened(evidence)} {error}"]))) from None
         super().__exit__(kind, error, traceback)
 
 
-def _shortened(text: str) -> str:
+def shortened(text: str) -> str:
     return text if len(text) <= _EVIDENCE_LETTERS else f"{text[:_EVIDENCE_LETTERS]}..."
 
 
@@ -88,7 +88,7 @@ def method_of(estimates: Sequence[Estimate]) -> str:
 def provenance(estimates: Sequence[Estimate], sampling: Sampling, definition: str) -> dict[str, Any]:
     """The keys that every answer has, apart from its standard error."""
     sampled = [found for found in estimates if not found.is_exact]
-    warnings = sorted({found.diagnostics["warning"] for found in sampled if "warning" in found.diagnostics})
+    warnings = sorted({found.diagnostics["warning"] for found in estimates if "warning" in found.diagnostics})
     return ({"warning": warnings[0]} if warnings else {}) | {
         "method": method_of(estimates),
         "seed": sampling.seed,
@@ -101,10 +101,10 @@ def provenance(estimates: Sequence[Estimate], sampling: Sampling, definition: st
 
 def footer(facts: dict[str, Any]) -> str:
     """`provenance` in words."""
+    warning = f"Warning: {facts['warning']}. " if "warning" in facts else ""
     if facts["method"] == EXACT:
-        return f"Exact. Simmel {facts['version']}."
+        return f"{warning}Exact. Simmel {facts['version']}."
     worth = round(facts["effective_samples"])
     effective = f" (worth {worth:,})" if worth < facts["samples"] else ""
     samples = f"{facts['samples']:,} samples{effective}"
-    warning = f"Warning: {facts['warning']}. " if "warning" in facts else ""
     return f"{warning}By {facts['method']}: {samples}, seed {facts['seed']}. Simmel {facts['version']}."

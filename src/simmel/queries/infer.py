@@ -57,6 +57,7 @@ class Inference(Report):
         for key, plural in (
             ("mean", "mean"),
             ("sd", "sd"),
+            ("credible_interval", "credible_intervals"),
             ("standard_error", "standard_errors"),
             ("diagnostics", "diagnostics"),
         ):
@@ -92,11 +93,17 @@ class Inference(Report):
         return posterior_figure(Subject.of(asked.title(), asked.model, asked.target, asked.sampling), parts)
 
 
+def _spread(found: Estimate) -> str:
+    interval = found.credible_interval
+    middle = f", 95% from {interval[0]:.4g} to {interval[1]:.4g}" if interval else ""
+    return f"mean {found.mean:.4g}, SD {found.sd:.4g}{middle}"
+
+
 def _lines(name: str, part: Prediction | Predictions, with_errors: bool) -> list[list[str]]:
     shown = [part.estimate] if isinstance(part, Prediction) else list(part.estimates[:_ROWS_SHOWN])
     if not shown[0].distribution:
         error = [f"{max(found.standard_error for found in shown):.2g}"] * with_errors
-        return [[name, *(f"mean {found.mean:.4g}, SD {found.sd:.4g}" for found in shown), *error]]
+        return [[name, *map(_spread, shown), *error]]
     return [
         [f"{name} = {value}", *(f"{found.distribution.get(value, 0):.4g}" for found in shown)]
         + [f"{max(found.error(value) for found in shown):.2g}"] * with_errors

@@ -10,7 +10,7 @@ from simmel.core.estimates import Estimate, ExactRows, label
 from simmel.core.interventions import Intervention, spell
 from simmel.core.model import Evidence, Model, Quantity, Sampling
 from simmel.core.reports import Report, Sheet
-from simmel.queries.asking import footer, provenance, rows_of
+from simmel.queries.asking import footer, provenance, rows_of, shortened
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,7 +30,7 @@ class Question(NamedTuple):
     definition: str
 
     def title(self, *, with_evidence: bool = True) -> str:
-        evidence = f", given {spell(self.see)}" if self.see and with_evidence else ""
+        evidence = f", given {shortened(spell(self.see))}" if self.see and with_evidence else ""
         if self.query == "counterfactual":
             return f"{self.target}, as it would have been under {self.intervention}{evidence}"
         return self.target + (f", after {self.intervention}" if self.intervention else "") + evidence
@@ -74,6 +74,11 @@ class Prediction(Report):
         return self.estimate.sd
 
     @property
+    def credible_interval(self) -> tuple[float, float] | None:
+        """The central 95% of a continuous target."""
+        return self.estimate.credible_interval
+
+    @property
     def standard_error(self) -> float:
         return self.estimate.standard_error
 
@@ -92,6 +97,8 @@ class Prediction(Report):
         errors: dict[str, Any] = {"standard_error": found.standard_error}
         if found.distribution:
             errors["intervals"] = {value: list(found.interval(value)) for value in found.distribution}
+        if interval := found.credible_interval:
+            errors["credible_interval"] = list(interval)
         checks = {"diagnostics": dict(found.diagnostics)} if found.diagnostics else {}
         facts = provenance([found], question.sampling, question.definition)
         return question.to_dict() | summary(found) | errors | facts | checks
@@ -100,6 +107,8 @@ class Prediction(Report):
         found, notes = self.estimate, [*self._notes(), footer(self.to_dict())]
         if not found.distribution:
             row = [self.question.target, f"{found.mean:.6g}", f"{found.sd:.4g}", f"{found.standard_error:.2g}"]
+            if found.sd and (interval := found.credible_interval):
+                notes.insert(0, f"95% of it lies from {interval[0]:.4g} to {interval[1]:.4g}.")
             return Sheet(self.question.title(), ["target", "mean", "SD", "standard error"], [row], notes)
         if found.mean is not None:
             notes.insert(0, f"Mean {found.mean:.6g}, SD {found.sd:.4g}.")
