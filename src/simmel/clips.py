@@ -16,6 +16,7 @@ from simmel.physics.changes import Changes
 from simmel.physics.influence import Event
 from simmel.physics.scene import Scene
 from simmel.physics.tracks import Tracks, tracks
+from simmel.physics.watched import WatchedClip
 from simmel.physics.world import World
 from simmel.queries.asking import Do, intervention_of
 
@@ -148,7 +149,7 @@ def simulate(
     with located(scene.source):
         intervention = intervention_of(do, remove)
         if scene.recording and not noise and not intervention:
-            world = scene.situation({}, None).actual()
+            world = WatchedClip(scene.stage, scene.recording, {}).actual()
             return Clip(world, tracks(world, frames=frames)._replace(events=scene.recording.events), None)
         changes = Changes(scene.stage, intervention)
         world = scene.future(changes, changes.after.layout.region_pairs, noise=noise)

@@ -171,7 +171,7 @@ class Clues:
                 raise SimmelError(f"it has the column {key}, so the scene needs a [senses] {_SENSES[key]} above 0")
             if not columns:
                 raise SimmelError(f"needs at least one of the columns {', '.join(_SENSES)}")
-            unseen = np.isnan(list(columns.values())).all(axis=0)
+            unseen = np.asarray(np.isnan(list(columns.values())).all(axis=0))
             if self._occluders and columns.keys() >= set(axes):
                 unseen |= senses.depth_behind(self._occluders, np.column_stack([columns[a] for a in axes])) > 0
             rows = zip(table.names("body", self._scene.movers), table.numbers("time").tolist(), strict=True)

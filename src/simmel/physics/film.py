@@ -38,10 +38,10 @@ class Film:
         """A row for each sample of when the body struck anything, padded with infinity. A tick has at most one."""
         row = self.world.row(body, "impact_at")
         latest = np.array([self.frame(tick, row) for tick in range(self.world.ticks + 1)])
-        fresh = np.diff(latest, axis=0) > 0
-        ticks, samples = np.nonzero(fresh)
-        times = np.full((latest.shape[1], int(fresh.sum(axis=0).max())), np.inf)
-        times[samples, fresh.cumsum(axis=0)[ticks, samples] - 1] = latest[ticks + 1, samples]
+        samples, ticks = np.nonzero((latest[1:] > latest[:-1]).T)
+        places = np.arange(len(samples)) - np.searchsorted(samples, samples)
+        times = np.full((latest.shape[1], places.max(initial=-1) + 1), np.inf)
+        times[samples, places] = latest[ticks + 1, samples]
         return times
 
     def _between(self, tick: int, time: float, row: int) -> Values:

@@ -36,7 +36,8 @@ class Mixture:
 
     @property
     def world(self) -> World:
-        return self.parts[0].world
+        """What a picture would be drawn from."""
+        raise SimmelError(f"plot: the evidence leaves {len(self.parts)} clips possible; see enough to settle on one")
 
     @property
     def chunk(self) -> int:
@@ -44,7 +45,7 @@ class Mixture:
 
     def solve(self, sampling: Sampling) -> Estimate | None:
         if not all(cases := [part.world.cases or 0 for part in self.parts]):
-            self.world.warm_up()
+            self.parts[0].world.warm_up()
             return None
         values = [part.sample(0, range(count)).values for part, count in zip(self.parts, cases, strict=True)]
         return Estimate.exact(Draws(np.concatenate(values), np.repeat(np.log(np.divide(self.weights, cases)), cases)))

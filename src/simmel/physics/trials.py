@@ -15,6 +15,7 @@ from simmel.core.expressions import Values
 from simmel.core.model import Evidence
 from simmel.core.priors import Prior
 from simmel.core.running import in_order
+from simmel.inference.noise import Fresh
 from simmel.inference.process import Ints, Noise, Obstacles, Reals, Runs
 from simmel.physics.chance import Chance, prior_stream
 from simmel.physics.changes import Changes
@@ -55,6 +56,7 @@ class Trial:
         watched = changes.after.outcomes.pairs_in(expressions)
         self.world = World(Conditions(changes, onsets, watched, faithful=not noise, uncertain=True))
         self.shared = {name for name in self.world.priors if name in changes.before.description.parameters}
+        self.has_own_noise = any(self.world.streams) or self.shared != self.world.priors.keys()
         self._screening = Screening(self.world, self._score)
         self.chunk = min(self._screening.chunk, _SHARE if self.world.layout.rigging else 4 * _SHARE)
 
@@ -104,24 +106,37 @@ class Trials:
         total, earlier, obstacles = np.zeros(noise.count), np.zeros(noise.count), Obstacles()
         readings: list[Values] = []
         for number, trial in enumerate(self._trials[: stage.stop]):
-            lanes, chance = trial.choose(noise, np.flatnonzero(total > -np.inf), self._prefix(number))
+            lanes, chance = self._choose(number, noise, np.flatnonzero(total > -np.inf))
             gain = np.full(noise.count, -np.inf)
             if len(lanes):
-                scored = trial.run(chance, self._workers if noise.count > self.chunk else 1)
-                gain[lanes] = self._weigh(number, scored, obstacles)
+                scored = trial.run(chance, 1 if isinstance(noise, Fresh) else self._workers)
+                repeats = self._weigh(number, scored, len(chance.samples), obstacles).reshape(-1, len(lanes))
+                gain[lanes] = np.logaddexp.reduce(repeats) - math.log(len(repeats))
                 readings = [values[gain[lanes] > -np.inf] for values in scored.readings]
             total = total + gain
             earlier = total if number < stage.start else earlier
         return Runs(total, readings, obstacles, earlier, stage.stop < len(self._trials))
 
+    def _choose(self, number: int, noise: Noise, lanes: Ints) -> tuple[Ints, Chance]:
+        """Under importance sampling, an earlier trial's likelihood is a mean over repeats of its own noise.
+
+        With a repeat for each trial, the weights are about as even after many trials as after one.
+        """
+        trial, prefix = self._trials[number], self._prefix(number)
+        if not prefix or not isinstance(noise, Fresh) or not trial.has_own_noise:
+            return trial.choose(noise, lanes, prefix)
+        repeats = [trial.choose(noise, lanes, f"{prefix}{n}/")[1].chosen for n in range(len(self._trials) - 1)]
+        chosen = {name: np.concatenate([repeat[name] for repeat in repeats]) for name in repeats[0]}
+        return lanes, Chance(0, range(len(repeats) * len(lanes)), chosen)
+
     def _prefix(self, number: int) -> str:
         return f"earlier[{number}]: " if number < len(self._trials) - 1 else ""
 
-    def _weigh(self, number: int, scored: Scored, obstacles: Obstacles) -> Reals:
+    def _weigh(self, number: int, scored: Scored, count: int, obstacles: Obstacles) -> Reals:
         for clue, own in zip(self._trials[number].clues, scored.log_likelihoods, strict=True):
             piece, passed = self._prefix(number) + clue.text, int((own > -np.inf).sum())
             obstacles.update({(piece, True): passed, (piece, False): len(own) - passed})
-        total = np.asarray(sum(scored.log_likelihoods))
+        total = sum(scored.log_likelihoods, np.zeros(count))
         self._best_fits[number].append(float(total.max()))
         return total
 

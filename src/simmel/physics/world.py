@@ -317,7 +317,7 @@ class World:
                 [0, *np.unique(np.linspace(min(_FIRST_LEG, stops[0]), stops[0], _LEGS + 1).astype(np.int64))]
             )
             return machine.run_in_legs(start, legs, wanted, self.precision)
-        if self._wanderers or len(start.given) < 2 or start.samples <= WIDTH**2:
+        if self._wanderers or len(start.given) < 2 or len(stops) > 1 or start.samples <= WIDTH**2:
             return machine.run(start, stops, wanted, self.precision, log_size)
         return machine.run_alike_together(start, stops, wanted, self.precision)
 
