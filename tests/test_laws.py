@@ -69,7 +69,7 @@ CASES = {
     "toy": Case(Lamp("A or B"), {"lamp": True, "A": True}, "A", {"A": True}, {"lamp": False}, "B"),
     "scene": scene_case(),
     "scene without noise": scene_case(noise={}),
-    "scene with priors": scene_case(priors={"E.mass": [2500, 2827, 3200], "B.restitution": [0.9, 1]}),
+    "scene with priors": scene_case(priors={"E.mass": [250, 314, 1500], "B.restitution": [0.9, 1]}),
     "recorded scene": scene_case(recording=simmel.simulate(simmel.load(chain())).trajectory),
 }
 QUERIES = {

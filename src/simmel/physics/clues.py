@@ -88,7 +88,7 @@ class Clues:
             raise SimmelError(f"{text} is one of {brief(list(reading.prior.values))}, not {brief(seen)}")
 
         def log_likelihood(film: Film) -> Values:
-            countable = bool(reading.prior.values) if reading.prior else film.world.is_countable
+            countable = bool(reading.prior.values) if reading.prior else film.world.demands.is_countable
             return np.where(agreement(self._stage, text, reading(film), seen, countable), 0.0, -np.inf)
 
         yield Clue(text, log_likelihood, 0, reading.expressions)

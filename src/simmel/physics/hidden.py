@@ -29,7 +29,7 @@ from simmel.physics.variation import Variation
 Drawn = Mapping[str, Array]
 
 _TEXT = ("kind", "description", "target", "outcomes", "recording", "events", "earlier", "color", "by", "approximation")
-_CERTAIN = ("duration", "step", "noise", "senses", "priors")
+_CERTAIN = ("duration", "step", "noise", "senses", "jolt", "priors")
 _GRAVITY = slice(Clock.fields["gravity_x"], Clock.fields["gravity_z"] + 1)
 _TRIALS = 1000
 """So many draws are looked through for the extremes of each number."""

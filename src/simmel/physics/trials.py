@@ -1,4 +1,5 @@
-"""Scenes that were seen, in the form that the samplers take: equation 5 of Smith et al. (2024).
+"""Scenes that were seen, in the form that the samplers take: equation 5 of Smith et al., "Probabilistic
+models of physical reasoning".
 
 p(l | o) is proportional to p(o | l) p(l), where the latent l is all that has a prior, together with the noise.
 """
@@ -56,7 +57,8 @@ class Trial:
         watched = changes.after.outcomes.pairs_in(expressions)
         self.world = World(Conditions(changes, onsets, watched, faithful=not noise, uncertain=True))
         self.shared = {name for name in self.world.priors if name in changes.before.description.parameters}
-        self.has_own_noise = any(self.world.streams) or self.shared != self.world.priors.keys()
+        demands = self.world.demands
+        self.has_own_noise = bool(demands.normals or demands.keys or demands.priors.keys() - self.shared)
         self._screening = Screening(self.world, self._score)
         self.chunk = min(self._screening.chunk, _SHARE if self.world.layout.rigging else 4 * _SHARE)
 
@@ -75,16 +77,16 @@ class Trial:
 
     def choose(self, noise: Noise, lanes: Ints, prefix: str) -> tuple[Ints, Chance]:
         """The lanes that enumeration has not set aside, and their random numbers."""
-        normals, keys = self.world.streams
-        streams = {name: ("" if name in self.shared else prefix) + prior_stream(name) for name in self.world.priors}
+        normals, keys, priors = self.world.demands.normals, self.world.demands.keys, self.world.demands.priors
+        streams = {name: ("" if name in self.shared else prefix) + prior_stream(name) for name in priors}
         if noise.divide:
             for name in [*keys, *["a slight change"] * (self.world.conditions.changes.intervention.amount == "slight")]:
                 noise.divide(name, lanes, None)
-            for name, prior in self.world.priors.items():
+            for name, prior in priors.items():
                 lanes = lanes[~noise.divide(streams[name], lanes, _cuts(prior))]
         chosen: dict[str, Values] = {name: noise.normal(prefix + name, lanes) for name in normals}
         chosen |= {name: (noise.uniform(prefix + name, lanes) * 2**32).astype(np.uint64) for name in keys}
-        for name, prior in self.world.priors.items():
+        for name, prior in priors.items():
             chosen[prior_stream(name)] = prior.quantile(noise.uniform(streams[name], lanes))
         return lanes, Chance(0, range(len(lanes)), chosen)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simmel.core.errors import SimmelError
-from simmel.physics.chance import Chance
+from simmel.physics.chance import Chance, Demands
 from simmel.physics.changes import NUDGES, Changes, Jitter, Offset
 from simmel.physics.drivers import Slot
 from simmel.physics.engine.lanes import WIDTH
@@ -139,11 +139,11 @@ class World:
             for jitter in misperceptions(self._first.description, name)
         ]
 
-    @property
-    def streams(self) -> tuple[list[str], list[str]]:
-        """The names of the noise that a sample takes, apart from its priors: normal draws, and random bits."""
-        jitters = self._jitters + self.conditions.changes.jitters
-        return [jitter.stream for jitter in jitters], [f"{name}.motion" for name in self._wanderers]
+    @functools.cached_property
+    def demands(self) -> Demands:
+        """All the randomness that a sample takes."""
+        self._prepared(demands := Demands(0, range(1)), self.template)
+        return demands
 
     @functools.cached_property
     def _wanderers(self) -> list[str]:
@@ -163,11 +163,6 @@ class World:
         if self._jitters or self._wanderers or changes.jitters or changes.jolted or self.priors:
             return None
         return NUDGES if changes.intervention.amount == "slight" else 1
-
-    @property
-    def is_countable(self) -> bool:
-        """Whether there are only so many ways for it to run."""
-        return not any(self.streams) and all(prior.values for prior in self.priors.values())
 
     @functools.cached_property
     def motion_rows(self) -> dict[int, tuple[str, str]]:
@@ -283,7 +278,8 @@ class World:
             except CrampedError:
                 self.machine = dataclasses.replace(self.machine, roominess=4 * self.machine.roominess)
 
-    def _attempt(self, chance: Chance, template: Array, stops: Array, wanted: Array, log_size: int) -> Output:
+    def _prepared(self, chance: Chance, template: Array) -> tuple[Start, list[Offset]]:
+        """Each sample's own start, and the intervention's offsets. Those are in the start unless it comes later."""
         samples, machine, changes = chance.samples, self.machine, self.conditions.changes
         start = Start(template, self._keys(chance), len(samples))
         variation = Variation(self._first.hidden.usual if self.priors else self._first.layout, machine, start)
@@ -295,6 +291,11 @@ class World:
         if not changes.intervention.time:
             for name, field, offset in offsets:
                 variation.add(name, field, offset)
+        return start, offsets
+
+    def _attempt(self, chance: Chance, template: Array, stops: Array, wanted: Array, log_size: int) -> Output:
+        samples, machine, (start, offsets) = chance.samples, self.machine, self._prepared(chance, template)
+        if not self.conditions.changes.intervention.time:
             return self._onwards(machine, start, stops, wanted, log_size)
         early, turn, snapshot = (
             stops < self._turning_point,

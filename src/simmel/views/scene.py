@@ -6,23 +6,24 @@ from typing import cast
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
+from simmel.physics.readings import Reading
 from simmel.physics.rollouts import Rollouts
 from simmel.physics.tracks import Tracks
 from simmel.physics.world import World
 from simmel.views.canvas import Canvas
-from simmel.views.drawers import Panel, Subject
+from simmel.views.drawers import Key, Panel, Subject
 from simmel.views.framing import frame
 from simmel.views.painter import Painter, starting_solids
 from simmel.views.runs import Run, actual_run, cloud, run_of
-from simmel.views.style import legend, picture
+from simmel.views.style import BLUE, legend, picture
 
 
 def draw(subject: Subject, panels: Sequence[Panel]) -> list[Artist]:
     """Draw each panel's world, all in one frame."""
     quantities = [cast(Rollouts, panel.quantity) for panel in panels]
     worlds = [starting_solids(quantity.world) for quantity in quantities]
-    scene, outcomes = worlds[0].scene, quantities[0].world.stage.outcomes
-    named = [name for name in outcomes.things_in(outcomes.read(subject.target)) if name in scene.movers]
+    scene, named = worlds[0].scene, _named(subject, panels[0])
+    panels = [panel._replace(key=_possible) if panel.parts and not panel.key else panel for panel in panels]
     blocks = worlds[0].blocks() - {name for name in named if worlds[0].is_round(name)}
     as_it_was = next((panel.actual or panel.quantity for panel in panels if panel.actual or not panel.key), None)
     actual = actual_run(cast(Rollouts, as_it_was).world) if as_it_was else None
@@ -35,6 +36,19 @@ def draw(subject: Subject, panels: Sequence[Panel]) -> list[Artist]:
         entries = painter.imagined(runs, panel.key, actual) if panel.key else painter.happened(cast(Run, actual))
         artists = [*entries, *artists]
     return artists
+
+
+def _named(subject: Subject, panel: Panel) -> list[str]:
+    """The movable bodies that the target is about. An answer about several things singles out none."""
+    stage = cast(Rollouts, panel.quantity).world.stage
+    if panel.parts:
+        return []
+    asked = Reading.of(subject.target, stage, at_start=True).expressions
+    return [name for own in asked for name in stage.outcomes.things_in(own) if name in stage.layout.movers]
+
+
+def _possible(_value: str) -> Key:
+    return Key("runs that fit the evidence", BLUE)
 
 
 def clip_figure(title: str, world: World, track: Tracks) -> Figure:
