@@ -33,7 +33,7 @@ def rejection(matches, tries):
 
 
 def branching(world, matches=()):
-    """Ping-pong with its `if` outside any memoised function, so that the runs part at every flip."""
+    """Ping-pong with its `if` outside any memoised function."""
     strength = world.memo(lambda player: world.normal(("strength", player)))
 
     def effort(player, match):

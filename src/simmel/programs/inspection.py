@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import traceback
 import types
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,6 +34,10 @@ _MUTATORS = {
     "clear",
 }
 _MUTATORS |= {"update", "setdefault", "sort", "reverse", "next", "send", "setattr", "write", "heappush", "heappop"}
+_MUTATORS |= {"fill", "put", "shuffle", "rotate", "subtract", "setitem", "__setitem__", "__next__", "insort", "heapify"}
+_MUTATORS |= {"difference_update", "intersection_update", "extendleft", "move_to_end", "heapreplace", "heappushpop"}
+BLOCK = "<if>"
+"""The name of an `if` statement that has been rewritten as a function. It assigns only to its owner's variables."""
 _ENDLESS = {"count", "cycle", "repeat", "iter", "append", "extend"}
 """Names that can keep a `for` loop going for ever."""
 MOST_LINES = 20_000_000
@@ -43,23 +48,26 @@ def _is_users(file: str) -> bool:
     return file.startswith(_SHIPPED) or not file.startswith(_LIBRARIES)
 
 
-def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
+def nested(code: types.CodeType) -> Iterator[types.CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _nested(constant)
+            yield from nested(constant)
 
 
-def _reachable(function: Callable[..., Any]) -> Iterator[types.CodeType]:
-    """The function's code, and that of the user's functions and classes that it can refer to."""
+def _reachable(function: Any, met: dict[int, Any] | None = None) -> Iterator[types.CodeType]:
+    """The function's code, and that of the user's functions and classes that it can refer to.
+
+    `met` collects every object on the way.
+    """
     waiting: list[Any] = [function]
-    met: dict[int, Any] = {}
+    met = {} if met is None else met
     while waiting:
         if id(thing := waiting.pop()) in met:
             continue
         met[id(thing)] = thing
         if type(thing) is types.FunctionType and (thing is function or _is_users(thing.__code__.co_filename)):
-            yield from (codes := list(_nested(thing.__code__)))
+            yield from (codes := list(nested(thing.__code__)))
             waiting += [thing.__globals__.get(name) for code in codes for name in code.co_names]
             waiting += [thing.__defaults__, thing.__kwdefaults__, *map(_content, thing.__closure__ or ())]
         else:
@@ -97,9 +105,11 @@ def _sees_through(code: types.CodeType) -> bool:
     return identity or any(step.opname == "PUSH_EXC_INFO" for step in steps) or not _SEE_THROUGH.isdisjoint(names)
 
 
+@functools.lru_cache(maxsize=4096)
 def _has_effects(code: types.CodeType) -> bool:
     return not _MUTATORS.isdisjoint(code.co_names) or any(
-        step.opname in _WRITES or (step.opname == "STORE_DEREF" and step.argval in code.co_freevars)
+        step.opname in _WRITES
+        or (step.opname == "STORE_DEREF" and step.argval in code.co_freevars and code.co_name != BLOCK)
         for step in dis.get_instructions(code)
     )
 
@@ -129,6 +139,27 @@ def is_pure(function: Callable[..., Any]) -> bool:
     if (found := _pure.get(function.__code__)) is None:
         found = _pure[function.__code__] = not any(map(_has_effects, _reachable(function)))
     return found
+
+
+@functools.lru_cache(maxsize=4096)
+def _works_in_place(code: types.CodeType) -> bool:
+    return any(step.opname == "BINARY_OP" and step.argrepr.endswith("=") for step in dis.get_instructions(code))
+
+
+def _changes_with_use(thing: Any) -> bool:
+    """An iterator, a table that fills itself in, or a method such as `log.append` under another name."""
+    if type(thing) is types.BuiltinMethodType:
+        return thing.__name__ in _MUTATORS
+    return hasattr(type(thing), "__next__") or type(thing) is defaultdict
+
+
+def is_repeatable(things: tuple[Any, ...], hooks: object) -> bool:
+    """As `is_pure`, but stricter, for code that nobody marked as a function. Code with `hooks` checks its own `+=`."""
+    met: dict[int, Any] = {}
+    for code in _reachable(things, met):
+        if _has_effects(code) or (_works_in_place(code) and not any(one is hooks for one in code.co_consts)):
+            return False
+    return not any(map(_changes_with_use, met.values()))
 
 
 def blamed(error: Exception, source: str | None) -> SimmelError:

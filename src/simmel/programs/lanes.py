@@ -97,7 +97,7 @@ class One:
         """Do something that must happen only once in each run."""
         return effect(*arguments)
 
-    def remember(self, known: dict[Any, Any], key: Any, compute: Callable[[], Any], pure: bool) -> Any:
+    def remember(self, known: dict[Any, Any], key: Any, compute: Callable[[], Any], pure: Callable[[], bool]) -> Any:
         """The value under `key`, computed for the runs that lack it. A `pure` computation can safely be repeated."""
         if key not in known:
             known[key] = compute()

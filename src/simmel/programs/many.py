@@ -22,6 +22,13 @@ _MOST_CELLS = 10_000_000
 """Runs that draw more noise than this between them are halved, to bound the memory."""
 
 
+UNBOUND: Any = object()
+
+
+class Variables(tuple[Any, ...]):
+    """Values that are merged one by one. One that is `UNBOUND` after any branch stays so."""
+
+
 class Parted(BaseException):
     """The runs cannot go on together. Those with equal `keys` can."""
 
@@ -33,7 +40,7 @@ class Parted(BaseException):
 class _Call:
     """A memoised function under way. A branch that waits has its lanes, and the effects that they have already had."""
 
-    pure: bool
+    pure: Callable[[], bool]
     waiting: list[tuple[Values | None, list[Any]]]
     effects: list[Any] = field(default_factory=list)
     position: int = 0
@@ -54,11 +61,12 @@ class Many:
 
     Attributes:
         lanes: those still running.
+        merges: whether to merge the branches outside memoised functions too.
         narrowings: for each time that lanes were dropped, the places of those kept. Batches catch up when next used.
     """
 
-    def __init__(self, ledger: Ledger, lanes: Ints) -> None:
-        self.ledger, self.lanes = ledger, lanes
+    def __init__(self, ledger: Ledger, lanes: Ints, merges: bool = False) -> None:
+        self.ledger, self.lanes, self.merges = ledger, lanes, merges
         self.narrowings: list[Ints] = []
         self.alive: Values | None = None
         self._active: Values | None = None
@@ -67,6 +75,11 @@ class Many:
         self._total: Any = 0.0
         self._earlier: Any = 0.0
         self._observations: Any = 0
+
+    @property
+    def is_branching(self) -> bool:
+        """Whether the code under way may be run again for other lanes."""
+        return bool(self._calls)
 
     def noise(self, view: str, name: str) -> Any:
         if (view, name) not in self._noise:
@@ -104,7 +117,7 @@ class Many:
         if not others.any():
             return first.item()
         call = self._calls[-1] if self._calls else None
-        if call is None or not call.pure or data.dtype.kind == "f" or call.branches >= _MOST_BRANCHES:
+        if call is None or data.dtype.kind == "f" or call.branches >= _MOST_BRANCHES or not call.pure():
             raise Parted(data if self._active is None else np.where(self._active, data, first))
         call.branches += 1
         call.waiting.append((others, call.effects[: call.position]))
@@ -129,7 +142,7 @@ class Many:
         call.position += 1
         return call.effects[call.position - 1]  # type: ignore[no-any-return]
 
-    def remember(self, known: dict[Any, Any], key: Any, compute: Callable[[], Any], pure: bool) -> Any:
+    def remember(self, known: dict[Any, Any], key: Any, compute: Callable[[], Any], pure: Callable[[], bool]) -> Any:
         parts = list(known.get(key, ()))
         if parts and (parts[0][0] is True or not self._among(~raw(parts[0][0])).any()):
             return parts[0][1]
@@ -142,7 +155,9 @@ class Many:
         self.carry_on()
         return merged[1]
 
-    def _branches(self, compute: Callable[[], Any], pure: bool, lanes: Values | None) -> list[tuple[Any, Any]]:
+    def _branches(
+        self, compute: Callable[[], Any], pure: Callable[[], bool], lanes: Values | None
+    ) -> list[tuple[Any, Any]]:
         """Where each branch was taken, and its result."""
         call, results = _Call(pure, [(lanes, [])]), []
         self._calls.append(call)
@@ -163,10 +178,19 @@ class Many:
             raise Stopped
         covered, value = parts[0]
         for where, other in parts[1:]:
-            if other is not value and not (other.__class__ is value.__class__ and kind_of(other) and kind_of(value)):
-                raise Parted(raw(where))
-            covered, value = Batch(self, raw(covered) | raw(where)), self.pick(where, other, value)
+            covered, value = Batch(self, raw(covered) | raw(where)), self._either(where, other, value)
         return True if covered is True or raw(covered).all() else covered, value
+
+    def _either(self, where: Any, then: Any, otherwise: Any) -> Any:
+        if type(then) is Variables:
+            return Variables(self._either(where, *pair) for pair in zip(then, otherwise, strict=True))
+        if then is UNBOUND or otherwise is UNBOUND:
+            return UNBOUND
+        if then is not otherwise and not (
+            then.__class__ is otherwise.__class__ and kind_of(then) and kind_of(otherwise)
+        ):
+            raise Parted(raw(where))
+        return self.pick(where, then, otherwise)
 
     def weigh(self, piece: str, possible: Any, log_weight: Any = 0.0) -> None:
         possible = np.broadcast_to(possible, len(self.lanes))

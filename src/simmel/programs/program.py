@@ -17,6 +17,8 @@ from simmel.core.model import Evidence, Quantity, Sampling
 from simmel.inference.routes import METHODS
 from simmel.programs.inspection import blamed, may_not_end, takes_batches, watched
 from simmel.programs.lanes import One
+from simmel.programs.many import Many
+from simmel.programs.merging import merging
 from simmel.programs.naming import Reference, name_of
 from simmel.programs.quantities import Reading, target_value
 from simmel.programs.runner import FEWEST_TOGETHER, Reader, Runner
@@ -60,9 +62,11 @@ class Program:
     def run(self, trace: Trace) -> None:
         """Call the function once."""
         arguments = {name: trace.note(name, default) for name, default in self.parameters.items()}
+        lanes = trace.lanes
+        function = merging(self.function, lanes) if isinstance(lanes, Many) and lanes.merges else self.function
         try:
             with watched(1 if type(trace.lanes) is One else _BATCH_SHARE) if self._may_not_end else nullcontext():
-                result = self.function(World(trace), **arguments)
+                result = function(World(trace), **arguments)
         except CancelledError:
             raise
         except Exception as error:

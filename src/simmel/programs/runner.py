@@ -35,12 +35,20 @@ class Runner:
 
     def __call__(self, noise: Noise, stage: range | None = None) -> Runs:
         ledger, waiting, singles = Ledger(noise, stage), [np.arange(noise.count)], list[Ints]()
+        merges: bool | None = None  # tried once the runs first part, and given up at the first error
         while waiting:
             checkpoint()
             lanes = waiting.pop()
-            groups = self._together(ledger, lanes) if len(lanes) >= self.fewest else [lanes]
-            for group in groups:
-                (waiting if self.fewest <= len(group) < len(lanes) and len(groups) > 1 else singles).append(group)
+            if len(lanes) < self.fewest:
+                singles.append(lanes)
+                continue
+            left, keys = self._together(Many(ledger, lanes, bool(merges)))
+            if len(left) and (merges if keys is None else merges is None):
+                merges = not merges
+                waiting.append(left)
+            elif len(left):
+                groups = [left] if keys is None else list(_groups(left, keys))
+                (waiting if len(groups) > 1 else singles).extend(groups)
         if singles:
             self._one_by_one(ledger, np.sort(np.concatenate(singles)))
         return ledger.runs()
@@ -52,19 +60,21 @@ class Runner:
             trace.close()
             lanes.finish(self.read(trace) if lanes.ledger.stage is None else [])
 
-    def _together(self, ledger: Ledger, lanes: Ints) -> list[Ints]:
-        """Run a batch, and give the groups that must start again. Single runs show whether an error is real."""
-        many, keys = Many(ledger, lanes), None
+    def _together(self, many: Many) -> tuple[Ints, Any]:
+        """Run a batch, and give the lanes that must start again, with the keys that group them.
+
+        After an error there are no keys. Single runs show whether it is real.
+        """
         try:
             with np.errstate(all="raise", under="ignore"):
                 self._run(many)
-            return []
+            return many.lanes[:0], None
         except Parted as parted:
             keys = parted.keys
         except Exception:
-            keys = np.zeros(len(many.lanes), bool)
+            keys = None
         alive = slice(None) if many.alive is None else many.alive
-        return list(_groups(many.lanes[alive], keys[alive]))
+        return many.lanes[alive], None if keys is None else keys[alive]
 
     def _one_by_one(self, ledger: Ledger, lanes: Ints) -> None:
         for start in range(0, len(lanes), _BLOCK):

@@ -119,7 +119,7 @@ class World:
         def remembered(*arguments: Any, **options: Any) -> Any:
             arguments = tuple(map(concrete, arguments))
             key = (*arguments, *sorted(options.items())) if options else arguments
-            return self._lanes.remember(known, key, lambda: function(*arguments, **options), is_pure(function))
+            return self._lanes.remember(known, key, lambda: function(*arguments, **options), lambda: is_pure(function))
 
         return remembered
 
