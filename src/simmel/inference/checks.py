@@ -18,7 +18,7 @@ def reported(found: Estimate, checks: Mapping[str, Any], trouble: str | None = N
     """The estimate with its diagnostics. It has converged if nothing warns of trouble."""
     found = found.warned(trouble) if trouble else found
     facts = {"effective_samples": found.effective_samples, **checks, "converged": "warning" not in found.diagnostics}
-    return dataclasses.replace(found, diagnostics={**facts, **found.diagnostics})
+    return dataclasses.replace(found, diagnostics={**found.diagnostics, **facts})
 
 
 def summaries(values: Values) -> list[Reals]:

@@ -5,12 +5,14 @@ import contextlib
 from simmel.core.errors import SimmelError
 from simmel.core.estimates import ENOUGH, EXACT, Estimate
 from simmel.core.model import Sampling
+from simmel.inference.checks import reported
 from simmel.inference.enumeration import NotEnumerable, enumerate_cases
 from simmel.inference.importance import importance_sampling
 from simmel.inference.metropolis import metropolis_hastings
 from simmel.inference.noise import Fresh
 from simmel.inference.particles import particle_filter
 from simmel.inference.process import Process, RareError
+from simmel.inference.rarities import Favouring, telling_rarities
 
 _SAMPLERS = {"importance": importance_sampling, "metropolis": metropolis_hastings, "particles": particle_filter}
 METHODS = (EXACT, *_SAMPLERS)
@@ -44,14 +46,29 @@ def _converged(found: list[Estimate]) -> bool:
 
 
 def _sample(process: Process, sampling: Sampling) -> list[Estimate]:
+    rarities = telling_rarities(process, sampling.seed)
+    found = _by_importance(Favouring(process, rarities) if rarities else process, sampling)
+    if _converged(found) or (rarities and _worth(found) >= _FEWEST):
+        return found
+    found = _by_particles(process, sampling, found)
+    if not rarities:
+        return found
+    trouble = f"a rare value of {' or '.join(rarities)} could explain the evidence, and may have been missed"
+    return [reported(one, {}, trouble) for one in found]
+
+
+def _by_importance(process: Process, sampling: Sampling) -> list[Estimate]:
+    """With more samples if those asked for are not enough. Empty if none agrees with the evidence."""
     found: list[Estimate] = []
     with contextlib.suppress(RareError):
         found = importance_sampling(process, sampling)
     if found and not _converged(found) and _worth(found) >= _FEWEST:
         more = round(sampling.samples * 2 * ENOUGH / _worth(found))
         found = importance_sampling(process, sampling._replace(samples=min(more, max(sampling.samples, _LAST_RESORT))))
-    if _converged(found):
-        return found
+    return found
+
+
+def _by_particles(process: Process, sampling: Sampling, found: list[Estimate]) -> list[Estimate]:
     try:
         found = max(found, particle_filter(process, sampling), key=_worth)
     except RareError:
