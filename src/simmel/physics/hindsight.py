@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NoReturn
 
 import numpy as np
 
@@ -87,6 +88,12 @@ class PossibleClips:
 
     def check_causes(self, names: Sequence[str]) -> None:
         self.clips[0].check_causes(names)
+
+    def setting(self, name: str) -> NoReturn:
+        raise SimmelError(f"see: leaves {len(self.clips)} clips possible, but almost needs the one that happened")
+
+    def retuned(self, target: str, name: str, value: float) -> NoReturn:
+        self.setting(name)
 
 
 def possible_clips(stage: Stage, earlier: Sequence[Trial], see: Evidence) -> WatchedClip | PossibleClips:
