@@ -15,6 +15,7 @@ from simmel.core.version import __version__
 from simmel.physics.changes import Changes
 from simmel.physics.influence import Event
 from simmel.physics.scene import Scene
+from simmel.physics.spans import with_spans
 from simmel.physics.tracks import Tracks, tracks
 from simmel.physics.watched import WatchedClip
 from simmel.physics.world import World
@@ -24,12 +25,12 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_EVENTS_SHOWN = 40
+_EVENTS_SHOWN, _BODIES_SHOWN = 40, 12
 
 
 @dataclass(frozen=True, repr=False)
 class Clip(Report):
-    """One run of a scene. Arrays are indexed by frame, then by movable body in the order of `bodies`."""
+    """One run of a scene. Arrays are indexed by frame, then by each body that moves, in the order of `bodies`."""
 
     world: World
     tracks: Tracks
@@ -68,7 +69,10 @@ class Clip(Report):
 
     @property
     def trajectory(self) -> "pd.DataFrame":
-        """A row for each frame and body: time, body, x, y, vx, vy, angle, spin. It can be a scene's `recording`."""
+        """A row for each frame and body: time, body, x, y, vx, vy, angle, spin. It can be a scene's `recording`.
+
+        In space it also has z and vz, a quaternion qw, qx, qy, qz in place of the angle, and a spin about each axis.
+        """
         import pandas as pd
 
         frame = pd.DataFrame(
@@ -114,10 +118,12 @@ class Clip(Report):
             for e in events[:_EVENTS_SHOWN]
         ]
         notes = [f"The first {len(rows)} of {len(events):,} events."] if len(rows) < len(events) else []
+        final = list(self._final().items())
         ends = ", ".join(
             f"{name} at [{', '.join(f'{end[axis]:.6g}' for axis in 'xyz' if axis in end)}]"
-            for name, end in self._final().items()
+            for name, end in final[:_BODIES_SHOWN]
         )
+        ends += f", and {len(final) - _BODIES_SHOWN:,} more" if len(final) > _BODIES_SHOWN else ""
         return Sheet(self._title(), ["time", "first", "second", "kind"], rows, [*notes, f"At the end: {ends}."])
 
     def figure(self) -> "Figure":
@@ -153,4 +159,5 @@ def simulate(
             return Clip(world, tracks(world, frames=frames)._replace(events=scene.recording.events), None)
         changes = Changes(scene.stage, intervention)
         world = scene.future(changes, changes.after.layout.region_pairs, noise=noise)
-        return Clip(world, tracks(world, seed, frames=frames), None if world.cases else seed)
+        track = tracks(world, seed, frames=frames)
+        return Clip(world, track._replace(events=with_spans(world, seed, track.events)), None if world.cases else seed)

@@ -36,3 +36,21 @@ def test_a_noisy_clip_is_the_first_sample_of_predict():
     ends = [simmel.simulate(CHAIN, noise=True, seed=seed).positions[-1, 3, 1] for seed in (1, 2)]
     assert ends == pytest.approx([simmel.predict(CHAIN, "Z.y", samples=1, seed=seed).mean for seed in (1, 2)])
     assert ends[0] != ends[1]
+
+
+@pytest.mark.parametrize("solver", ["exact", "stepped"])
+def test_stays_in_regions_and_lasting_contacts_have_their_ends(solver):
+    ball = {"circle": 0.5, "position": [0, 0.5], "velocity": [1, 0]}
+    floor = {"box": [40, 1], "position": [0, -0.5], "fixed": True}
+    regions = {
+        name: {"box": [1, 1], "position": [x, 0.5], "by": "centre"} for name, x in {"a": 0, "b": 1.5, "c": 3}.items()
+    }
+    content = {"kind": "scene", "duration": 3, "gravity": [0, -10], "solver": solver, "material": {"friction": 0}}
+    scene = simmel.load(content | {"bodies": {"ball": ball, "floor": floor}, "regions": regions})
+    events = simmel.simulate(scene, frames=2).events.sort_values("second")
+    assert events[["time", "until"]].to_numpy() == pytest.approx(
+        np.array([[0, 0.5], [1, 2], [2.5, 3], [0, 3]]), abs=0.02
+    )
+    assert events["until"].iloc[-1] == 3
+    cut_short = simmel.simulate(scene, simmel.Intervention(remove="ball", time=1.5)).events
+    assert cut_short.query("second == 'b'")["until"].tolist() == [1.5]
