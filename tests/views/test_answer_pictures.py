@@ -13,6 +13,7 @@ from simmel.core.estimates import Draws, Estimate
 from simmel.core.model import Sampling
 from simmel.views import drawers
 from simmel.views.answers import almost_figure, explanation_figure, prediction_figure, rows_figure
+from simmel.views.replication import replication_figure
 
 SUBJECT = drawers.Subject("A title", "coin", "heads", Sampling(100, 0, 1))
 COIN = Estimate({"true": 0.3, "false": 0.7}, method="sampling", samples=100, effective_samples=100)
@@ -101,3 +102,13 @@ def test_a_figure_shows_in_a_notebook():
 def test_bars_import_neither_physics_nor_pyplot():
     code = "import sys, simmel.views.answers; print({'simmel.physics', 'matplotlib.pyplot'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_yes_or_no_answers_are_counted_and_misses_are_listed():
+    pairs = [(1, 1)] * 5 + [(0, 0)] * 3 + [(1, 0)]
+    items = [{"measure": "m", "item": f"case {i}", "model": m, "human": h} for i, (m, h) in enumerate(pairs)]
+    summary = {"r": 0.8, "published_r": None, "rmse": 0.3, "against": "key", "worst": items[-1:]}
+    texts = replication_figure("study", {"m": summary}, items).axes[0].texts
+    counts = {text.get_position(): text.get_text() for text in texts if text.get_text().isdigit()}
+    assert counts == {(1, 1): "5", (0, 0): "3", (1, 0): "1", (0, 1): "0"}
+    assert "differs: case 8" in [text.get_text() for text in texts]

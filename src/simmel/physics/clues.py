@@ -28,6 +28,16 @@ _CALL = re.compile(r"\s*(heard|hidden)\s*\(\s*(\w+)\s*\)\s*")
 _MOST_ROWS = 5000
 
 
+class Percept(NamedTuple):
+    """What a picture can show of a clue: a body's property at a time, or with the key "heard" the times of sounds."""
+
+    body: str
+    key: str
+    time: float | None
+    values: Sequence[float]
+    sd: float
+
+
 class Clue(NamedTuple):
     """One piece of evidence, and how many noisy `measurements` it holds."""
 
@@ -35,6 +45,7 @@ class Clue(NamedTuple):
     log_likelihood: Callable[[Film], Values]
     measurements: int = 0
     expressions: Sequence[Expression] = ()
+    percept: Percept | None = None
 
 
 class _Measurement(Section):
@@ -109,7 +120,10 @@ class Clues:
                 )
             return senses.measured(true, value, sd, weber)
 
-        yield Clue(text, log_likelihood, 1, reading.expressions)
+        body, time = text.partition(".")[0].strip(), reading.time if reading.expression else 0.0
+        yield Clue(
+            text, log_likelihood, 1, reading.expressions, Percept(body, reading.attribute or "", time, [value], sd)
+        )
 
     def _body(self, text: str) -> tuple[str, float | None]:
         what, time = timed(text, self._stage)
@@ -136,7 +150,7 @@ class Clues:
         def log_likelihood(film: Film) -> Values:
             return senses.heard(film.impacts(body), given.times, sd, own.lapse, self._scene.duration)
 
-        yield Clue(text, log_likelihood, len(given.times) + 1)
+        yield Clue(text, log_likelihood, len(given.times) + 1, (), Percept(body, "heard", None, given.times, sd))
 
     @functools.cached_property
     def _occluders(self) -> list[Piece]:

@@ -37,8 +37,8 @@ class Mixture:
 
     @property
     def world(self) -> World:
-        """What a picture would be drawn from."""
-        raise SimmelError(f"plot: the evidence leaves {len(self.parts)} clips possible; see enough to settle on one")
+        """There is none: each part has its own."""
+        raise SimmelError(f"the evidence leaves {len(self.parts)} clips possible; see enough to settle on one")
 
     @property
     def chunk(self) -> int:

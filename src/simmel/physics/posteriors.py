@@ -9,6 +9,7 @@ import numpy as np
 from simmel.core.estimates import Draws, Estimate
 from simmel.core.expressions import Values
 from simmel.core.model import Sampling
+from simmel.core.priors import Prior
 from simmel.inference import routes
 from simmel.physics.film import Film
 from simmel.physics.readings import Reading
@@ -74,6 +75,10 @@ class Posterior:
     @property
     def world(self) -> World:
         return self.inquiry.trials[-1].world
+
+    @property
+    def prior(self) -> Prior | None:
+        return self.inquiry.asked[self.index].prior
 
     @property
     def chunk(self) -> int:

@@ -46,7 +46,7 @@ class Responsibility(Report):
 
     def figure(self) -> "Figure":
         from simmel.views.blocks import blocks_figure
-        from simmel.views.charts import mean_interval
+        from simmel.views.histograms import mean_interval
 
         bars = {block: (self[block], mean_interval(found)) for block, found in self.shares.items()}
         return blocks_figure(_TITLE, "Share of the others that would fall", bars)

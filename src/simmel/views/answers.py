@@ -14,7 +14,8 @@ from simmel.core.estimates import Estimate, ExactRows
 from simmel.core.model import Quantity
 from simmel.views import charts
 from simmel.views.charts import Bar
-from simmel.views.drawers import MOST_IN_DIAGRAM, Key, Panel, Subject, diagram_size
+from simmel.views.drawers import MOST_IN_DIAGRAM, Key, Panel, Subject, diagram_size, is_direction
+from simmel.views.histograms import compass, mean_interval
 from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, PALETTE, SMALL, heading, legend, picture, shortened
 from simmel.views.timelines import timeline, timeline_of
 
@@ -45,10 +46,13 @@ def prediction_figure(
         legend(figure, charts.distribution(figure.subplots(), found, key, was))
         return figure
     figure = picture(subject.title, 9, 4.4)
-    grid = figure.add_gridspec(3, 2, width_ratios=(5, 3), height_ratios=(1, 4, 1))
-    world, chart = figure.add_subplot(grid[:, 0]), figure.add_subplot(grid[1, 1])
+    prior = getattr(quantity, "prior", None)
+    polar = not prior and is_direction(subject, quantity)
+    grid = figure.add_gridspec(3, 2, width_ratios=(5, 3), height_ratios=(1, 60 if polar else 4, 1))
+    world, chart = figure.add_subplot(grid[:, 0]), figure.add_subplot(grid[1, 1], polar=polar)
     artists = _worlds(subject, [Panel(world, quantity, key, as_it_was)])
-    legend(figure, [*artists, *charts.distribution(chart, found, key, was)])
+    marks = compass(chart, found, was) if polar else charts.distribution(chart, found, key, was, prior)
+    legend(figure, [*artists, *marks])
     return figure
 
 
@@ -139,7 +143,7 @@ def rows_figure(title: str, labels: Sequence[str], estimates: Sequence[Estimate]
         charts.bars(axes, rows, 1, ".3f", _ROW_LETTERS)
         heading(axes, "Probability that it is true")
     elif all(found.mean is not None for _, found in shown):
-        rows = [Bar(name, found.mean or 0, charts.mean_interval(found), BLUE) for name, found in shown]
+        rows = [Bar(name, found.mean or 0, mean_interval(found), BLUE) for name, found in shown]
         charts.bars(axes, rows, None, ".4g", _ROW_LETTERS)
         heading(axes, "Mean")
     else:

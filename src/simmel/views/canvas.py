@@ -141,11 +141,11 @@ class Canvas:
                     return True
         return False
 
-    def caption(self, text: str, points: Array, color: str) -> None:
+    def caption(self, text: str, points: Array, color: str, lift: float = 0.008) -> None:
         """Above these points, or among them if they reach the top of the frame. A backing keeps it legible."""
         places = np.clip(project(points), *self.frame)
         if np.ptp(places, axis=0).all() or self.within(points).all():
-            top = min(places[:, 1].max() + 0.008 * self.size, self.frame[1, 1] - 0.05 * self.size)
+            top = min(places[:, 1].max() + lift * self.size, self.frame[1, 1] - 0.05 * self.size)
             backing = {"facecolor": PAPER, "alpha": 0.75, "linewidth": 0, "pad": 0.5}
             middle = (places[:, 0].min() + places[:, 0].max()) / 2
             self._text(shortened(text, 22), (middle, top), color=color, va="bottom", size=SMALL - 1, bbox=backing)

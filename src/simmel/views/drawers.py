@@ -90,6 +90,15 @@ def diagram_size(kind: str, quantities: Sequence[Quantity]) -> tuple[float, floa
     A diagram shows its own probabilities and holds just one world, so an imagined world gets a panel beside the actual
     one. A shipped drawer asks for that by having a function `size` in its module.
     """
-    module = importlib.import_module(_MODULES[kind]) if kind in _MODULES and kind not in _registered else None
-    size: Size | None = getattr(module, "size", None)
+    size: Size | None = getattr(_shipped(kind), "size", None)
     return size(quantities) if size else None
+
+
+def is_direction(subject: Subject, quantity: Quantity) -> bool:
+    """Whether the target is in degrees around a compass. A shipped drawer says so by a function of this name."""
+    own = getattr(_shipped(subject.kind), "is_direction", None)
+    return bool(own and own(subject, quantity))
+
+
+def _shipped(kind: str) -> object:
+    return importlib.import_module(_MODULES[kind]) if kind in _MODULES and kind not in _registered else None

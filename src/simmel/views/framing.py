@@ -10,7 +10,8 @@ from simmel.views.cameras import project
 from simmel.views.runs import Run, known
 from simmel.views.solids import Solids, extremes
 
-_SHAPE = np.array([4 / 3, 1])
+_SHAPES = (4 / 3, 2.4)
+"""The least and the greatest width of a frame, over its height."""
 _MARGIN = 0.04
 _STRAYS = 0.03
 """At each side, this share of the blocks that moved may end outside the frame."""
@@ -77,9 +78,10 @@ def _near_part(wall: Array, bounds: Array, near: Array) -> Array:
 
 
 def _padded(bounds: Array, *, grounded: bool) -> Array:
-    """Widened to the panels' shape. Under gravity the spare height goes on top, as sky."""
+    """Widened to a shape that suits a panel. Under gravity the spare height goes on top, as sky."""
     extent = bounds[1] - bounds[0]
-    size = _SHAPE * (extent / _SHAPE).max()
+    shape = np.array([np.clip(extent[0] / extent[1], *_SHAPES), 1])
+    size = shape * (extent / shape).max()
     low, margin = bounds[0] - (size - extent) * (0.5, 0 if grounded else 0.5), _MARGIN * size
     return np.array([low - margin, low + size + margin])
 

@@ -5,7 +5,6 @@ Blocks are shaded by how often they move, and have ghosts where they end.
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from simmel.physics.shapes import Piece
 from simmel.physics.world import World
 from simmel.views import scenery
 from simmel.views.canvas import BODY, CLOUD, PAPER, PATH, Canvas, Item
+from simmel.views.clouds import Cloud
 from simmel.views.drawers import Key
 from simmel.views.runs import Run, contacts, known
 from simmel.views.scenery import GHOST, WALL
@@ -57,7 +57,7 @@ class Painter:
         return self.world.conditions.changes.intervention.remove
 
     def happened(self, run: Run) -> Iterator[Artist]:
-        yield from self._start([run], None)
+        yield from self._start(Cloud.of([run], self.blocks), None)
         for name in self._tracked(run):
             if self._stands_out(name):
                 self._journey(run, name, self._color(name), 1.6)
@@ -68,8 +68,9 @@ class Painter:
             self.canvas.marks(points, **CONTACT)
             yield Line2D([], [], label="contact", **CONTACT)
 
-    def imagined(self, runs: Sequence[Run], key: Callable[[str], Key], actual: Run | None) -> Iterator[Artist]:
-        yield from self._start(runs, actual)
+    def imagined(self, cloud: Cloud, key: Callable[[str], Key], actual: Run | None) -> Iterator[Artist]:
+        yield from self._start(cloud, actual)
+        runs = cloud.runs
         keys, tracked = [key(run.value) for run in runs], self._tracked(runs[0])
         colors, focus = [key.color for key in keys], [name for name in tracked if self._in_focus(name)]
         for name in tracked:
@@ -82,11 +83,10 @@ class Painter:
                 yield Line2D([], [], color=INK, label="actual path", **ACTUAL)
         yield from (Line2D([], [], color=color, label=label) for label, color in sorted(set(keys)))
 
-    def _start(self, runs: Sequence[Run], actual: Run | None) -> Iterator[Artist]:
+    def _start(self, cloud: Cloud, actual: Run | None) -> Iterator[Artist]:
         """Everything as it is at first."""
-        canvas, solids, removed = self.canvas, self.solids, self._removed
+        canvas, solids, removed, runs, shares = self.canvas, self.solids, self._removed, cloud.runs, cloud.shares
         poses = {name: pose for name in runs[0].paths if (pose := self._first_pose(name, runs))}
-        shares = {name: fmean(self._moves(run, name) for run in runs) for name in poses if name in self.blocks}
         items = [self._item(name, pose, shares.get(name)) for name, pose in poses.items()]
         after = Solids(self.world.layout)
         walls = scenery.walls(after, removed)
@@ -97,12 +97,18 @@ class Painter:
             self._vanished(name, runs[0], actual)
         yield from scenery.places(canvas, after, Solids(self.world.conditions.changes.before.layout), removed)
         yield from scenery.approximations(canvas, solids, {w.name: after.start(w.name) for w in walls} | poses)
-        yield from scenery.links(canvas, solids, [name for name in removed if name not in poses])
-        yield from scenery.pushes(canvas, solids, runs[0])
-        if any(not solids.scene.bodies[name].color for name in shares):
-            for share, text in {0: "stays", 0.5: "moves half the time", 1: "moves"}.items():
-                if len(runs) > 1 or share != 0.5:
-                    yield Patch(facecolor=_SHADES(float(share)), edgecolor=INK, linewidth=0.7, label=text)
+        gone = () if self.world.conditions.changes.intervention.time else removed
+        yield from scenery.links(canvas, solids, gone)
+        yield from scenery.pushes(canvas, solids, runs[0], gone)
+        yield from self._shading_key(several=len(runs) > 1)
+
+    def _shading_key(self, *, several: bool) -> Iterator[Artist]:
+        if any(not self.solids.scene.bodies[name].color for name in self.blocks):
+            for share, text in {0.0: "stays", 0.5: "moves half the time", 1.0: "moves"}.items():
+                if several or share != 0.5:
+                    yield Patch(facecolor=_SHADES(share), edgecolor=INK, linewidth=0.7, label=text)
+        elif self.blocks and several:
+            yield Patch(visible=False, label="%: how often it moves")
 
     def _item(self, name: str, pose: Pose, share: float | None) -> Item:
         body = self.solids.scene.bodies[name]
@@ -110,13 +116,15 @@ class Painter:
         return Item(name, self.solids.shape(name, pose), color, sticky=body.sticky)
 
     def _first_pose(self, name: str, runs: Sequence[Run]) -> Pose | None:
-        """Where a body starts on average, or else where it comes into view."""
+        """Where a body typically starts, or else where it comes into view."""
         if not len(states := runs[0].states(name)):
             return None
         if name in self.blocks:
             return self.solids.start(name)
         path = runs[0].paths[name]
-        places = known(path - path[0] + np.mean([run.paths[name][0] for run in runs], axis=0))
+        starts = np.array([run.paths[name][0] for run in runs])
+        typical = starts[np.linalg.norm(starts - np.median(starts, axis=0), axis=1).argmin()]
+        places = known(path - path[0] + (typical if self.world.priors else starts.mean(axis=0)))
         inside = self.canvas.within(places, self.solids.layout.solids[name].extent)
         first = 0 if self.canvas.within(places[:1]).all() else int(inside.argmax())
         return Pose(Pose.of(states[first]).frame, places[first])
@@ -181,7 +189,7 @@ class Painter:
         fill, edge = (0.3, 0.9) if len(runs) == 1 else (0.09, 0.4)
         for run, color in zip(runs[:_MOST_ENDINGS], colors, strict=False):
             style = {"facecolor": (*to_rgb(color), fill), "edgecolor": (*to_rgb(color), edge), "linewidth": 0.5}
-            for name in (name for name in names if self._moves(run, name)):
+            for name in (name for name in names if name in run.moved):
                 self._ghost(run.states(name), name, color, style)
                 drawn += 1
             if drawn >= _MOST_GHOSTS:
@@ -206,9 +214,6 @@ class Painter:
         if 2 * len(still) > len(paths) and self.named:
             ring = Piece.ball(still[0][0], self.solids.layout.solids[name].extent + 0.012 * self.canvas.size)
             self.canvas.outline([ring], facecolor="none", edgecolor=still[0][1], linewidth=2, zorder=PATH)
-
-    def _moves(self, run: Run, name: str) -> bool:
-        return run.travel(name) > self.solids.layout.solids[name].size
 
     def _tracked(self, run: Run) -> list[str]:
         return [name for name in run.paths if name not in self.blocks]

@@ -5,21 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simmel.core.estimates import label
-from simmel.core.model import Sampling
 from simmel.physics.engine.machine import Array
 from simmel.physics.influence import Event
-from simmel.physics.rollouts import Rollouts
 from simmel.physics.tracks import Tracks, tracks
 from simmel.physics.world import World
 from simmel.views.solids import Pose, Solids, meeting_point
 
-_CLOUD, _SMALLEST_CLOUD = 80, 10
-_PATHS_PER_CLOUD = 500
-"""A scene with many bodies gets a smaller cloud."""
-_CLOUD_FRAMES = 1001
 _MOST_CONTACTS = 25
-_MOST_WEIGHED = 50_000
 
 
 class Run(NamedTuple):
@@ -27,6 +19,7 @@ class Run(NamedTuple):
 
     track: Tracks
     paths: dict[str, Array]
+    moved: set[str]
     value: str = ""
 
     def states(self, name: str) -> Array:
@@ -38,14 +31,11 @@ class Run(NamedTuple):
         states = self.states(name)
         return Pose.of(np.array([np.interp(time, self.track.times[: len(states)], field) for field in states.T]))
 
-    def travel(self, name: str) -> float:
-        """How far a body ends from where it started."""
-        places = known(self.paths[name])
-        return float(np.linalg.norm(places[-1] - places[0])) if len(places) else 0.0
-
 
 def run_of(world: World, track: Tracks, value: str = "") -> Run:
-    return Run(track, {name: _path(world, track, name) for name in track.names}, value)
+    paths = {name: _path(world, track, name) for name in track.names}
+    moved = {name for name, path in paths.items() if np.linalg.norm(path[-1] - path[0]) > moving_distance(world, name)}
+    return Run(track, paths, moved, value)
 
 
 def actual_run(world: World) -> Run:
@@ -53,40 +43,9 @@ def actual_run(world: World) -> Run:
     return run_of(world, track._replace(events=recording.events) if recording else track)
 
 
-def cloud(quantity: Rollouts, sampling: Sampling) -> list[Run]:
-    """A few of the answer's own samples, each as likely to be among them as the evidence makes it."""
-    world = quantity.world
-    wanted = min(_CLOUD, max(_SMALLEST_CLOUD, _PATHS_PER_CLOUD // len(world.layout.movers)))
-    values, log_weights = _draws(quantity, sampling, wanted)
-    picks = _picks(log_weights, wanted)
-    runs = {
-        index: run_of(world, tracks(world, sampling.seed, range(index, index + 1), _CLOUD_FRAMES), label(values[index]))
-        for index in dict.fromkeys(picks)
-    }
-    return [runs[index] for index in picks]
-
-
-def _draws(quantity: Rollouts, sampling: Sampling, wanted: int) -> tuple[Array, Array]:
-    """Values and log weights: until enough agree with evidence that is all or nothing, and otherwise many more."""
-    total, size = quantity.world.cases or sampling.samples, wanted
-    values, log_weights = list[Array](), np.zeros(0)
-    while (start := len(log_weights)) < total:
-        drawn, weighed = quantity.sample(sampling.seed, range(start, min(start + size, total)))
-        values.append(drawn)
-        log_weights = np.append(log_weights, np.zeros(len(drawn)) if weighed is None else weighed)
-        possible, size = log_weights[log_weights > -np.inf], quantity.chunk
-        if len(possible) >= (_MOST_WEIGHED if possible.any() else wanted):
-            break
-    return np.concatenate(values), log_weights
-
-
-def _picks(log_weights: Array, wanted: int) -> list[int]:
-    """The first samples if those that are possible weigh the same, and otherwise a systematic resample."""
-    possible = np.flatnonzero(log_weights > -np.inf)
-    if not log_weights[possible].any():
-        return list(possible[:wanted].tolist())
-    totals = np.cumsum(np.exp(log_weights - log_weights.max()))
-    return list(np.searchsorted(totals, (np.arange(wanted) + 0.5) / wanted * totals[-1]).tolist())
+def moving_distance(world: World, name: str) -> float:
+    """A body has moved if it ends further than this from where it started: half of its least width."""
+    return world.layout.solids[name].size
 
 
 def _path(world: World, track: Tracks, name: str) -> Array:

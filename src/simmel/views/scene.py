@@ -1,60 +1,86 @@
 """The drawer for scenes: what happened, and clouds of what might."""
 
+import re
 from collections.abc import Sequence
 from typing import cast
 
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
-from simmel.physics.readings import Reading
-from simmel.physics.rollouts import Rollouts
+from simmel.core.model import Quantity
+from simmel.physics.hindsight import Mixture
+from simmel.physics.posteriors import Posterior
 from simmel.physics.tracks import Tracks
 from simmel.physics.world import World
 from simmel.views.canvas import Canvas
+from simmel.views.clouds import Cloud, SceneQuantity, cloud, world_of
 from simmel.views.drawers import Key, Panel, Subject
+from simmel.views.evidence import draw_clues
 from simmel.views.framing import frame
 from simmel.views.painter import Painter, starting_solids
-from simmel.views.runs import Run, actual_run, cloud, run_of
+from simmel.views.runs import Run, actual_run, run_of
 from simmel.views.style import BLUE, legend, picture
+
+_DIRECTION = re.compile(r"fall_direction\s*\([^()]*\)|\w+\.heading")
 
 
 def draw(subject: Subject, panels: Sequence[Panel]) -> list[Artist]:
     """Draw each panel's world, all in one frame."""
-    quantities = [cast(Rollouts, panel.quantity) for panel in panels]
-    worlds = [starting_solids(quantity.world) for quantity in quantities]
-    scene, named = worlds[0].scene, _named(subject, panels[0])
-    panels = [panel._replace(key=_possible) if panel.parts and not panel.key else panel for panel in panels]
+    quantities = [cast(SceneQuantity, panel.quantity) for panel in panels]
+    worlds = [starting_solids(world_of(quantity)) for quantity in quantities]
+    scene, named = worlds[0].scene, [] if panels[0].parts else _named(subject, quantities[0])
     blocks = worlds[0].blocks() - {name for name in named if worlds[0].is_round(name)}
-    as_it_was = next((panel.actual or panel.quantity for panel in panels if panel.actual or not panel.key), None)
-    actual = actual_run(cast(Rollouts, as_it_was).world) if as_it_was else None
-    clouds = [cloud(q, subject.sampling) if panel.key else [] for panel, q in zip(panels, quantities, strict=True)]
-    view = frame(worlds, [*([actual] if actual else []), *(run for runs in clouds for run in runs)], blocks)
-    artists: list[Artist] = []
-    for panel, quantity, solids, runs in zip(panels, quantities, worlds, clouds, strict=True):
+    keys = [panel.key or (_hidden_key if panel.parts else None) for panel in panels]
+    as_it_was = panels[0].actual if keys[0] else quantities[0]
+    actual = actual_run(world_of(cast(SceneQuantity, as_it_was))) if as_it_was else None
+    clouds = [
+        cloud(q, subject.sampling, blocks) if key else Cloud([], {}) for key, q in zip(keys, quantities, strict=True)
+    ]
+    view = frame(worlds, [*([actual] if actual else []), *(run for own in clouds for run in own.runs)], blocks)
+    artists = _notes(clouds, as_it_was)
+    for panel, key, quantity, solids, own in zip(panels, keys, quantities, worlds, clouds, strict=True):
         canvas = Canvas(panel.axes, view, scene.dimension, ticks=scene.view is None)
-        painter = Painter(canvas, quantity.world, solids, blocks, named)
-        entries = painter.imagined(runs, panel.key, actual) if panel.key else painter.happened(cast(Run, actual))
+        painter = Painter(canvas, world_of(quantity), solids, blocks, named)
+        entries = list(painter.imagined(own, key, actual) if key else painter.happened(cast(Run, actual)))
+        if isinstance(quantity, Posterior):
+            entries += draw_clues(canvas, solids, quantity.inquiry.trials[-1].clues, own.runs)
         artists = [*entries, *artists]
     return artists
 
 
-def _named(subject: Subject, panel: Panel) -> list[str]:
-    """The movable bodies that the target is about. An answer about several things singles out none."""
-    stage = cast(Rollouts, panel.quantity).world.stage
-    if panel.parts:
-        return []
-    asked = Reading.of(subject.target, stage, at_start=True).expressions
-    return [name for own in asked for name in stage.outcomes.things_in(own) if name in stage.layout.movers]
+def is_direction(subject: Subject, quantity: Quantity) -> bool:
+    """Whether the target is a heading or the direction of a fall, by that name or another."""
+    scene, text = world_of(cast(SceneQuantity, quantity)).stage.description, subject.target.partition("@")[0].strip()
+    while text in scene.outcomes:
+        text = scene.outcomes[text].strip()
+    return bool(_DIRECTION.fullmatch(text))
 
 
-def _possible(_value: str) -> Key:
+def _named(subject: Subject, quantity: SceneQuantity) -> list[str]:
+    """The movable bodies that the target names."""
+    stage = world_of(quantity).stage
+    asked = quantity.inquiry.asked[quantity.index] if isinstance(quantity, Posterior) else None
+    expressions = asked.expressions if asked else [stage.outcomes.read(subject.target)]
+    return [name for own in expressions for name in stage.outcomes.things_in(own) if name in stage.layout.movers]
+
+
+def _hidden_key(_: str) -> Key:
     return Key("runs that fit the evidence", BLUE)
+
+
+def _notes(clouds: Sequence[Cloud], actual: Quantity | None) -> list[Artist]:
+    notes = [own.note for own in clouds if own.note]
+    notes += [f"actual: the likeliest of {len(actual.parts)} clips"] if isinstance(actual, Mixture) else []
+    return [Patch(visible=False, label=note) for note in notes]
 
 
 def clip_figure(title: str, world: World, track: Tracks) -> Figure:
     """One run of a scene."""
-    figure, run, solids = picture(title, 6.4, 5.2), run_of(world, track), starting_solids(world)
-    blocks = solids.blocks()
-    canvas = Canvas(figure.subplots(), frame([solids], [run], blocks), solids.scene.dimension, ticks=True)
+    run, solids = run_of(world, track), starting_solids(world)
+    view = frame([solids], [run], blocks := solids.blocks())
+    width, height = view[1] - view[0]
+    figure = picture(title, 7, 0.8 + 6.4 * min(height / width, 0.75))
+    canvas = Canvas(figure.subplots(), view, solids.scene.dimension, ticks=True)
     legend(figure, list(Painter(canvas, world, solids, blocks).happened(run)))
     return figure

@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from simmel.physics.description import Body, Push, Spring, Teleport
 from simmel.physics.engine.machine import Array
 from simmel.views.cameras import project
-from simmel.views.canvas import BODY, HATCH, SHADOW, Canvas, Item
+from simmel.views.canvas import BODY, COVER, HATCH, SHADOW, Canvas, Item
 from simmel.views.runs import Run
 from simmel.views.solids import Pose, Solids, extremes
 from simmel.views.style import GREY, INK
@@ -22,6 +22,7 @@ REGION, TELEPORT, PUSH = "#1b9e77", "#8e5fb5", "#c2262e"
 GHOST: dict[str, Any] = {"facecolor": "none", "edgecolor": GREY, "linestyle": (0, (2.5, 2)), "linewidth": 1}
 _APPROXIMATE: dict[str, Any] = {"facecolor": "none", "edgecolor": INK, "linestyle": (0, (5, 2)), "linewidth": 0.7}
 _PIN: dict[str, Any] = {"marker": "o", "ms": 4.5, "mfc": "white", "mec": INK, "mew": 1.3, "linestyle": "none"}
+_OCCLUDER = "#c9cdd3"
 _COILS = 14
 _MOST_ARROWS = 3
 
@@ -45,7 +46,7 @@ def places(canvas: Canvas, solids: Solids, before: Solids, removed: Collection[s
             moved |= name not in removed
         if name not in removed and not isinstance(thing, Body):
             _place(canvas, solids, name, ghost=False)
-    if moved or removed:
+    if moved or solids.scene.things.keys() & set(removed):
         yield Patch(label="removed or moved" if moved else "removed", **GHOST)
     if any(getattr(thing, "sticky", False) for thing in solids.scene.things.values()):
         yield Patch(label="sticky", facecolor="none", edgecolor=GREY, hatch=HATCH, linewidth=0.4)
@@ -54,9 +55,12 @@ def places(canvas: Canvas, solids: Solids, before: Solids, removed: Collection[s
 def _place(canvas: Canvas, solids: Solids, name: str, *, ghost: bool) -> None:
     thing, pieces = solids.scene.things[name], solids.shape(name)
     color = GREY if ghost else thing.color or (TELEPORT if isinstance(thing, Teleport) else REGION)
-    style = {"facecolor": (*to_rgb(color), 0.13), "edgecolor": color, "linewidth": 0.8}
+    style: dict[str, Any] = {"facecolor": (*to_rgb(color), 0.13), "edgecolor": color, "linewidth": 0.8}
     style |= {"hatch": HATCH} if getattr(thing, "sticky", False) else {}
-    canvas.outline(pieces, zorder=SHADOW, **(GHOST if ghost else style))
+    if getattr(thing, "occludes", False) and not ghost:
+        color = thing.color or GREY
+        style |= {"facecolor": (*to_rgb(thing.color or _OCCLUDER), 0.62), "edgecolor": color, "zorder": COVER}
+    canvas.outline(pieces, **{"zorder": SHADOW} | (GHOST if ghost else style))
     if not isinstance(thing, Body):
         canvas.caption(name, extremes(pieces), color)
     if isinstance(thing, Teleport):
@@ -73,8 +77,8 @@ def approximations(canvas: Canvas, solids: Solids, poses: dict[str, Pose]) -> It
 
 def links(canvas: Canvas, solids: Solids, removed: Collection[str]) -> Iterator[Artist]:
     """Pins and springs, as they are at the start."""
-    for link in solids.scene.links.values():
-        if set(link.bodies) & set(removed):
+    for own, link in solids.scene.links.items():
+        if {own, *link.bodies} & set(removed):
             continue
         if isinstance(link, Spring):
             ends = project(np.array(link.ends or [solids.layout.centre(name) for name in link.bodies]))
@@ -95,13 +99,13 @@ def _coil(ends: Array, width: float) -> Array:
     return np.asarray(ends[0] + np.outer(shares, along) + np.outer([0, 0, *(-1) ** np.arange(_COILS), 0, 0], across))
 
 
-def pushes(canvas: Canvas, solids: Solids, run: Run) -> Iterator[Artist]:
+def pushes(canvas: Canvas, solids: Solids, run: Run, removed: Collection[str]) -> Iterator[Artist]:
     """An arrow up to each body that is pushed, where it is at the time. A push on many has one, at the lowest."""
     for name, push in solids.scene.pushes.items():
         pushed = [body for body in push.bodies or solids.layout.movers if len(run.states(body))]
         pushed.sort(key=lambda body: solids.layout.centre(body)[-1])
         amount = np.array(push.impulse or push.force or push.velocity)
-        for body in pushed[: 1 if len(pushed) > _MOST_ARROWS else None] if amount.any() else ():
+        for body in pushed[: 1 if len(pushed) > _MOST_ARROWS else None] if amount.any() and name not in removed else ():
             ends = _arrow(solids, run, body, push, amount / np.linalg.norm(amount), 0.08 * canvas.size)
             canvas.arrow(ends[0], ends[1], PUSH, linewidth=1.6)
             when = f" at {push.time:g} s" if push.time else ""

@@ -48,6 +48,12 @@ def heading(axes: Axes, text: str) -> None:
     axes.set_title(shortened(text, 44), loc="left", size=NORMAL, color=INK, **LITERAL)
 
 
+def bare(axes: Axes) -> None:
+    axes.spines[:].set_visible(False)
+    axes.tick_params(which="both", length=0, labelsize=SMALL, labelcolor=INK)
+    axes.tick_params("x", labelcolor=GREY)
+
+
 def legend(figure: Figure, artists: Sequence[Artist]) -> None:
     """One legend under everything, with an entry for each distinct label."""
     entries = {str(artist.get_label()): artist for artist in artists}
