@@ -51,7 +51,7 @@ def _bars(axes: Axes, values: np.ndarray, weights: np.ndarray, prior: Prior | No
     logarithmic = bool(prior and (prior.family or "").startswith("log") and before[-1] > 10 * before[0] > 0)
     scale, unscale = (np.log, np.exp) if logarithmic else (np.asarray, np.asarray)
     edges = unscale(_edges(scale(values), weights, scale(before)))
-    axes.hist(values, edges, weights=weights, color=BLUE, alpha=0.6, rwidth=0.92)
+    axes.hist(values, edges.tolist(), weights=weights, color=BLUE, alpha=0.6, rwidth=0.92)
     axes.set_ylabel("probability", size=SMALL, color=GREY)
     if logarithmic:
         axes.set_xscale("log")
@@ -61,7 +61,7 @@ def _bars(axes: Axes, values: np.ndarray, weights: np.ndarray, prior: Prior | No
     if not prior:
         return []
     shares = np.histogram(before, edges)[0] / len(before)
-    return axes.plot((edges[:-1] + edges[1:]) / 2, shares, color=GREY, linewidth=1.4, linestyle="--", label="prior")[:]
+    return [*axes.plot((edges[:-1] + edges[1:]) / 2, shares, "--", color=GREY, linewidth=1.4, label="prior")]
 
 
 def _weighted_values(found: Estimate) -> tuple[np.ndarray, np.ndarray]:

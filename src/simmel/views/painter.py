@@ -81,7 +81,8 @@ class Painter:
             if actual and name in actual.paths:
                 self.canvas.path(actual.paths[name], INK, **ACTUAL)
                 yield Line2D([], [], color=INK, label="actual path", **ACTUAL)
-        yield from (Line2D([], [], color=color, label=label) for label, color in sorted(set(keys)))
+        for label, color in sorted(set(keys)):
+            yield Line2D([], [], color=color, label=label) if focus else Patch(color=color, alpha=0.5, label=label)
 
     def _start(self, cloud: Cloud, actual: Run | None) -> Iterator[Artist]:
         """Everything as it is at first."""
@@ -187,7 +188,8 @@ class Painter:
         """Where these bodies end, if they move, in as many of the runs as can be told apart."""
         names, drawn = [name for name in runs[0].paths if name in names and name not in self._removed], 0
         fill, edge = (0.3, 0.9) if len(runs) == 1 else (0.09, 0.4)
-        for run, color in zip(runs[:_MOST_ENDINGS], colors, strict=False):
+        moving = [(run, color) for run, color in zip(runs, colors, strict=True) if run.moved.intersection(names)]
+        for run, color in moving[:_MOST_ENDINGS]:
             style = {"facecolor": (*to_rgb(color), fill), "edgecolor": (*to_rgb(color), edge), "linewidth": 0.5}
             for name in (name for name in names if name in run.moved):
                 self._ghost(run.states(name), name, color, style)
