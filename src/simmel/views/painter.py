@@ -33,8 +33,8 @@ _COLORS = ("#44aa99", "#aa4499", "#999933", "#6f63b8", "#cc6677", "#117733")
 """After Paul Tol's muted colours. They leave blue and orange to the outcomes."""
 _CROWD_COLOR = "#a9b0ba"
 _SHADES = LinearSegmentedColormap.from_list("moves", ["#f6efdc", "#dc9aa4", "#7d2a62"])
-_MOST_GHOSTS, _MOST_ENDINGS = 36, 12
-_MOST_STROBES = 7
+_MOST_GHOSTS, _MOST_ENDINGS = 24, 12
+_MOST_STROBES, _MOST_NAMED_BLOCKS = 7, 24
 
 
 def starting_solids(world: World) -> Solids:
@@ -133,7 +133,8 @@ class Painter:
     def _label(self, item: Item, share: float | None) -> None:
         name = item.name
         if name in self.blocks:
-            self.canvas.inscribe(item, [name] if share is None else [f"{name} {share:.0%}", name])
+            if len(self.blocks) <= _MOST_NAMED_BLOCKS or name in self.named:
+                self.canvas.inscribe(item, [name] if share is None else [f"{name} {share:.0%}", name])
         elif self._stands_out(name) and not self.canvas.inscribe(item, [name]):
             self.canvas.caption(name, extremes(item.pieces), INK)
 
@@ -187,7 +188,7 @@ class Painter:
     def _ghosts(self, runs: Sequence[Run], colors: Sequence[str], names: Collection[str]) -> Iterator[Artist]:
         """Where these bodies end, if they move, in as many of the runs as can be told apart."""
         names, drawn = [name for name in runs[0].paths if name in names and name not in self._removed], 0
-        fill, edge = (0.3, 0.9) if len(runs) == 1 else (0.09, 0.4)
+        fill, edge = (0.3, 0.9) if len(runs) == 1 else (0.07, 0.45)
         moving = [(run, color) for run, color in zip(runs, colors, strict=True) if run.moved.intersection(names)]
         for run, color in moving[:_MOST_ENDINGS]:
             style = {"facecolor": (*to_rgb(color), fill), "edgecolor": (*to_rgb(color), edge), "linewidth": 0.5}

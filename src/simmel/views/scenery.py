@@ -106,10 +106,12 @@ def pushes(canvas: Canvas, solids: Solids, run: Run, removed: Collection[str]) -
         pushed.sort(key=lambda body: solids.layout.centre(body)[-1])
         amount = np.array(push.impulse or push.force or push.velocity)
         for body in pushed[: 1 if len(pushed) > _MOST_ARROWS else None] if amount.any() and name not in removed else ():
-            ends = _arrow(solids, run, body, push, amount / np.linalg.norm(amount), 0.08 * canvas.size)
+            direction = amount / np.linalg.norm(amount)
+            length = 0.08 * canvas.size / max(0.3, float(np.linalg.norm(project(direction))))
+            ends = _arrow(solids, run, body, push, direction, length)
             canvas.arrow(ends[0], ends[1], PUSH, linewidth=1.6)
             when = f" at {push.time:g} s" if push.time else ""
-            canvas.caption(name + when, ends[:1], PUSH)
+            canvas.caption(name + when, ends[:1], PUSH, lift=-0.035 if project(direction)[1] > 0 else 0.008)
             yield Line2D([], [], color=PUSH, marker=">", ms=5, label="push")
 
 
