@@ -31,7 +31,10 @@ class Comparison:
     def reader(self, world: World, grain: Grain) -> Reader:
         """What tells, for each sample of the world, whether it differs. Only an edited stage lays out its rows anew."""
         read = functools.partial(self._differs, grain)
-        return Reader(world, read, self._rows) if world.stage is self._stage else Reader.of(world, read)
+        deciding = [] if grain == "fine" else [self.target]
+        if world.stage is self._stage:
+            return Reader(world, read, self._rows, deciding)
+        return Reader.of(world, read, deciding)
 
     def _differs(self, grain: Grain, end: Ending) -> list[Values]:
         differs = self._value(end) != self._actual_value

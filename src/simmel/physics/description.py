@@ -14,6 +14,7 @@ MOST_MOVERS = 1000
 MOST_THINGS = 2000
 MOST_CORNERS = 500
 MOST_TRIALS = 50
+MOST_DEGREES = 100_000
 
 INSIDE = "in "
 """Before a container's name in a watched pair, this stands for the space that it holds."""
@@ -179,6 +180,11 @@ class Body(Shape, Material):
     def _consistent(self) -> Self:
         if (self.script or self.sticky) and not self.fixed:
             raise SimmelError("only a fixed body can have a script or be sticky")
+        if self.quaternion and any(waypoint.angle is not None for waypoint in self.script or ()):
+            raise SimmelError("script: can turn only a body that is placed by an angle, not by a quaternion")
+        turns = (waypoint.angle for waypoint in self.script or () if waypoint.angle is not None)
+        if sum(sum(map(abs, turn)) if isinstance(turn, tuple) else abs(turn) for turn in turns) > MOST_DEGREES:
+            raise SimmelError(f"script: its angles may add up to {MOST_DEGREES:,} degrees")
         times = [waypoint.time for waypoint in self.script or ()]
         if times != sorted(set(times)):
             raise SimmelError(f"script: its times must increase, but are {brief(times)}")

@@ -1,12 +1,14 @@
 """Reading the final state of a world's samples, as expressions see it."""
 
-from collections.abc import Callable, Mapping
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from simmel.core.expressions import Values
+from simmel.core.expressions import Expression, Values
 from simmel.physics.chance import Chance
+from simmel.physics.deciding import Decision
 from simmel.physics.engine.state import NEVER
 from simmel.physics.world import World
 
@@ -60,20 +62,37 @@ class Reader:
     world: World
     read: Callable[[Ending], list[Values]]
     rows: list[int]
+    deciding: Sequence[Expression] = ()
+    """If the readings depend on these alone, a sample stops once they are decided."""
 
     @classmethod
-    def of(cls, world: World, read: Callable[[Ending], list[Values]]) -> "Reader":
+    def of(cls, world: World, read: Callable[[Ending], list[Values]], deciding: Sequence[Expression] = ()) -> "Reader":
         """Find the rows by a dry run on the starting state, which also shows mistakes before any work starts.
 
         Expressions have no branches, so it sees every row.
         """
         seen: dict[int, Values] = {}
         read(Ending(world, lambda row: seen.setdefault(row, world.template[row : row + 1])))
-        return cls(world, read, list(seen))
+        return cls(world, read, list(seen), deciding)
 
     def __call__(self, seed: int, samples: range) -> list[Values]:
-        final = self.world.finish(seed, samples, self.rows)
+        stopping = len(samples) > 1 and self._decision is not None
+        final = self.world.finish(seed, samples, self.rows, self._decided if stopping else None)
         return self.readings(final, Chance(seed, samples).values(self.world.priors))
+
+    @functools.cached_property
+    def _decision(self) -> Decision | None:
+        world = self.world
+        if not self.deciding or not world.gains_by_stopping or world.priors or world.conditions.recording:
+            return None
+        decision = Decision(world.stage.outcomes, world.stage.description.outcomes, self.deciding)
+        return decision if decision.is_possible else None
+
+    def _decided(self, tick: float, state: Values) -> Values:
+        assert self._decision is not None
+        rows = dict(zip(self.rows, self.world.restored(state[:-1].astype(np.float64), self.rows), strict=True))
+        now = Ending(self.world, rows.__getitem__, time=(float(tick) - 1) * self.world.step)  # early, for rounding
+        return np.broadcast_to(self._decision(now), state.shape[1:])
 
     def readings(self, final: Values, drawn: Mapping[str, Values] | None = None) -> list[Values]:
         """The readings from `rows` of the final state."""

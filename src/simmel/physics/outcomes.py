@@ -10,7 +10,7 @@ import numpy as np
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.expressions import FUNCTIONS, Expression, Term, Values, parse
 from simmel.physics import falls
-from simmel.physics.description import Description
+from simmel.physics.description import INSIDE, Description
 from simmel.physics.falls import length
 from simmel.physics.packing import Watched
 
@@ -143,7 +143,7 @@ class Outcomes:
 
         def lookup(term: Term) -> Any:
             if term.arguments is not None:
-                arguments = [known.get(name, name) if isinstance(name, str) else name for name in term.arguments]
+                arguments = [known.get(name, name) if isinstance(name, str) else name for name in self._spaces(term)]
                 if term.name in _OF_GROUPS:
                     roles, function = _OF_GROUPS[term.name]
                     return function(end, self._group(term), *arguments[: len(roles)])
@@ -179,10 +179,16 @@ class Outcomes:
         arguments, own = term.arguments or (), len(_OF_GROUPS[term.name][0])
         return [str(name) for name in arguments[own:]] or sorted(set(self._movers) - set(arguments))
 
+    def _spaces(self, term: Term) -> list[str | float]:
+        """A call's arguments. Where a container is named as a region, that is the space which it holds."""
+        arguments, bodies = term.arguments or (), self._description.bodies
+        roles = zip(arguments, _roles(term, arguments), strict=True)
+        return [f"{INSIDE}{name}" if role == "region" and name in bodies else name for name, role in roles]
+
     def _pairs(self, term: Term) -> list[tuple[str, str]]:
         if not term.arguments:
             return []
-        first, *rest = map(str, term.arguments)
+        first, *rest = map(str, self._spaces(term))
         if term.name in _OF_GROUPS:
             return [(name, first) for name in self._group(term)] if _OF_GROUPS[term.name][0] in _PAIRED else []
         return [(first, rest[0])] if _FUNCTIONS[term.name][0][1:2] in _PAIRED else []
@@ -221,17 +227,18 @@ class Outcomes:
     def _check_call(self, term: Term, arguments: tuple[str | float, ...]) -> None:
         scene = self._description
         wanted = _roles(term, arguments)
+        containers = [name for name, body in scene.bodies.items() if body.container]
         valid = {
             "body": list(scene.bodies),
             "movable body": self._movers,
-            "region": [*scene.regions, *scene.teleports],
+            "region": [*scene.regions, *scene.teleports, *containers],
             "thing": list(scene.things),
             **{role: list(scene.parameters) for role in _NUMBERS},
         }
         for argument, role in zip(arguments, wanted, strict=True):
             if argument not in valid[role] and (role not in _NUMBERS or isinstance(argument, str)):
                 raise unknown("parameter" if role in _NUMBERS else role, argument, valid[role])
-        if _is_of_group(term) and len(set(arguments)) < len(arguments):
+        if (_is_of_group(term) or "region" in wanted) and len(set(arguments)) < len(arguments):
             raise SimmelError(f"{brief(str(term))} names a body twice")
         if wanted == ("body", "body") and (len(set(arguments)) == 1 or not set(arguments) & set(self._movers)):
             raise SimmelError(f"{term} needs two different bodies, at least one of them movable")

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simmel.physics.description import INSIDE, Body, Joint, Region, Spring
+from simmel.physics.description import INSIDE, Body, Form, Joint, Region, Spring
+from simmel.physics.engine import state
 from simmel.physics.engine.machine import Array, Machine
 from simmel.physics.engine.state import REGION, SOLID, TELEPORT, Clock
 from simmel.physics.engine.stepped.assembly import Assembly
 from simmel.physics.engine.stepped.state import Link, Part, Push, Rigid, Vertex
-from simmel.physics.shapes import Piece, bounds, frame_of, interior_of, quaternion_of
+from simmel.physics.shapes import Piece, bounds, frame_of, interior_of, origin_of, quaternion_of
 
 if TYPE_CHECKING:
     from simmel.physics.packing import Layout
@@ -24,8 +25,14 @@ _LONGEST_STEP = 0.02
 _SUBSTEPS = 6
 _STRIDE, _TURN = 0.5, 0.2
 """At the speeds that the file gives, a body moves at most this many sizes in a tick, and turns at most this far."""
+_THINNEST = 0.05
+"""The step does not shorten further for a region that is thinner than this share of the smallest body."""
 _PACE = 4
 """What a contact carries may grow by this many times a body's weight in a substep."""
+_ROUGH, _FINE = 3, 0.003
+"""The solver's tolerance in paces: for stacks and heaps, and for the rest, where a single impact decides more."""
+_LEG = 5
+"""A script that turns a body is cut into straight legs of at most this many degrees."""
 _STILL, _PATIENCE = 1e-3, 1.5
 """Sleep needs speeds below the first of these for a time of the second, in units made of a size and gravity."""
 _LIGHTER, _LIGHTEST = 10, 1e16
@@ -79,23 +86,12 @@ class Rigging:
                 yield name, {"time": push.time, "duration": push.duration, "amount": amount, "arm": arm, "present": 1}
 
     def _legs(self, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        """A script goes evenly from each waypoint to the next, starting from where the file puts the body."""
-        body, time = self.scene.bodies[name], 0.0
-        position, angle = np.array(body.position or [0.0] * self.dimension), _turns(body.angle, self.dimension)
-        for waypoint in body.script or ():
-            to = position if waypoint.position is None else np.array(waypoint.position)
-            turn_to = angle if waypoint.angle is None else _turns(waypoint.angle, self.dimension)
-            yield (
-                name,
-                {
-                    "time": time,
-                    "duration": waypoint.time - time,
-                    "amount": to - position,
-                    "twist": turn_to - angle,
-                    "present": 1,
-                },
-            )
-            time, position, angle = waypoint.time, to, turn_to
+        offset = self.layout.solids[name].centre
+        for before, after in itertools.pairwise(_poses(self.scene.bodies[name], self.dimension)):
+            old, new = (frame_of(pose, self.dimension) for _, pose in (before, after))
+            amount = np.subtract(after[1].position or (), before[1].position or ()) + (new - old) @ offset
+            leg = {"time": before[0], "duration": after[0] - before[0], "amount": amount, "twist": _turn(new @ old.T)}
+            yield name, leg | {"present": 1}
 
     @functools.cached_property
     def substeps(self) -> int:
@@ -114,7 +110,16 @@ class Rigging:
         for a, b, link in self._links:
             give = 4 * sum(1 / layout.mass(name) for name in (a, b) if name in layout.movers)
             rates.append(math.sqrt(link.get("stiffness", 0) * give) + link.get("damping", 0) * give)
-        return float(self.substeps / _SUBSTEPS / max(rates))
+        return float(min(self.substeps / _SUBSTEPS / max(rates), self._time_in_regions(speeds.max())))
+
+    def _time_in_regions(self, speed: float) -> float:
+        """The least time in which a body could cross a region, even after a fall from the top of the scene."""
+        layout, regions = self.layout, {**self.scene.regions, **self.scene.teleports}
+        heights = layout.bodies["position"][:, : self.dimension] @ self.scene.gravity
+        speed = math.sqrt(speed**2 + 2 * np.ptp(heights))
+        size = layout.smallest_size
+        depths = (layout.solids[name].size + size * (region.by == "overlap") for name, region in regions.items())
+        return 2 * max(min(depths, default=math.inf), _THINNEST * size) / speed if speed else math.inf
 
     def _region_pieces(self, name: str) -> list[Piece]:
         """Of a region, or of the space in a container, along its own axes."""
@@ -179,6 +184,7 @@ class Rigging:
     def fill(self, machine: Machine, template: Array, pieces: list[tuple[str, Piece]], step: float) -> None:
         """Write what the stepped solver needs into a template."""
         self._fill_clock(machine.view(template, Clock), step)
+        machine.view(template, state.Body)["present"][self.ground] = 1
         self._fill_rigids(machine.view(template, Rigid))
         parts = [
             {"own_centre": p.centre, "own_frame": p.frame.T, "half": p.half, "radius": p.radius} for _, p in pieces
@@ -200,6 +206,7 @@ class Rigging:
         scene, size = self.scene, self.layout.smallest_size
         typical = self.pull or size * (_TICK / step) ** 2
         clock["pace"] = _PACE * typical * step / self.substeps
+        clock["tolerance"] = clock["pace"] * (_ROUGH if self.pull and self.substeps == _SUBSTEPS else _FINE)
         clock["bounce_threshold"] = max(scene.bounce_threshold or 0, self.pull * step, 1e-5 * size / step)
         stillness = min(_STILL * math.sqrt(self.pull / size), 0.05 / scene.duration) or _STILL / scene.duration
         clock["stillness"] = stillness * scene.sleep
@@ -232,8 +239,30 @@ def _ends(link: Joint | Spring, centres: list[Array]) -> list[Array]:
     return [np.array(end) for end in link.ends] if link.ends else centres
 
 
-def _turns(angle: float | tuple[float, ...], dimension: int) -> Array:
-    return np.radians(angle if isinstance(angle, tuple) else [angle] if dimension == 2 else [0, 0, angle])
+def _poses(body: Body, dimension: int) -> Iterator[tuple[float, Form]]:
+    """A script goes evenly from each waypoint to the next, starting from where the file puts the body."""
+    time, position, angles = 0.0, origin_of(body, dimension), _angles(body.angle)
+    yield time, Form.model_construct(position=tuple(position), angle=tuple(angles))
+    for waypoint in body.script or ():
+        to = position if waypoint.position is None else np.array(waypoint.position)
+        turn_to = angles if waypoint.angle is None else _angles(waypoint.angle)
+        legs = max(1, math.ceil(np.abs(turn_to - angles).sum() / _LEG))
+        moments = np.linspace(time, waypoint.time, legs + 1)
+        places, turns = np.linspace(position, to, legs + 1), np.linspace(angles, turn_to, legs + 1)
+        for moment, place, turn in zip(moments[1:], places[1:], turns[1:], strict=True):
+            yield moment, Form.model_construct(position=tuple(place), angle=tuple(turn))
+        time, position, angles = waypoint.time, to, turn_to
+
+
+def _angles(angle: float | tuple[float, ...]) -> Array:
+    return np.array(angle if isinstance(angle, tuple) else (0, 0, angle), float)
+
+
+def _turn(frame: Array) -> Array:
+    """A small rotation as its axis times its angle."""
+    sines = (frame - frame.T) / 2
+    axis = sines[[1], [0]] if len(frame) == 2 else sines[[2, 0, 1], [1, 2, 0]]
+    return np.asarray(axis / np.sinc(np.arcsin(np.linalg.norm(axis)) / np.pi))
 
 
 def _table(rows: Sequence[Sequence[Any]], width: int) -> Array:

@@ -1,7 +1,7 @@
 """A scene's quantities: what an expression comes to over the rollouts of one world."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,8 +78,10 @@ class Rollouts:
     reader: Reader
 
     @classmethod
-    def of(cls, world: World, read: Callable[[Ending], list[Values]]) -> "Rollouts":
-        return cls(Reader.of(world, read))
+    def of(
+        cls, world: World, read: Callable[[Ending], list[Values]], deciding: Sequence[Expression] = ()
+    ) -> "Rollouts":
+        return cls(Reader.of(world, read, deciding))
 
     @property
     def world(self) -> World:

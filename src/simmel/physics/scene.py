@@ -104,7 +104,7 @@ class Scene:
         def read(end: Ending) -> list[Values]:
             return [outcomes.evaluate(expression, end), *sighting.check(end)]
 
-        return Rollouts.of(world, read)
+        return Rollouts.of(world, read, [expression, *sighting.expressions])
 
     def future(self, changes: Changes, watched: Watched, *, noise: bool = True) -> World:
         """The world as it looks before anything is watched: priors apply, and every body is noisy from the start."""

@@ -47,7 +47,7 @@ class WatchedClip:
     def _imagine(self, target: str, intervention: Intervention, quiet: Collection[str]) -> Rollouts:
         changes, expression = Changes(self.stage, intervention), self._read(target)
         world = self._world(changes, expression, quiet)
-        return Rollouts.of(world, lambda end: [changes.after.outcomes.evaluate(expression, end)])
+        return Rollouts.of(world, lambda end: [changes.after.outcomes.evaluate(expression, end)], [expression])
 
     def contrast(self, target: str, intervention: Intervention, grain: Grain) -> Rollouts:
         """In fine grain the target's own bodies get no noise, since any noise at all would count as a difference."""

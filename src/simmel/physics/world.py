@@ -11,9 +11,10 @@ import numpy as np
 from simmel.core.errors import SimmelError
 from simmel.physics.chance import Chance, Demands
 from simmel.physics.changes import NUDGES, Changes, Jitter, Offset
+from simmel.physics.description import INSIDE
 from simmel.physics.drivers import Slot
 from simmel.physics.engine.lanes import WIDTH
-from simmel.physics.engine.machine import Array, CrampedError, Machine, Output, Precision, Start
+from simmel.physics.engine.machine import Array, CrampedError, Decided, Machine, Output, Precision, Start
 from simmel.physics.engine.state import MOTION_NOISE, NEVER, Body, Clock
 from simmel.physics.packing import Layout, Watched
 from simmel.physics.perception import misperceive, misperceptions
@@ -25,6 +26,7 @@ _RETRY_STEP = 1 / 8
 _SINGLE_DRIFT = 0.01
 """Single precision is used only if its rounding cannot add up to this share of the smallest radius."""
 _WORK_PER_CHUNK, _STEPPED_WORK = 20_000_000, 20
+_LONG_RUN = 1500
 _WIDEST_SINGLE = 4000
 """The stepped solver uses single precision if the scene is no wider than this many of its smallest size."""
 _FIRST_LEG, _LEGS = 20, 10
@@ -93,7 +95,7 @@ class World:
     def row(self, thing: str | Slot, field: str) -> int:
         if isinstance(thing, Slot):
             return self.machine.row(*thing, field)
-        return self.machine.body_row(self.layout.index[thing], field)
+        return self.machine.body_row(self.layout.index[thing.removeprefix(INSIDE)], field)
 
     def _make_uncertain(self) -> None:
         changes = self.conditions.changes
@@ -173,6 +175,11 @@ class World:
         }
 
     @property
+    def gains_by_stopping(self) -> bool:
+        """Whether a sample takes long enough to repay looking at it on the way. Billiards does not."""
+        return bool(self.layout.rigging) or self.ticks * self.machine.movers >= _LONG_RUN
+
+    @property
     def chunk(self) -> int:
         work = self.ticks * (
             self.machine.movers * (_STEPPED_WORK if self.layout.rigging else 1) + len(self.machine.pairs)
@@ -183,9 +190,8 @@ class World:
     def precision(self) -> Precision:
         if self.conditions.faithful and not self.layout.rigging:
             return np.float64
-        sizes = np.abs(
-            np.concatenate([self.template[self.machine.sections[Clock]], self.layout.bodies.view(np.float64)])
-        )
+        bodies = self.layout.bodies["inverse_inertia"] if self.layout.rigging else self.layout.bodies.view(np.float64)
+        sizes = np.abs(np.concatenate([self.template[self.machine.sections[Clock]], bodies]))
         if self._refinement < 1 or not ((sizes == 0) | (sizes == NEVER) | ((sizes > 1e-15) & (sizes < 1e15))).all():
             return np.float64
         if self.layout.rigging:  # the same for the actual world and all that are imagined from it
@@ -233,22 +239,24 @@ class World:
         """Compile the engine now if need be, on the thread that can hear Ctrl-C."""
         self.machine.load(self.precision)
 
-    def finish(self, seed: int, samples: range, rows: Iterable[int]) -> Array:
-        """The given rows of each sample's final state."""
-        return np.asarray(self.watch(Chance(seed, samples), np.array([self.ticks]), rows)[0])
+    def finish(self, seed: int, samples: range, rows: Iterable[int], decided: Decided | None = None) -> Array:
+        """The given rows of each sample's final state, or of its state when it was `decided`."""
+        return np.asarray(self.watch(Chance(seed, samples), np.array([self.ticks]), rows, decided)[0])
 
-    def watch(self, chance: Chance, stops: Array, rows: Iterable[int]) -> Array:
+    def watch(self, chance: Chance, stops: Array, rows: Iterable[int], decided: Decided | None = None) -> Array:
         """The given rows after each of some numbers of ticks, by stop, row and sample."""
         wanted = np.array([*rows, self.machine.clock_row("diverged")])
         tick, template = self._common_start if stops[0] > self._common_start[0] else (0, self.template)
-        frames = self._run(chance, template, stops - tick, wanted).frames.astype(np.float64)
+        frames = self._run(chance, template, stops - tick, wanted, 0, decided).frames.astype(np.float64)
         for index in np.flatnonzero((frames[-1, -1] > 0) | ~np.isfinite(frames[-1]).all(axis=0)).tolist():
             finer = np.round(stops * self._refined.ticks / self.ticks).astype(np.int64)
             frames[..., index] = self._refined.watch(chance.part(slice(index, index + 1)), finer, wanted)[..., 0]
-        if self.precision == np.float32:  # a value that never changed gets its digits back
-            first = self.template[wanted, None]
-            frames = np.where(frames == first.astype(np.float32), first, frames)
-        return frames[:, :-1]
+        return self.restored(frames, wanted)[:, :-1]
+
+    def restored(self, values: Array, rows: Array | list[int]) -> Array:
+        """Give its digits back to a value that never changed."""
+        first = self.template[rows, None]
+        return np.where(values == first.astype(np.float32), first, values) if self.precision == np.float32 else values
 
     def trace(self, seed: int, samples: range, frames: int, rows: Iterable[int]) -> tuple[Array, Output]:
         """The given rows at up to `frames` even times from start to end, and the times. One sample gets a log too."""
@@ -266,15 +274,24 @@ class World:
     def _refined(self) -> "World":
         if self._refinement < 1:
             raise SimmelError(
-                f"a rollout diverged, even at a step of {self.step:.3g} s: it has thousands of collisions in one step. "
+                f"a rollout diverged, even at a step of {self.step:.3g} s: it has thousands of collisions in one step, "
+                "gains energy from nowhere, or has one body stuck deep in another. "
                 "Look for a body that is far too fast, tightly wedged, or crushed by a far heavier one"
             )
         return World(self.conditions, _RETRY_STEP)
 
-    def _run(self, chance: Chance, template: Array, stops: Array, wanted: Array, log_size: int = 0) -> Output:
+    def _run(
+        self,
+        chance: Chance,
+        template: Array,
+        stops: Array,
+        wanted: Array,
+        log_size: int = 0,
+        decided: Decided | None = None,
+    ) -> Output:
         while True:
             try:
-                return self._attempt(chance, template, stops, wanted, log_size)
+                return self._attempt(chance, template, stops, wanted, log_size, decided)
             except CrampedError:
                 self.machine = dataclasses.replace(self.machine, roominess=4 * self.machine.roominess)
 
@@ -293,10 +310,12 @@ class World:
                 variation.add(name, field, offset)
         return start, offsets
 
-    def _attempt(self, chance: Chance, template: Array, stops: Array, wanted: Array, log_size: int) -> Output:
+    def _attempt(
+        self, chance: Chance, template: Array, stops: Array, wanted: Array, log_size: int, decided: Decided | None
+    ) -> Output:
         samples, machine, (start, offsets) = chance.samples, self.machine, self._prepared(chance, template)
         if not self.conditions.changes.intervention.time:
-            return self._onwards(machine, start, stops, wanted, log_size)
+            return self._onwards(machine, start, stops, wanted, log_size, decided)
         early, turn, snapshot = (
             stops < self._turning_point,
             self._turning_point,
@@ -307,17 +326,19 @@ class World:
         for name, field, offset in offsets:
             snapshot.rows[:, self.row(name, field)] += offset
         after = self._onwards(
-            machine, Start(template, {}, len(samples), snapshot), stops[~early] - turn, wanted, log_size
+            machine, Start(template, {}, len(samples), snapshot), stops[~early] - turn, wanted, log_size, decided
         )
         return Output(*map(np.concatenate, zip(before._replace(frames=before.frames[:-1]), after, strict=True)))
 
-    def _onwards(self, machine: Machine, start: Start, stops: Array, wanted: Array, log_size: int) -> Output:
+    def _onwards(
+        self, machine: Machine, start: Start, stops: Array, wanted: Array, log_size: int, decided: Decided | None
+    ) -> Output:
         """Run to the end, by whichever way is fastest. All give the same result."""
-        if machine.assembly and len(stops) == 1 and start.samples > WIDTH:
+        if (machine.assembly or decided) and len(stops) == 1 and start.samples > WIDTH:
             legs = np.diff(
                 [0, *np.unique(np.linspace(min(_FIRST_LEG, stops[0]), stops[0], _LEGS + 1).astype(np.int64))]
             )
-            return machine.run_in_legs(start, legs, wanted, self.precision)
+            return machine.run_in_legs(start, legs, wanted, self.precision, decided)
         if self._wanderers or len(start.given) < 2 or len(stops) > 1 or start.samples <= WIDTH**2:
             return machine.run(start, stops, wanted, self.precision, log_size)
         return machine.run_alike_together(start, stops, wanted, self.precision)

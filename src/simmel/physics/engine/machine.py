@@ -23,6 +23,8 @@ from simmel.physics.engine.stepped.state import Rigid
 
 Array = NDArray[Any]
 Precision = type[np.float32] | type[np.float64]
+Decided = Callable[[float, Array], Array]
+"""From a tick, and the wanted rows of some samples then, to which of them need not go on."""
 
 _CACHE_LINE = 64
 _loaded: set[tuple[Precision, int | None]] = set()
@@ -207,14 +209,23 @@ class Machine:
         scratch = functools.partial(_aligned, precision=precision)
         return tables, self.assembly.tables(rest, self.roominess, scratch) if self.assembly else None
 
-    def run_in_legs(self, start: Start, legs: Array, wanted: Array, precision: Precision) -> Output:
-        """The same as `run` for one stop, but after each leg only the samples that are still going share the lanes."""
+    def run_in_legs(
+        self, start: Start, legs: Array, wanted: Array, precision: Precision, decided: Decided | None = None
+    ) -> Output:
+        """The same as `run` for one stop, but after each leg only the samples that are still going share the lanes.
+
+        Those that are `decided` stop there too.
+        """
         snapshot, going = start.snapshot or self.new_snapshot(start.samples, precision), np.arange(start.samples)
         tick, last_tick, diverged = map(self.clock_row, ("tick", "last_tick", "diverged"))
         for leg in legs:
             output = self.run(start, np.array([leg]), wanted[:0], precision, keep=snapshot)
             rows = snapshot.rows
             going = going[(rows[going, tick] < rows[going, last_tick]) & (rows[going, diverged] <= 0)]
+            if decided and len(going):
+                going = going[~decided(rows[going[0], tick], rows[np.ix_(going, wanted)].T)]
+            if not len(going):
+                break
             start = Start(start.template, {}, len(going), snapshot, going)
         return output._replace(frames=snapshot.rows[:, wanted].T[None])
 

@@ -39,6 +39,9 @@ class Clock(Record):
     patience: Lanes  # how long all must be still before the scene sleeps
     quiet: Lanes  # how long they have been
     pace: Lanes  # the speed that a typical force adds in a substep
+    tolerance: Lanes  # a contact whose speeds change by more than this is solved again
+    gained: Lanes  # energy that nothing accounts for
+    buried: Lanes  # for how many ticks on end some body has been deep inside another
     diverged: Lanes
 
 

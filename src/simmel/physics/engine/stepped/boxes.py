@@ -6,6 +6,7 @@ from typing import NamedTuple
 from simmel.physics.engine.formulas import Vec, formula
 from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, sqrt, where
 from simmel.physics.engine.state import NEVER
+from simmel.physics.engine.stepped.state import GRAZE
 from simmel.physics.engine.vectors import (
     apply,
     columns,
@@ -141,7 +142,12 @@ def face_points(
     corners = [middle + first + second, middle - first + second, middle - first - second, middle + first - second]
     found = [point for i in range(4) for point in _clipped(corners[i - 1], corners[i], limits)]
     found += [_under(Vec([limits[0] * x, limits[1] * y]), middle, first, second) for x in (-1, 1) for y in (-1, 1)]
-    return tuple((origin + apply(frame, point), where(valid, point[2], NEVER)) for point, valid in found)
+    overlaps = (
+        side + _reach(other_frame, other_half, axis) - abs(dot(other_centre - centre, axis))
+        for axis, side in ((u, half[1]), (v, half[2]))
+    )
+    meets = minimum(*overlaps) > GRAZE * slop
+    return tuple((origin + apply(frame, point), where(valid & meets, point[2], NEVER)) for point, valid in found)
 
 
 def _clipped(start: Vec, end: Vec, limits: tuple[Lanes, Lanes]) -> list[tuple[Vec, Mask]]:

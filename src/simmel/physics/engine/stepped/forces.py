@@ -1,7 +1,7 @@
 """Everything that acts on bodies besides contacts: pushes, scripts, springs and pins."""
 
 from simmel.physics.engine.formulas import Vec, formula
-from simmel.physics.engine.lanes import Lanes, Mask, kernel, maximum, minimum, where
+from simmel.physics.engine.lanes import Lanes, Mask, kernel, maximum, minimum, outline, where
 from simmel.physics.engine.stepped.poses import is_free
 from simmel.physics.engine.stepped.state import Push, Rig
 from simmel.physics.engine.vectors import TINY, apply, cross, direction, dot, only, turned, zero
@@ -13,6 +13,18 @@ def _share(push: Push, start: Lanes, end: Lanes) -> Lanes:
     rate = 1 / maximum(push.duration, 1e-3 * (end - start))
     done, before = (end - push.time) * rate, (start - push.time) * rate
     return (minimum(maximum(done, 0), 1) - minimum(maximum(before, 0), 1)) * push.present
+
+
+@outline
+def driven_lanes(rig: Rig) -> Mask:
+    """Those in which a push, a script or a spring can do work in this tick."""
+    clock = rig.world.clock
+    driven = clock.span < 0
+    for index in range(len(rig.pushes)):
+        driven |= _share(rig.pushes[index], (clock.tick - 1) * clock.step, (clock.tick + 1) * clock.step) > 0
+    for index in range(len(rig.links)):
+        driven |= rig.links[index].stiffness * rig.links[index].present > 0
+    return driven
 
 
 @kernel

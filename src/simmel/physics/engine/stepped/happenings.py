@@ -8,7 +8,7 @@ from simmel.physics.engine.stepped.broad import near_lanes
 from simmel.physics.engine.stepped.narrow import collide
 from simmel.physics.engine.stepped.poses import is_free
 from simmel.physics.engine.stepped.state import Rig
-from simmel.physics.engine.vectors import length, only
+from simmel.physics.engine.vectors import length, only, pick
 
 
 @kernel
@@ -42,13 +42,13 @@ def leave_bodies(rig: Rig) -> None:
 
 
 @outline
-def cross_regions(rig: Rig) -> None:
-    """Take bodies into and out of regions, as they stand at the tick's start, and through teleports."""
+def cross_regions(rig: Rig, lanes: Mask) -> Mask:
+    """Take bodies into and out of regions, as they stand at the tick's start. Gives the lanes in which any jumped."""
     world, clock, spare = rig.world, rig.world.clock, 2 * len(rig.keys)
-    inside, time = clock.span < 0, clock.tick * clock.step
+    inside, jumped, time = clock.span < 0, clock.span < 0, clock.tick * clock.step
     for index in range(len(rig.sensors)):
         sensor, pair = rig.sensors[index], rig.watched[rig.sensors[index].pair]
-        near = near_lanes(rig, sensor.first, sensor.second)
+        near = lanes & near_lanes(rig, sensor.first, sensor.second)
         if some(near):
             rig.meetings[spare].first, rig.meetings[spare].second = pair.first, pair.second
             collide(rig, spare, sensor.first, sensor.second, near)
@@ -56,15 +56,15 @@ def cross_regions(rig: Rig) -> None:
         if index + 1 < len(rig.sensors) and rig.sensors[index + 1].pair == sensor.pair:
             continue
         body, rigid, was = world.bodies[pair.first], rig.rigids[pair.first], world.histories[pair.history].inside > 0
-        entering = cross(
-            world, pair, is_free(body, rigid) & (clock.span > 0) & ((inside & ~was) | (was & ~inside)), time
-        )
+        entering = cross(world, pair, is_free(body, rigid) & lanes & ((inside & ~was) | (was & ~inside)), time)
         rigid.stuck = where(entering & (rig.rigids[pair.second].sticky > 0), 1, rigid.stuck)
         if pair.role == TELEPORT:
             going = entering & ((body.jumped_at < 0) | (body.jumped_at < time - 1.5 * clock.step))
-            rigid.moved += only(going, world.bodies[pair.second].exit - body.position)
+            body.position = pick(going, world.bodies[pair.second].exit, body.position)
             body.jumped_at = where(going, time, body.jumped_at)
+            jumped |= going
         inside &= ~inside
+    return jumped
 
 
 @kernel
@@ -76,7 +76,7 @@ def fall_asleep(rig: Rig, running: Mask) -> None:
         speed = length(body.velocity) + length(body.rotation) * rigid.extent
         still &= (speed < clock.stillness * rigid.size) | ~is_free(body, rigid)
     clock.quiet = where(still, clock.quiet + clock.span, where(running, 0, clock.quiet))
-    asleep = still & (clock.quiet > clock.patience) & (clock.tick * clock.step > clock.busy_until)
+    asleep = still & (clock.buried <= 0) & (clock.quiet > clock.patience) & (clock.tick * clock.step > clock.busy_until)
     if not some(asleep):
         return
     clock.tick = where(asleep, clock.last_tick, clock.tick)

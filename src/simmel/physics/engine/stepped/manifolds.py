@@ -1,25 +1,28 @@
 """Keeping the list of manifolds from tick to tick, with the impulses that they carry."""
 
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, minimum, outline, some, where
+from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, outline, some, where
 from simmel.physics.engine.state import NEVER, SOLID
 from simmel.physics.engine.stepped.broad import find_keys, near_lanes, parts_of
 from simmel.physics.engine.stepped.narrow import collide
 from simmel.physics.engine.stepped.state import Rig
-from simmel.physics.engine.vectors import dot, only, zero
+from simmel.physics.engine.vectors import direction, dot, only, zero
 
 _PINNED = -2
+_STARTLING = 0.7
+"""A blow that could send a body further than this many sizes within the tick makes it look all around."""
 
 
-@kernel
-def other_half(rig: Rig) -> int:
-    return len(rig.keys) - rig.counts.first
+@outline
+def age_manifolds(rig: Rig) -> None:
+    """Make the last tick's manifolds the old ones."""
+    rig.counts.first, rig.counts.old = len(rig.keys) - rig.counts.first, rig.counts.live
 
 
 @outline
 def find_manifolds(rig: Rig) -> None:
     """List this tick's manifolds in order of key, each starting from what it carried at the end of the last."""
     counts = rig.counts
-    old, counts.first, counts.old, counts.live = counts.first, other_half(rig), counts.live, 0
+    old, counts.live = len(rig.keys) - counts.first, 0
     end = old + counts.old
     for index in range(find_keys(rig)):
         slot, key = counts.first + counts.live, rig.keys[index].value
@@ -104,3 +107,31 @@ def push_apart(rig: Rig, lanes: Mask, passes: int, tolerated: float) -> Mask:
             a.moved += push * a.inverse_mass
             b.moved -= push * b.inverse_mass
     return deep
+
+
+@outline
+def lift_out(rig: Rig, lanes: Mask) -> None:
+    """Raise bodies that are lodged in fixed ones, as between two pieces of a wall that push opposite ways."""
+    up = direction(-rig.world.clock.gravity)[0]
+    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live if some(lanes) else 0):
+        manifold, rigid = rig.manifolds[slot], rig.rigids[rig.meetings[slot].first]
+        if rig.meetings[slot].second >= rig.world.loop.movers:
+            rigid.moved += only(lanes & (manifold.active > 0) & (manifold.gap < -0.5 * rigid.size), up * rigid.size)
+
+
+@outline
+def startle(rig: Rig, lanes: Mask) -> Mask:
+    """Widen the reach of bodies that a hard blow may send towards something new. Gives the lanes that have any."""
+    world, found = rig.world, lanes & ~lanes
+    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+        meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
+        bounce = maximum(world.bodies[meeting.first].restitution, world.bodies[meeting.second].restitution)
+        passed_on = maximum(rig.rigids[meeting.first].startle, rig.rigids[meeting.second].startle) - manifold.gap
+        reach = maximum((1 + bounce) * manifold.approach * world.clock.step, passed_on)
+        for which in (meeting.first, meeting.second):
+            rigid = rig.rigids[which]
+            hit = lanes & (manifold.active * world.bodies[which].inverse_mass > 0)
+            hit &= reach > rigid.startle + _STARTLING * rigid.size
+            rigid.startle = where(hit, reach, rigid.startle)
+            found |= hit
+    return found

@@ -1,7 +1,7 @@
 """The manifold of two parts: its normal, and the points that could touch within this tick."""
 
 from simmel.physics.engine.formulas import Vec
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, some, where
+from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, outline, some, where
 from simmel.physics.engine.records import by_type
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.boxes import edge_gap, edge_point, face_gap, face_points, nearest_on_box
@@ -10,6 +10,7 @@ from simmel.physics.engine.stepped.poses import NEARBY, is_flat
 from simmel.physics.engine.stepped.state import Rig
 from simmel.physics.engine.vectors import cross, direction, dot, length, pick, zero
 
+_NEWTON_STEPS = 6
 SLOP = 0.002
 """A gap or an overlap smaller than this, times the smaller body's size, is a plain contact."""
 
@@ -19,19 +20,40 @@ def collide(rig: Rig, slot: int, a: int, b: int, lanes: Mask) -> None:
     """Fill in a manifold whose bodies are set. Its `gap` is right even where it gets no points."""
     meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
     meeting.touches = 0
-    manifold.slop = SLOP * minimum(rig.rigids[meeting.first].size, rig.rigids[meeting.second].size)
+    rigid_a, rigid_b = rig.rigids[meeting.first], rig.rigids[meeting.second]
+    size = minimum(rigid_a.size, rigid_b.size)
+    manifold.slop, manifold.margin = SLOP * size, NEARBY * size + maximum(rigid_a.startle, rigid_b.startle)
     manifold.active = manifold.approach = fill(manifold.slop, 0)
+    manifold.shift = zero(manifold.shift)
     if rig.part_of[a].vertices and rig.part_of[b].vertices:
         _two_solids(rig, slot, a, b, lanes)
-        return
+    else:
+        _with_ball(rig, slot, a, b, lanes)
+
+
+@outline
+def _with_ball(rig: Rig, slot: int, a: int, b: int, lanes: Mask) -> None:
+    """The normal is the one that they will meet along, by Newton's method. So a ball can pass close by a corner."""
+    meeting, manifold, step = rig.meetings[slot], rig.manifolds[slot], rig.world.clock.step
     swapped = rig.part_of[a].vertices != 0
     ball, other = rig.parts[b if swapped else a], a if swapped else b
-    if rig.part_of[other].vertices:
-        normal, distance = _nearest(rig, other, ball.centre)
-    else:
-        normal, distance = direction(ball.centre - rig.parts[other].centre)
-    manifold.normal, manifold.gap = -normal if swapped else normal, distance - (ball.radius + rig.parts[other].radius)
-    _add_point(rig, slot, ball.centre - normal * ball.radius, manifold.gap, lanes)
+    velocity = rig.world.bodies[meeting.first].velocity - rig.world.bodies[meeting.second].velocity
+    own, time, normal, gap = -velocity if swapped else velocity, fill(step, 0), velocity, step
+    for count in range(_NEWTON_STEPS):
+        centre = ball.centre + own * time
+        if rig.part_of[other].vertices:
+            normal, gap = _nearest(rig, other, centre)
+        else:
+            normal, gap = direction(centre - rig.parts[other].centre)
+        gap, closing = gap - (ball.radius + rig.parts[other].radius), -dot(normal, own)
+        going = lanes & (gap > 0.01 * manifold.slop) & (gap < closing * (step - time))
+        if count == _NEWTON_STEPS - 1 or not some(going):
+            gap += closing * time
+            break
+        time = where(going, time + gap / closing, time)
+    manifold.normal, manifold.gap, manifold.shift = -normal if swapped else normal, gap, velocity * time
+    point = ball.centre - normal * ball.radius
+    _add_point(rig, slot, point - manifold.shift if swapped else point, gap, lanes)
 
 
 @kernel
@@ -45,9 +67,7 @@ def _add_point(rig: Rig, slot: int, point: Vec, gap: Lanes, lanes: Mask) -> None
     closing = dot(
         manifold.normal, b.velocity + cross(b.rotation, point - b.position) - a.velocity - cross(a.rotation, at)
     )
-    lanes &= (gap < 1.2 * maximum(closing, 0) * rig.world.clock.step + (NEARBY / SLOP) * manifold.slop) & (
-        manifold.active < room
-    )
+    lanes &= (gap < 1.2 * maximum(closing, 0) * rig.world.clock.step + manifold.margin) & (manifold.active < room)
     if not some(lanes):
         return
     if some(lanes & (manifold.active >= meeting.touches)):
@@ -109,7 +129,7 @@ def _widest_gap(rig: Rig, slot: int) -> Lanes:
         length(a.rotation) * rig.rigids[meeting.first].extent + length(b.rotation) * rig.rigids[meeting.second].extent
     )
     closing = maximum(dot(manifold.normal, b.velocity - a.velocity) + turning, 0)
-    return 1.2 * closing * rig.world.clock.step + (NEARBY / SLOP) * manifold.slop
+    return 1.2 * closing * rig.world.clock.step + manifold.margin
 
 
 @kernel

@@ -1,9 +1,9 @@
 """Contact points of polygons in the plane. Normals point from the second part to the first."""
 
 from simmel.physics.engine.formulas import Vec, formula
-from simmel.physics.engine.lanes import Lanes, fill, kernel, maximum, minimum, outline, where
+from simmel.physics.engine.lanes import Lanes, fill, kernel, maximum, minimum, outline, sqrt, where
 from simmel.physics.engine.state import NEVER
-from simmel.physics.engine.stepped.state import PartOf, Rig
+from simmel.physics.engine.stepped.state import GRAZE, PartOf, Rig
 from simmel.physics.engine.vectors import TINY, direction, dot, pick
 
 
@@ -63,17 +63,23 @@ def two_polygons(
     first_b, second_b = _facing_edge(rig, rig.part_of[b], normal_a)
     points = _clipped(
         pick(on_a, normal_a, normal_b), pick(on_a, start_a, start_b), pick(on_a, end_a, end_b),
-        pick(on_a, first_b, first_a), pick(on_a, second_b, second_a),
+        pick(on_a, first_b, first_a), pick(on_a, second_b, second_a), slop,
     )  # fmt: skip
     return pick(on_a, -normal_a, normal_b), maximum(gap_a, gap_b), points
 
 
 @formula
-def _clipped(normal: Vec, start: Vec, end: Vec, first: Vec, second: Vec) -> tuple[tuple[Vec, Lanes], tuple[Vec, Lanes]]:
-    """The ends of the part of the edge from `first` to `second` that lies over the other, which runs against it."""
+def _clipped(
+    normal: Vec, start: Vec, end: Vec, first: Vec, second: Vec, slop: Lanes
+) -> tuple[tuple[Vec, Lanes], tuple[Vec, Lanes]]:
+    """The ends of the part of the edge from `first` to `second` that lies over the other, which runs against it.
+
+    One that only grazes it has none, so that a box slides over the seams of a floor.
+    """
     along = end - start
     high, low, top = dot(first - start, along), dot(second - start, along), dot(along, along)
-    missed, inverse = (high < 0) | (low > top), 1 / maximum(high - low, TINY)
+    graze = GRAZE * slop * sqrt(top)
+    missed, inverse = (high < graze) | (low > top - graze), 1 / maximum(high - low, TINY)
     ends = (
         first + (second - first) * (maximum(high - top, 0) * inverse),
         second + (first - second) * (maximum(-low, 0) * inverse),

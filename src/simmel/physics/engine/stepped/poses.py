@@ -1,7 +1,7 @@
 """Where bodies and their parts are."""
 
 from simmel.physics.engine.formulas import Vec, formula
-from simmel.physics.engine.lanes import Mask, kernel, least, maximum, minimum, outline, sqrt, where
+from simmel.physics.engine.lanes import Lanes, Mask, kernel, least, maximum, outline, sqrt, where
 from simmel.physics.engine.records import by_type
 from simmel.physics.engine.state import NEVER, Body
 from simmel.physics.engine.stepped.state import Part, Rig, Rigid
@@ -17,6 +17,7 @@ from simmel.physics.engine.vectors import (
     last,
     length,
     lower,
+    only,
     pick,
     spun,
     total,
@@ -62,7 +63,7 @@ def _place_part(rig: Rig, index: int) -> None:
         low, high = _place_corners(rig, index)
         turning = rigid.extent
     travel = body.velocity * clock.step
-    margin = NEARBY * rigid.size + length(body.rotation) * turning * clock.step
+    margin = NEARBY * rigid.size + rigid.startle + length(body.rotation) * turning * clock.step
     part.low, part.high = grown(lower(low, low + travel), -margin), grown(upper(high, high + travel), margin)
     absence, box = where(is_free(body, rigid) & (clock.span > 0), 0, NEVER), rig.boxes[index]
     low, high = grown(part.low, absence), grown(-part.high, absence)
@@ -101,21 +102,26 @@ _place_corners = by_type(lambda rig: _place_polygon if is_flat(rig) else _place_
 
 
 @kernel
-def move_body(body: Body, rigid: Rigid, running: Mask) -> None:
+def move_body(body: Body, rigid: Rigid, running: Mask, step: Lanes) -> None:
     """Add the tick's motion to the pose. A tumbling body keeps its angular momentum, and so changes its spin."""
     body.position = pick(running, body.position + rigid.moved, body.position)
     body.angle = where(running, body.angle + last(rigid.turned), body.angle)
-    rigid.orientation = pick(running, spun(rigid.orientation, rigid.turned), rigid.orientation)
-    spin = _tumbled(body.rotation, rigid.frame, rigid.orientation, rigid.own_inertia, rigid.own_inverse)
-    body.rotation = pick(running & (body.inverse_mass > 0), spin, body.rotation)
+    orientation, spin, tumbling = rigid.orientation, body.rotation, running & (body.inverse_mass > 0)
+    for _ in range(2):  # the second time, at the mean of the spins at the tick's two ends
+        orientation = spun(rigid.orientation, rigid.turned + only(tumbling, (spin - body.rotation) * (0.5 * step)))
+        spin = _tumbled(body.rotation, rigid.frame, orientation, rigid.own_inertia, rigid.own_inverse)
+    rigid.orientation, body.rotation = (
+        pick(running, orientation, rigid.orientation),
+        pick(tumbling, spin, body.rotation),
+    )
 
 
 @formula
 def _tumbled(spin: Vec, frame: Vec, orientation: Vec, inertia: Vec, inverse: Vec) -> Vec:
-    """Scaled so that the step cannot add energy."""
+    """Scaled so that the step leaves the energy as it was."""
     if len(spin) == 1:
         return spin
     momentum = apply(frame, apply(inertia, unapply(frame, spin)))
     frame = frame_of(spin[0], orientation)
     new = apply(frame, apply(inverse, unapply(frame, momentum)))
-    return new * minimum(sqrt(dot(momentum, spin) / maximum(dot(momentum, new), TINY)), 1)
+    return new * sqrt(maximum(dot(momentum, spin), TINY) / maximum(dot(momentum, new), TINY))

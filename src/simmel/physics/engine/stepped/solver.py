@@ -10,10 +10,6 @@ from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.state import Manifold, Meeting, Rig, Touch
 from simmel.physics.engine.vectors import TINY, apply, cross, direction, dot, length, only, zero
 
-_REPEATS = 12
-"""A manifold whose speeds change by more than `_VIOLENT` paces is solved again, up to this many times."""
-_VIOLENT = 3
-
 
 @kernel
 def prepare(rig: Rig, slot: int) -> None:
@@ -24,9 +20,9 @@ def prepare(rig: Rig, slot: int) -> None:
     first, linear, offset = (
         slot * rig.counts.touches,
         rigid_a.inverse_mass + rigid_b.inverse_mass,
-        a.position - b.position,
+        a.position - b.position + manifold.shift,
     )
-    centre, weight, meeting.apart, meeting.landing = zero(normal), fill(linear, TINY), 0, 0
+    centre, weight, meeting.apart = zero(normal), fill(linear, TINY), 0
     for index in range(first, first + meeting.touches):
         touch = rig.touches[index]
         touch.arm_a, touch.arm_b = cross(touch.at, normal), cross(touch.at + offset, normal)
@@ -50,7 +46,7 @@ def prepare(rig: Rig, slot: int) -> None:
     manifold.friction_mass, manifold.twist_mass = masses
     manifold.friction, manifold.restitution = sqrt(a.friction * b.friction), sqrt(a.restitution * b.restitution)
     manifold.pressed = fill(linear, NEVER)
-    meeting.lively = some(manifold.restitution + rigid_b.sticky > 0)
+    meeting.lively = some(a.restitution + b.restitution + rigid_b.sticky > 0)
 
 
 @formula
@@ -76,44 +72,35 @@ def _friction_masses(
 
 
 @kernel
-def _parting(manifold: Manifold, touch: Touch, va: Vec, wa: Vec, vb: Vec, wb: Vec) -> Lanes:
-    return dot(manifold.normal, va - vb) + (dot(touch.arm_a, wa) - dot(touch.arm_b, wb))
+def gap_and_closing(rig: Rig, slot: int, touch: Touch) -> tuple[Lanes, Lanes]:
+    """A point's gap after the substeps so far, and the speed at which it is closing."""
+    meeting, normal = rig.meetings[slot], rig.manifolds[slot].normal
+    a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
+    rigid_a, rigid_b = rig.rigids[meeting.first], rig.rigids[meeting.second]
+    opened = _parting(normal, touch.arm_a, touch.arm_b, rigid_a.moved - rigid_b.moved, rigid_a.turned, rigid_b.turned)
+    return touch.gap + opened, -_parting(
+        normal, touch.arm_a, touch.arm_b, a.velocity - b.velocity, a.rotation, b.rotation
+    )
+
+
+@formula
+def _parting(normal: Vec, arm_a: Vec, arm_b: Vec, linear: Vec, spin_a: Vec, spin_b: Vec) -> Lanes:
+    return dot(normal, linear) + (dot(arm_a, spin_a) - dot(arm_b, spin_b))
 
 
 @kernel
 def look_ahead(rig: Rig, slot: int, substep: Lanes) -> None:
-    """Let open points close no further than their gap, and note those that will land in this substep."""
-    meeting, manifold, threshold = rig.meetings[slot], rig.manifolds[slot], rig.world.clock.bounce_threshold
-    a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
-    rigid_a, rigid_b, rate = rig.rigids[meeting.first], rig.rigids[meeting.second], 1 / substep
+    """Let open points close no further than their gap. A body that lands on something sticky is stuck."""
+    meeting, manifold, rate = rig.meetings[slot], rig.manifolds[slot], 1 / substep
+    rigid_a, rigid_b = rig.rigids[meeting.first], rig.rigids[meeting.second]
+    springy = rig.world.bodies[meeting.first].restitution + rig.world.bodies[meeting.second].restitution > 0
     for index in range(slot * rig.counts.touches, slot * rig.counts.touches + meeting.touches):
         touch = rig.touches[index]
-        gap = touch.gap + _parting(manifold, touch, rigid_a.moved, rigid_a.turned, rigid_b.moved, rigid_b.turned)
+        gap, closing = gap_and_closing(rig, slot, touch)
         room = where(touch.mass > 0, maximum(gap, 0) * rate, 0)
-        touch.allowance = where(touch.gap > manifold.slop, room, 0)
-        if not meeting.lively:
-            continue
-        closing = -_parting(manifold, touch, a.velocity, a.rotation, b.velocity, b.rotation)
-        lands, bouncy = (touch.mass > 0) & (closing > room), (manifold.restitution > 0) & (closing > threshold)
-        rigid_a.stuck = where(lands & (rigid_b.sticky > 0), 1, rigid_a.stuck)
-        # Velocities are those of the middle of a substep. The bounce acts on the true speed at the moment of landing.
-        pull = dot(rigid_b.pull - rigid_a.pull, manifold.normal)
-        speed = closing + pull * (room / closing - 0.5)
-        touch.rebound = where(lands & bouncy, manifold.restitution * speed + 0.5 * pull, 0)
-        touch.allowance = where(bouncy, room, touch.allowance)
-        meeting.landing |= some(lands & bouncy)
-
-
-@kernel
-def rebound(rig: Rig, slot: int) -> Mask:
-    """Once the substep has brought them to the surface, ask the points that landed to part. Gives their lanes."""
-    meeting, lanes = rig.meetings[slot], rig.manifolds[slot].active < 0
-    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + meeting.touches):
-        touch = rig.touches[index]
-        lanes |= touch.rebound > 0
-        touch.allowance = where(touch.rebound > 0, -touch.rebound, touch.allowance)
-    meeting.landing = 0
-    return lanes
+        touch.allowance = where((touch.gap > manifold.slop) | (springy & (gap > manifold.slop)), room, 0)
+        if meeting.lively:
+            rigid_a.stuck = where((touch.mass * rigid_b.sticky > 0) & (closing > room), 1, rigid_a.stuck)
 
 
 @kernel
@@ -139,14 +126,16 @@ def _swing(inverse_inertia: Vec, arm: Vec, impulse: Vec, twist: Vec) -> Vec:
 
 
 @kernel
-def solve(rig: Rig, slot: int, lanes: Mask, pace: Lanes, backwards: bool) -> None:
-    """One pass over a manifold's points and its friction, in that order or the reverse."""
+def solve(rig: Rig, slot: int, lanes: Mask, tolerance: Lanes, most: int, backwards: bool) -> None:
+    """Go over a manifold's points and its friction, in that order or the reverse, while speeds change by more than
+    the tolerance. `most` limits the passes.
+    """
     meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
     busy = violent = lanes & (manifold.active > 0)
-    for _ in range(_REPEATS):
+    for _ in range(most):
         for stage in range(2):
             if stage == backwards:
-                violent = _press(rig, slot, busy, pace, backwards)
+                violent = _press(rig, slot, busy, tolerance, backwards)
             else:
                 _rub(rig, meeting, manifold, busy)
         busy = violent
@@ -155,13 +144,13 @@ def solve(rig: Rig, slot: int, lanes: Mask, pace: Lanes, backwards: bool) -> Non
 
 
 @kernel
-def _press(rig: Rig, slot: int, lanes: Mask, pace: Lanes, backwards: bool) -> Mask:
+def _press(rig: Rig, slot: int, lanes: Mask, tolerance: Lanes, backwards: bool) -> Mask:
     """Gives the lanes in which the change was violent."""
     meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
     a, b, normal = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second], manifold.normal
     inverse_a, inverse_b = rig.rigids[meeting.first].inverse_mass, rig.rigids[meeting.second].inverse_mass
     parting, wa, wb = dot(normal, a.velocity - b.velocity), a.rotation, b.rotation
-    violent, added = lanes & ~lanes, fill(pace, 0)
+    violent, added = lanes & ~lanes, fill(tolerance, 0)
     for place in range(meeting.touches):
         touch = rig.touches[slot * rig.counts.touches + (meeting.touches - 1 - place if backwards else place)]
         speed = (parting + touch.allowance) + (dot(touch.arm_a, wa) - dot(touch.arm_b, wb))
@@ -169,7 +158,7 @@ def _press(rig: Rig, slot: int, lanes: Mask, pace: Lanes, backwards: bool) -> Ma
         touch.impulse += change
         parting, added = parting + change * (inverse_a + inverse_b), added + change
         wa, wb = wa + touch.swing_a * change, wb - touch.swing_b * change
-        violent |= abs(change) > _VIOLENT * pace * touch.mass
+        violent |= abs(change) > tolerance * touch.mass
     a.velocity += normal * (added * inverse_a)
     b.velocity -= normal * (added * inverse_b)
     a.rotation, b.rotation, manifold.load = wa, wb, maximum(manifold.load + added, 0)

@@ -12,6 +12,8 @@ from simmel.physics.engine.state import Index, Pair, World
 
 MOST_TOUCHES = {2: 2, 3: 8}
 """The points of one contact: the ends of a shared edge, or the corners of the overlap of two faces."""
+GRAZE = 3
+"""Faces that overlap by less than this many slops, which is about as far as bodies sink in, pass each other."""
 
 
 class Rigid(Record):
@@ -35,6 +37,7 @@ class Rigid(Record):
     kept_velocity: Point
     kept_rotation: Spin
     struck: Lanes
+    startle: Lanes  # how far a blow in this tick might send it, in any direction
 
 
 class Part(Record):
@@ -124,7 +127,6 @@ class Meeting(Record):
     key: int  # names its two parts, and sets its place in the order of solving
     touches: int  # the most in any lane
     apart: int  # whether any point is still open, in any lane
-    landing: int  # whether a point is owed a bounce in this substep
     lively: int  # whether it can bounce or stick, in any lane
 
 
@@ -136,7 +138,9 @@ class Manifold(Record):
     twist_impulse: Spin
     active: Lanes
 
+    shift: Point  # how far the first body will have gone, as the second sees it, by the time that they meet
     slop: Lanes
+    margin: Lanes  # points this near are kept, even if they are not closing
     gap: Lanes  # the least of its points'
     friction: Lanes
     restitution: Lanes
@@ -164,7 +168,6 @@ class Touch(Record):
     mass: Lanes
     allowance: Lanes  # the speed at which it may still close
     impulse: Lanes
-    rebound: Lanes  # the parting speed that it is owed, if it lands in this substep
 
 
 class Counts(Record):

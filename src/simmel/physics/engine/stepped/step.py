@@ -4,19 +4,22 @@ from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, outl
 from simmel.physics.engine.noise import disturb_aim, drift_headings
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.step import mark_start
+from simmel.physics.engine.stepped.bounces import bounce_all
 from simmel.physics.engine.stepped.forces import apply_links, apply_pushes, follow_scripts
 from simmel.physics.engine.stepped.happenings import cross_regions, fall_asleep, leave_bodies, note_contacts
-from simmel.physics.engine.stepped.manifolds import find_manifolds, push_apart
+from simmel.physics.engine.stepped.health import check_health, kinetic_energy
+from simmel.physics.engine.stepped.manifolds import age_manifolds, find_manifolds, lift_out, push_apart, startle
 from simmel.physics.engine.stepped.poses import is_free, move_body, place_bodies
-from simmel.physics.engine.stepped.solver import carry, look_ahead, prepare, rebound, solve, warm_start
+from simmel.physics.engine.stepped.solver import carry, look_ahead, prepare, solve, warm_start
 from simmel.physics.engine.stepped.state import Rig
 from simmel.physics.engine.vectors import dot, in_frame, only, pick, zero
 
 _UNTANGLINGS = 30
 """At the start, overlaps are resolved and looked for again up to this many times."""
+_LOOKS = _UNTANGLINGS + 5
 _SETTLINGS = 40
 """Passes that find the forces with which a scene starts."""
-_PIN_PASSES = 4
+_REPEATS, _PIN_PASSES = 12, 4
 
 
 @kernel
@@ -32,11 +35,13 @@ def tick(rig: Rig) -> None:
     if world.loop.leaving:
         leave_bodies(rig)
     mark_start(world)
+    energy = kinetic_energy(rig)
     for settling in range(0 if some(fresh) else 1, 2):
         _solve_substeps(rig, fresh if settling == 0 else running, substep, settling == 0)
     note_contacts(rig)
     for index in range(rig.counts.moving):
         _finish(rig, index, running)
+    check_health(rig, running, energy)
     clock.tick += where(running, 1, 0)
     fall_asleep(rig, running)
     world.loop.work += 10 * (world.loop.movers + rig.counts.live * rig.counts.substeps)
@@ -44,22 +49,31 @@ def tick(rig: Rig) -> None:
 
 @outline
 def _find_contacts(rig: Rig, fresh: Mask, substep: Lanes) -> None:
-    """Lanes that have just started also have their overlaps resolved in full, with upper bodies giving way to lower."""
-    world, tangled = rig.world, fresh
-    for attempt in range(_UNTANGLINGS + 1):
+    """Look again in any lane whose bodies have been moved apart, have jumped, or are about to be struck hard.
+
+    Lanes that have just started have their overlaps resolved in full, with upper bodies giving way to lower.
+    """
+    world, tangled, unsensed = rig.world, fresh, rig.world.clock.span > 0
+    age_manifolds(rig)
+    for index in range(rig.counts.moving):
+        rig.rigids[index].startle = fill(substep, 0)
+    for attempt in range(_LOOKS):
         place_bodies(rig, len(world.bodies) if world.loop.ticks == 0 else rig.counts.moving)
         for index in range(rig.counts.moving):
             rigid = rig.rigids[index]
             rigid.moved, rigid.turned, rigid.struck = zero(rigid.moved), zero(rigid.turned), fill(substep, NEVER)
             rigid.inverse_mass *= where(tangled, rigid.lightness, 1)
         find_manifolds(rig)
-        tangled = push_apart(rig, tangled & (fill(substep, attempt) < _UNTANGLINGS), 20, 0.0)
-        if not some(tangled):
-            break
-        for index in range(world.loop.movers):
+        count = fill(substep, attempt)
+        tangled = push_apart(rig, tangled & (count < _UNTANGLINGS), 20, 0.0)
+        lift_out(rig, tangled & (count > _UNTANGLINGS // 3))
+        for index in range(world.loop.movers if some(tangled) else 0):
             world.bodies[index].position += rig.rigids[index].moved
+        jumped = cross_regions(rig, unsensed & ~tangled)
+        unsensed &= tangled
+        if not some(tangled | jumped | startle(rig, ~tangled & (count < _LOOKS - 1))):
+            break
     push_apart(rig, (world.clock.span > 0) & ~fresh, 2, 2.0)
-    cross_regions(rig)
 
 
 @outline
@@ -89,15 +103,19 @@ def _solve_substeps(rig: Rig, lanes: Mask, substep: Lanes, settling: bool) -> No
                 start + substep * (count + 1) if count + 1 < rig.counts.substeps else (clock.tick + 1) * clock.step,
             )
             apply_links(rig, substep, False)
+            bounce_all(rig, lanes, substep, substep * count)
         for slot in range(first, end):
             if rig.meetings[slot].apart or rig.meetings[slot].lively:
                 look_ahead(rig, slot, substep)
         for slot in range(first, end):
             warm_start(rig, slot)
         pace = fill(substep, NEVER) if settling else clock.pace
+        tolerance = pace if settling else clock.tolerance
         for place in range(2 * (end - first)):
             backwards = place >= end - first
-            solve(rig, 2 * end - first - 1 - place if backwards else first + place, lanes, pace, backwards)
+            solve(
+                rig, 2 * end - first - 1 - place if backwards else first + place, lanes, tolerance, _REPEATS, backwards
+            )
         for _ in range(0 if settling else _PIN_PASSES):
             apply_links(rig, substep, True)
         for index in range(0 if settling else rig.counts.moving):
@@ -105,8 +123,6 @@ def _solve_substeps(rig: Rig, lanes: Mask, substep: Lanes, settling: bool) -> No
             rigid.moved += body.velocity * substep
             rigid.turned += body.rotation * substep
         for slot in range(first, end):
-            if rig.meetings[slot].landing:
-                solve(rig, slot, rebound(rig, slot), 0.1 * pace, False)
             carry(rig, slot, substep * count, pace)
     if settling:
         _end_settling(rig, lanes)
@@ -146,7 +162,7 @@ def _end_settling(rig: Rig, lanes: Mask) -> None:
 @outline
 def _finish(rig: Rig, index: int, running: Mask) -> None:
     body, rigid, clock = rig.world.bodies[index], rig.rigids[index], rig.world.clock
-    move_body(body, rigid, running)
+    move_body(body, rigid, running, clock.step)
     if index < rig.world.loop.movers:
         drag, free = where(running, body.late_drag, 1), is_free(body, rigid)
         body.velocity = only(free, (body.velocity + only(body.supported <= 0, rigid.pull * 0.5)) * drag)

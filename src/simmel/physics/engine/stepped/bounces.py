@@ -1,0 +1,78 @@
+"""Impacts that bounce. They are taken one pair at a time, so a blow runs down a row of balls and adds no energy."""
+
+from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, outline, some, where
+from simmel.physics.engine.state import NEVER
+from simmel.physics.engine.stepped.solver import gap_and_closing, solve
+from simmel.physics.engine.stepped.state import Rig
+from simmel.physics.engine.vectors import dot, only, zero
+
+_FREE = 1e18
+"""A speed that holds no point back, yet cannot overflow."""
+_REPEATS = 100
+"""A flat box has to leave with next to no spin, or it will come down on a corner."""
+_PASSES = 8
+"""What still closes after this many passes in one substep does not bounce."""
+
+
+@outline
+def bounce_all(rig: Rig, lanes: Mask, substep: Lanes, now: Lanes) -> None:
+    for _ in range(_PASSES):
+        bounced = False
+        for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+            if rig.meetings[slot].lively:
+                wait = _time_to_land(rig, slot)
+                if some(lanes & (wait < substep)):
+                    _bounce(rig, slot, lanes & (wait < substep), minimum(wait, substep), substep, now)
+                    bounced = True
+        if not bounced:
+            break
+
+
+@outline
+def _time_to_land(rig: Rig, slot: int) -> Lanes:
+    """Of the first point that is fast enough to bounce, or NEVER."""
+    meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
+    bouncy = (manifold.restitution > 0) & (rig.rigids[meeting.second].sticky + rig.rigids[meeting.first].stuck <= 0)
+    wait = fill(manifold.gap, NEVER)
+    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + meeting.touches):
+        gap, closing = gap_and_closing(rig, slot, rig.touches[index])
+        fast = bouncy & (rig.touches[index].mass > 0) & (closing > rig.world.clock.bounce_threshold)
+        wait = where(fast, minimum(wait, maximum(gap, 0) / closing), wait)
+    return wait
+
+
+@kernel
+def _bounce(rig: Rig, slot: int, lanes: Mask, wait: Lanes, substep: Lanes, now: Lanes) -> None:
+    """Change the velocities now, and set the bodies back so that their new paths meet the old ones after `wait`."""
+    meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
+    a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
+    rigid_a, rigid_b = rig.rigids[meeting.first], rig.rigids[meeting.second]
+    va, wa, vb, wb = a.velocity, a.rotation, b.velocity, b.rotation
+    rubbing, twisting = manifold.friction_impulse, manifold.twist_impulse
+    fastest = _ask_to_part(rig, slot, wait, dot(rigid_b.pull - rigid_a.pull, manifold.normal) * (wait / substep - 0.5))
+    manifold.friction_impulse, manifold.twist_impulse, manifold.load = zero(rubbing), zero(twisting), fill(wait, 0)
+    solve(rig, slot, lanes, 1e-6 * fastest, _REPEATS, False)
+    manifold.friction_impulse, manifold.twist_impulse = rubbing, twisting
+    rigid_a.moved += only(lanes, (va - a.velocity) * wait)
+    rigid_a.turned += only(lanes, (wa - a.rotation) * wait)
+    rigid_b.moved += only(lanes, (vb - b.velocity) * wait)
+    rigid_b.turned += only(lanes, (wb - b.rotation) * wait)
+    manifold.pressed = minimum(manifold.pressed, where(lanes, now + wait, NEVER))
+    manifold.approach = maximum(manifold.approach, where(lanes, fastest, 0))
+
+
+@outline
+def _ask_to_part(rig: Rig, slot: int, wait: Lanes, fallen: Lanes) -> Lanes:
+    """Give the points that touch after `wait` their parting speeds. Gives the fastest approach among them.
+
+    Velocities are those of the middle of a substep, and by the landing gravity has added `fallen` to that.
+    """
+    manifold, fastest = rig.manifolds[slot], fill(wait, 0)
+    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + rig.meetings[slot].touches):
+        touch = rig.touches[index]
+        gap, closing = gap_and_closing(rig, slot, touch)
+        touching = (touch.mass > 0) & (gap - closing * wait < 2 * manifold.slop)
+        parting = maximum(manifold.restitution * (closing + fallen) + fallen, 0)
+        touch.allowance = where(touching, where(closing > rig.world.clock.bounce_threshold, -parting, 0), _FREE)
+        touch.impulse, fastest = fill(wait, 0), maximum(fastest, where(touching, closing, 0))
+    return fastest
