@@ -76,7 +76,7 @@ def box2d_fell(centres, rate, iterations, stop=False):
 class Mujoco:
     """One model, used again for each stack."""
 
-    def __init__(self, count, rate, solver="Newton", iterations=100):
+    def __init__(self, count, rate, cone="pyramidal"):
         import mujoco
 
         blocks = "".join(
@@ -85,8 +85,7 @@ class Mujoco:
         )
         self.mujoco, self.rate = mujoco, rate
         self.model = mujoco.MjModel.from_xml_string(
-            f'<mujoco><option timestep="{1 / rate}" gravity="0 0 -{GRAVITY}" solver="{solver}" '
-            f'iterations="{iterations}"><flag sleep="enable"/></option>'
+            f'<mujoco><option timestep="{1 / rate}" gravity="0 0 -{GRAVITY}" cone="{cone}"><flag sleep="enable"/></option>'
             f'<default><geom friction="{FRICTION}"/></default>'
             f'<worldbody><geom type="plane" size="20 20 1"/>{blocks}</worldbody></mujoco>'
         )
