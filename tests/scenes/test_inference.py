@@ -90,6 +90,24 @@ def test_intervals_cover_the_true_values_as_often_as_they_claim():
     assert np.std(errors) == pytest.approx(1, abs=0.2)
 
 
+def test_rows_of_evidence_are_about_the_drawn_value_too():
+    answer = simmel.infer(simmel.load(collision(priors={"A.vx": [3, 4]})), see={"B.vx": [4, 3]})
+    assert answer.posterior == {"A.vx": {"3": [0, 1], "4": [1, 0]}}
+
+
+def test_a_jolt_is_noise_to_the_samplers():
+    def block(height):
+        return {"box": [1, 1], "position": [0, height]}
+
+    bodies = {"ground": block(-0.5) | {"fixed": True}, "low": block(0.5), "high": block(1.5)}
+    content = collision(bodies=bodies, gravity=[0, -10], jolt={"speed": {"uniform": [0, 2]}})
+    plain, listed = (
+        simmel.predict(simmel.load(content | more), "high.y@0.1", remove="low")
+        for more in ({}, {"priors": {"high.mass": [1, 2]}})
+    )
+    assert listed.estimate.samples and listed.sd == pytest.approx(plain.sd, rel=0.1) and plain.sd > 0.01
+
+
 def test_evidence_that_no_run_comes_near_gets_a_warning():
     for prior in ([1, 2], {"uniform": [1, 2]}):
         answer = simmel.infer(simmel.load(glide(prior, senses={"position": 0.1})), see={"A.x@1": 3})

@@ -106,6 +106,8 @@ def test_setting_the_heading_leaves_the_speed_uncertain():
         ({"A.speed": {"normal": [1, 1]}}, "must not be negative"),
         ({"duration": [1, 2]}, "cannot be uncertain"),
         ({"A.noise.heading": [1, 2]}, "cannot be uncertain"),
+        ({"B": {"mass": [1, 2]}}, "in quotes"),
+        ({"B.color": [1, 2]}, "only a number"),
         ({"A.velocity": [1, 2]}, "two numbers"),
     ],
 )

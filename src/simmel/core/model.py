@@ -134,7 +134,10 @@ class Inferable(Protocol):
     def posterior(
         self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention
     ) -> Mapping[str, Quantity]:
-        """Each target on its own, as `forecast` would give it. No targets means everything that is hidden."""
+        """Each target on its own, as `forecast` would give it. No targets means everything that is hidden.
+
+        A quantity that `forecast` knows by another name has that name as `as_target`.
+        """
 
 
 class Tabular(Protocol):

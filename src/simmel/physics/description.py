@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StrictBool, WrapValidator, field_validator, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, ValidationInfo, WrapValidator, field_validator, model_validator
 
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.priors import Prior, Uncertain, UncertainAmount
@@ -319,6 +319,15 @@ class Description(Header):
         """The noise on position or velocity, for each axis."""
         spread: tuple[float, ...] = self.noise_of(body, key)
         return spread * self.dimension if len(spread) == 1 else spread
+
+    @field_validator("priors", mode="before")
+    @classmethod
+    def _quoted(cls, priors: Any, info: ValidationInfo) -> Any:
+        """TOML reads a dotted key without quotes as a table within a table."""
+        for name in priors if isinstance(priors, dict) else ():
+            if name == "material" or name in info.data.get("bodies", ()):
+                raise SimmelError(f'{name}: name one of its properties, in quotes, as in "{name}.friction"')
+        return priors
 
     @model_validator(mode="after")
     def _one_dimension(self) -> Self:

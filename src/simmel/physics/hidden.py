@@ -117,6 +117,9 @@ class Hidden:
 
     def _check(self) -> None:
         """Refuse priors that allow an impossible value."""
+        used = {name for leaf in self._leaves for name in self._names(leaf.expression)}
+        for name in self.priors.keys() - used - self._layout.description.parameters.keys():
+            raise SimmelError(f"{name}: only a number can have a prior")
         sides = Chance(0, range(_TRIALS)).values(dict.fromkeys(self.priors, Prior((0, 1), (0.5, 0.5))))
         drawn = {
             name: np.concatenate([self._trials[name], _ends(prior)[sides[name]]]) for name, prior in self.priors.items()

@@ -12,7 +12,7 @@ from simmel.core.model import Sampling
 from simmel.core.priors import Prior
 from simmel.inference import routes
 from simmel.physics.film import Film
-from simmel.physics.readings import Reading
+from simmel.physics.readings import DRAWN, Reading
 from simmel.physics.trials import Trial, Trials
 from simmel.physics.world import World
 
@@ -79,6 +79,12 @@ class Posterior:
     @property
     def prior(self) -> Prior | None:
         return self.inquiry.asked[self.index].prior
+
+    @property
+    def as_target(self) -> str:
+        """What `predict` calls it."""
+        reading = self.inquiry.asked[self.index]
+        return reading.text + DRAWN * bool(reading.prior)
 
     @property
     def chunk(self) -> int:

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
-from simmel.core.errors import SimmelError, located
+from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.expressions import Expression, Values
 from simmel.core.priors import Prior
 from simmel.core.schema import number
 from simmel.physics.film import Film
 from simmel.physics.stage import Stage
 
+DRAWN = "@drawn"
+"""After a name that has a prior, this asks for the value drawn from it."""
 MOTION = ("x", "y", "z", "vx", "vy", "vz", "speed", "heading", "angle", "spin")
 
 
@@ -39,9 +41,11 @@ class Reading:
     @classmethod
     def of(cls, text: str, stage: Stage, *, at_start: bool = False) -> "Reading":
         """A property that changes as the scene runs means its final value, unless it has a prior and is `at_start`."""
-        prior = stage.description.priors.get(text)
-        if prior and (at_start or text.partition(".")[2] not in MOTION):
-            return cls(text, prior=prior)
+        priors, name = stage.description.priors, text.removesuffix(DRAWN)
+        if name != text and name not in priors:
+            raise unknown("prior", name, priors)
+        if name in priors and (at_start or name != text or name.partition(".")[2] not in MOTION):
+            return cls(name, prior=priors[name])
         what, time = timed(text, stage)
         return cls(text, stage.outcomes.read(what), time)
 

@@ -70,11 +70,10 @@ class Scene:
             if targets is None and not self.priors:
                 raise SimmelError("target: the scene has no [priors], so nothing is hidden; name what to infer")
             return {target: self.forecast(target, see, intervention) for target in targets or ()}
+        texts = list(priors if targets is None else targets)
         with located("target"):
-            asked = [
-                Reading.of(text, changes.after, at_start=True) for text in (priors if targets is None else targets)
-            ]
-        return {own.text: one for own, one in zip(asked, self._posteriors(changes, see, asked), strict=True)}
+            asked = [Reading.of(text, changes.after, at_start=True) for text in texts]
+        return dict(zip(texts, self._posteriors(changes, see, asked), strict=True))
 
     def _posteriors(self, changes: Changes, see: Evidence, asked: Sequence[Reading]) -> list[Posterior]:
         asked = list(map(Listed.wherever_possible, asked))

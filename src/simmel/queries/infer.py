@@ -145,7 +145,10 @@ def infer(
         if not first_row:
             return Inference(question, _solved(question, quantities))
     options: dict[str, Any] = sampling._asdict()
-    return Inference(question, {name: predict(model, name, see, intervention, **options) for name in quantities})
+    spelled = {name: getattr(quantity, "as_target", name) for name, quantity in quantities.items()}
+    return Inference(
+        question, {name: predict(model, own, see, intervention, **options) for name, own in spelled.items()}
+    )
 
 
 def _solved(question: Question, quantities: Mapping[str, Quantity]) -> dict[str, Prediction | Predictions]:

@@ -173,6 +173,8 @@ class Predictions(Report):
         values = dict.fromkeys(value for found in self.estimates for value in found.distribution)
         distribution = {value: [found.distribution.get(value, 0.0) for found in self.estimates] for value in values}
         columns: dict[str, Any] = {"distribution": distribution} if distribution else {}
+        if self.estimates[0].credible_interval:
+            columns["credible_interval"] = [list(found.credible_interval or ()) for found in self.estimates]
         keys = [key for key in ("mean", "sd", "standard_error") if getattr(self.estimates[0], key) is not None]
         return columns | {key: [getattr(found, key) for found in self.estimates] for key in keys}
 
