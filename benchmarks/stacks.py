@@ -85,7 +85,8 @@ class Mujoco:
         )
         self.mujoco, self.rate = mujoco, rate
         self.model = mujoco.MjModel.from_xml_string(
-            f'<mujoco><option timestep="{1 / rate}" gravity="0 0 -{GRAVITY}" cone="{cone}"><flag sleep="enable"/></option>'
+            f'<mujoco><option timestep="{1 / rate}" gravity="0 0 -{GRAVITY}" cone="{cone}">'
+            '<flag sleep="enable"/></option>'
             f'<default><geom friction="{FRICTION}"/></default>'
             f'<worldbody><geom type="plane" size="20 20 1"/>{blocks}</worldbody></mujoco>'
         )

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 _TICK = 0.1
 """The step is at most this share of the time in which gravity moves a body by about its size."""
+_EASY_LAYERS, _MOST_BURDEN = 10, 3
+"""Stacks of more layers than this, and mass ratios, shorten that step by up to this factor."""
 _LONGEST_STEP = 0.02
 _SUBSTEPS = 6
 _STRIDE, _TURN = 0.5, 0.2
@@ -35,7 +37,7 @@ _LEG = 5
 """A script that turns a body is cut into straight legs of at most this many degrees."""
 _STILL, _PATIENCE = 1e-3, 1.5
 """Sleep needs speeds below the first of these for a time of the second, in units made of a size and gravity."""
-_LIGHTER, _LIGHTEST = 10, 1e16
+_LIGHTER, _LIGHTEST = 100, 1e24
 """Each layer of a stack counts as this much lighter than the one below while its forces are found, up to a limit."""
 
 
@@ -106,17 +108,38 @@ class Rigging:
             per_unit = 1 / layout.mass(name) if name in layout.movers else 1 / push["duration"]
             speeds[layout.index[name]] = max(speeds[layout.index[name]], np.linalg.norm(push["amount"]) * per_unit)
             spins[layout.index[name]] = max(spins[layout.index[name]], np.linalg.norm(push.get("twist", 0)) * per_unit)
-        rates += [math.sqrt(self.pull / size) / _TICK, speeds.max() / size / _STRIDE, spins.max() / _TURN]
+        rates += [
+            self._burden * math.sqrt(self.pull / size) / _TICK,
+            speeds.max() / size / _STRIDE,
+            spins.max() / _TURN,
+        ]
         for a, b, link in self._links:
             give = 4 * sum(1 / layout.mass(name) for name in (a, b) if name in layout.movers)
             rates.append(math.sqrt(link.get("stiffness", 0) * give) + link.get("damping", 0) * give)
         return float(min(self.substeps / _SUBSTEPS / max(rates), self._time_in_regions(speeds.max())))
 
+    @functools.cached_property
+    def _depths(self) -> Array:
+        """How far down each thing starts, times the strength of gravity."""
+        return np.asarray(self.layout.bodies["position"][:, : self.dimension] @ self.scene.gravity)
+
+    @property
+    def _burden(self) -> float:
+        """How much shorter the step must be where impulses settle slowly: in tall stacks, and under heavy bodies."""
+        layout, movers = self.layout, self.layout.movers
+        if not self.pull or self.substeps < _SUBSTEPS:
+            return 1.0
+        depths = self._depths[: len(movers)]
+        lightness = layout.bodies["inverse_mass"][np.argsort(-depths)]
+        noise = max(self.scene.noise_of(self.scene.bodies[name], "mass") for name in movers)
+        ratio = (np.maximum.accumulate(lightness) / lightness).max() * math.exp(2 * noise)
+        layers = 1 + np.ptp(depths) / self.pull / np.mean([2 * layout.solids[name].size for name in movers])
+        return float(min(ratio**0.3 * max(min(layers, len(movers)) / _EASY_LAYERS, 1), _MOST_BURDEN))
+
     def _time_in_regions(self, speed: float) -> float:
         """The least time in which a body could cross a region, even after a fall from the top of the scene."""
         layout, regions = self.layout, {**self.scene.regions, **self.scene.teleports}
-        heights = layout.bodies["position"][:, : self.dimension] @ self.scene.gravity
-        speed = math.sqrt(speed**2 + 2 * np.ptp(heights))
+        speed = math.sqrt(speed**2 + 2 * np.ptp(self._depths))
         size = layout.smallest_size
         depths = (layout.solids[name].size + size * (region.by == "overlap") for name, region in regions.items())
         return 2 * max(min(depths, default=math.inf), _THINNEST * size) / speed if speed else math.inf
@@ -224,7 +247,7 @@ class Rigging:
                 rigid["orientation"] = quaternion_of(thing)
         rigids["lightness"] = 1
         if self.pull:
-            heights = layout.bodies["position"][:movers, : self.dimension] @ self.scene.gravity / -self.pull
+            heights = self._depths[:movers] / -self.pull
             layers, masses = (
                 (heights - heights.min()) / (2 * layout.smallest_size),
                 1 / layout.bodies["inverse_mass"][:movers],

@@ -25,7 +25,7 @@ _RETRY_STEP = 1 / 8
 """A rollout that diverges is run again at this share of the step."""
 _SINGLE_DRIFT = 0.01
 """Single precision is used only if its rounding cannot add up to this share of the smallest radius."""
-_WORK_PER_CHUNK, _STEPPED_WORK = 20_000_000, 20
+_WORK_PER_CHUNK, _STEPPED_WORK = 20_000_000, 5
 _LONG_RUN = 1500
 _WIDEST_SINGLE = 4000
 """The stepped solver uses single precision if the scene is no wider than this many of its smallest size."""
