@@ -99,8 +99,13 @@ def look_ahead(rig: Rig, slot: int, substep: Lanes) -> None:
         gap, closing = gap_and_closing(rig, slot, touch)
         room = where(touch.mass > 0, maximum(gap, 0) * rate, 0)
         touch.allowance = where((touch.gap > manifold.slop) | (springy & (gap > manifold.slop)), room, 0)
-        if meeting.lively:
-            rigid_a.stuck = where((touch.mass * rigid_b.sticky > 0) & (closing > room), 1, rigid_a.stuck)
+        sticking = (touch.mass * rigid_b.sticky > 0) & (closing > room) & (rigid_a.stuck <= 0)
+        if meeting.lively and some(sticking):  # it goes sideways only until it lands
+            body = rig.world.bodies[meeting.first]
+            sideways = body.velocity - manifold.normal * dot(manifold.normal, body.velocity)
+            rigid_a.moved += only(sticking, sideways * (substep * room / closing))
+            body.velocity -= only(sticking, sideways)
+            rigid_a.stuck = where(sticking, 1, rigid_a.stuck)
 
 
 @kernel
