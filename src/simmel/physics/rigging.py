@@ -25,6 +25,8 @@ _EASY_LAYERS, _MOST_BURDEN = 10, 3
 """Stacks of more layers than this, and mass ratios, shorten that step by up to this factor."""
 _LONGEST_STEP = 0.02
 _SUBSTEPS = 6
+_LONE_SHARE = 1 / 3
+"""The step of a ball that is alone, against that of a stack."""
 _STRIDE, _TURN = 0.5, 0.2
 """At the speeds that the file gives, a body moves at most this many sizes in a tick, and turns at most this far."""
 _THINNEST = 0.05
@@ -98,7 +100,13 @@ class Rigging:
     @functools.cached_property
     def substeps(self) -> int:
         """One or two bodies make no stack, and gain more from finding contacts twice as often."""
-        return _SUBSTEPS if len(self.layout.movers) > 2 else _SUBSTEPS // 2
+        return 1 if self._lone_ball else _SUBSTEPS if len(self.layout.movers) > 2 else _SUBSTEPS // 2
+
+    @property
+    def _lone_ball(self) -> bool:
+        """Its contacts are single points, which one pass solves. So it gains only from finding them often."""
+        first, *others = (self.scene.bodies[name] for name in self.layout.movers)
+        return not others and not self._links and bool(first.circle or first.sphere)
 
     @functools.cached_property
     def step(self) -> float:
@@ -116,7 +124,8 @@ class Rigging:
         for a, b, link in self._links:
             give = 4 * sum(1 / layout.mass(name) for name in (a, b) if name in layout.movers)
             rates.append(math.sqrt(link.get("stiffness", 0) * give) + link.get("damping", 0) * give)
-        return float(min(self.substeps / _SUBSTEPS / max(rates), self._time_in_regions(speeds.max())))
+        share = _LONE_SHARE if self._lone_ball else self.substeps / _SUBSTEPS
+        return float(min(share / max(rates), self._time_in_regions(speeds.max())))
 
     @functools.cached_property
     def _depths(self) -> Array:

@@ -334,7 +334,8 @@ class World:
         self, machine: Machine, start: Start, stops: Array, wanted: Array, log_size: int, decided: Decided | None
     ) -> Output:
         """Run to the end, by whichever way is fastest. All give the same result."""
-        if (machine.assembly or decided) and len(stops) == 1 and start.samples > WIDTH:
+        worth_refilling = machine.assembly and machine.movers > 1  # one body's state takes longer to save than it gains
+        if (worth_refilling or decided) and len(stops) == 1 and start.samples > WIDTH:
             legs = np.diff(
                 [0, *np.unique(np.linspace(min(_FIRST_LEG, stops[0]), stops[0], _LEGS + 1).astype(np.int64))]
             )

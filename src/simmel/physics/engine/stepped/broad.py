@@ -36,6 +36,32 @@ def _along(box: Box, axis: int) -> tuple[float, float]:
 @kernel
 def find_keys(rig: Rig) -> int:
     """List the keys of the near pairs of parts, in order. Gives how many."""
+    lone = rig.counts.solid_parts > 1 and rig.part_of[1].body >= rig.world.loop.movers
+    count = _try_all(rig) if lone else _sweep(rig)
+    rig.world.loop.wanting = max(rig.world.loop.wanting, count - len(rig.keys))
+    sort(rig.keys, min(count, len(rig.keys)))
+    return min(count, len(rig.keys))
+
+
+@kernel
+def _try_all(rig: Rig) -> int:
+    """With one movable part, that is quicker than going past the pairs of fixed ones."""
+    count = 0
+    for other in range(1, rig.counts.solid_parts):
+        count = _try_pair(rig, 0, other, count)
+    return count
+
+
+@kernel
+def _try_pair(rig: Rig, a: int, b: int, count: int) -> int:
+    if not (_may_meet(rig, a, b) and some(near_lanes(rig, a, b))):
+        return count
+    rig.keys[min(count, len(rig.keys) - 1)].value = key_of(rig, a, b)
+    return count + 1
+
+
+@kernel
+def _sweep(rig: Rig) -> int:
     order, axis, count = rig.by_low, rig.counts.sweep_axis, 0
     for place in range(len(order)):  # the order hardly changes between ticks
         part = order[place].value
@@ -49,12 +75,8 @@ def find_keys(rig: Rig) -> int:
             b = order[later].value
             if _along(rig.boxes[b], axis)[0] > _along(rig.boxes[a], axis)[1]:
                 break
-            if _may_meet(rig, a, b) and some(near_lanes(rig, a, b)):
-                rig.keys[min(count, len(rig.keys) - 1)].value = key_of(rig, a, b)
-                count += 1
-    rig.world.loop.wanting = max(rig.world.loop.wanting, count - len(rig.keys))
-    sort(rig.keys, min(count, len(rig.keys)))
-    return min(count, len(rig.keys))
+            count = _try_pair(rig, a, b, count)
+    return count
 
 
 @kernel
