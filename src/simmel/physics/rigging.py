@@ -143,7 +143,7 @@ class Rigging:
         noise = max(self.scene.noise_of(self.scene.bodies[name], "mass") for name in movers)
         ratio = (np.maximum.accumulate(lightness) / lightness).max() * math.exp(2 * noise)
         layers = 1 + np.ptp(depths) / self.pull / np.mean([2 * layout.solids[name].size for name in movers])
-        return float(min(ratio**0.3 * max(min(layers, len(movers)) / _EASY_LAYERS, 1), _MOST_BURDEN))
+        return float(min(math.sqrt(ratio) * max(min(layers, len(movers)) / _EASY_LAYERS, 1), _MOST_BURDEN))
 
     def _time_in_regions(self, speed: float) -> float:
         """The least time in which a body could cross a region, even after a fall from the top of the scene."""
