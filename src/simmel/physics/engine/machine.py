@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +37,7 @@ def _layout_of(record: type[Record]) -> np.dtype[Any]:
     return np.dtype(parts | vectors)  # type: ignore[no-any-return, call-overload]
 
 
-layout_of: Callable[[type[Record]], np.dtype[Any]] = functools.cache(_layout_of)
+layout_of = cast(Callable[[type[Record]], np.dtype[Any]], functools.cache(_layout_of))
 
 
 class Snapshot(NamedTuple):
