@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -32,25 +32,30 @@ def fell(end: "Ending", name: str) -> Values:
     return np.asarray(dropped(end, name) > _FALL * end.size(name))
 
 
-def _sideways(end: "Ending", name: str) -> list[Values]:
-    """A fallen body's displacement at right angles to gravity. It is zero for any other."""
-    down, moved = [part / np.maximum(length(end.gravity), 1e-300) for part in end.gravity], displacement(end, name)
-    along = sum(part * axis for part, axis in zip(moved, down, strict=True))
-    return [np.where(fell(end, name), part - along * axis, 0) for part, axis in zip(moved, down, strict=True)]
+class Scatter(NamedTuple):
+    """How some bodies fell.
+
+    Attributes:
+        fallen: how many did.
+        x, y: their mean displacement at right angles to gravity; 0 if none fell.
+        distance: the furthest that any went that way.
+    """
+
+    fallen: Values
+    x: Values
+    y: Values
+    distance: Values
+
+    @property
+    def direction(self) -> Values:
+        """In degrees anticlockwise from x. It is NaN if nothing fell."""
+        return np.where(self.fallen, np.degrees(np.arctan2(self.y + 0.0, self.x)), np.nan)
 
 
-def shift(axis: int, end: "Ending", names: Sequence[str]) -> Values:
-    """The mean sideways displacement of those that fell, or 0 if none did."""
-    fallen = sum(fell(end, name) for name in names)
-    return np.asarray(sum(_sideways(end, name)[axis] for name in names) / np.maximum(fallen, 1))
-
-
-def direction(end: "Ending", names: Sequence[str]) -> Values:
-    """Of the shift, in degrees anticlockwise from x. It is NaN if nothing fell."""
-    x, y = shift(0, end, names), shift(1, end, names)
-    return np.where(sum(fell(end, name) for name in names), np.degrees(np.arctan2(y + 0.0, x)), np.nan)
-
-
-def distance(end: "Ending", names: Sequence[str]) -> Values:
-    """The furthest sideways that any fell."""
-    return functools.reduce(np.maximum, (length(_sideways(end, name)) for name in names))
+def scatter(end: "Ending", names: Sequence[str]) -> Scatter:
+    down = np.array(end.gravity) / np.maximum(length(end.gravity), 1e-300)
+    fallen = np.array([fell(end, name) for name in names])
+    moved = np.where(fallen[:, None], [displacement(end, name) for name in names], 0)
+    sideways, count = moved - (moved * down).sum(axis=1, keepdims=True) * down, fallen.sum(axis=0)
+    x, y, _ = sideways.sum(axis=0) / np.maximum(count, 1)
+    return Scatter(count, x, y, np.linalg.norm(sideways, axis=1).max(axis=0))

@@ -99,16 +99,17 @@ def _share(test: Callable[..., Values], end: Ending, names: Sequence[str], *argu
     return np.asarray(_count(test, end, names, *arguments) / np.maximum(present, 1))
 
 
+def _fall(part: str, end: Ending, names: Sequence[str]) -> Values:
+    return np.asarray(getattr(falls.scatter(end, names), part))
+
+
 _OF_GROUPS: dict[str, tuple[tuple[str, ...], Callable[..., Values]]] = {
     **{
         f"{prefix}_{name}": (roles[1:], functools.partial(total, test))
         for prefix, total in (("count", _count), ("share", _share))
         for name, (roles, test) in _COUNTABLE.items()
     },
-    "fall_x": ((), functools.partial(falls.shift, 0)),
-    "fall_y": ((), functools.partial(falls.shift, 1)),
-    "fall_direction": ((), falls.direction),
-    "fall_distance": ((), falls.distance),
+    **{f"fall_{part}": ((), functools.partial(_fall, part)) for part in ("x", "y", "direction", "distance")},
 }
 """After their own arguments these take any number of movable bodies. With none, they are about all of them."""
 _NUMBERS = ("seconds", "distance")

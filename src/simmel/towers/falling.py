@@ -16,9 +16,9 @@ from simmel.core.interventions import Intervention, Names
 from simmel.core.model import Model, Sampling
 from simmel.core.reports import Report, Sheet
 from simmel.core.running import in_order, progress
-from simmel.physics import falls as measures
 from simmel.physics.changes import Changes
 from simmel.physics.endings import Ending, Reader
+from simmel.physics.falls import scatter
 from simmel.physics.scene import Scene
 from simmel.physics.world import World
 from simmel.queries.asking import SAMPLES, Do, asking, footer, intervention_of, provenance
@@ -153,9 +153,9 @@ def _reading(world: World, blocks: list[str], terms: list[str]) -> Callable[[End
 
     def read(end: Ending) -> list[Values]:
         fallen = [outcomes.evaluate(expression, end) for expression in expressions]
-        count, x, y = np.sum(fallen, axis=0), measures.shift(0, end, blocks), measures.shift(1, end, blocks)
+        count, (_, x, y, distance) = np.sum(fallen, axis=0), scatter(end, blocks)
         scale = (count > 0) / np.maximum(np.hypot(x, y), 1e-300)
-        return [*fallen, count, count > 0, measures.distance(end, blocks), x * scale, y * scale]
+        return [*fallen, count, count > 0, distance, x * scale, y * scale]
 
     return read
 

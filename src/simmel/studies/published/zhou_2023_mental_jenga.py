@@ -30,6 +30,8 @@ NOISE = {
     "jolt": {"speed": {"gamma": [5, 3 / 3.2]}, "tilt": {"uniform": [-45, 45]}},
 }
 """The authors' best fit, (2, 5, 4). Their impulse is 3 N s times a gamma variable, on bricks of 3.2 kg."""
+_SKIN = 0.005
+"""The gap that the authors' engine keeps between bodies at rest. Without it the piles would start with a drop."""
 _THEIR_NOISE = "three levels of noise, by the authors, on all their experiments"
 _INTERCEPT, _SLOPE = 14.76, 107.88
 """The authors' line from the share of bricks that people expect to fall to people's responsibility."""
@@ -69,13 +71,23 @@ def _pile(bricks: pd.DataFrame, experiment: int) -> Pile:
     """The middle of the table's surface is the origin. The authors' y points down, except in Experiment 3's table."""
     poses = bricks.set_index("b" + bricks["index"].astype(int).astype(str))
     bodies = {
-        name: {"box": [0.8, 0.4], "position": [x - 4, 4.82 - (y if experiment == 1 else 6 - y)], "angle": -math.degrees(angle)}
+        name: {
+            "box": [0.8 + _SKIN, 0.4 + _SKIN],
+            "position": [x - 4, 4.82 - (y if experiment == 1 else 6 - y)],
+            "angle": -math.degrees(angle),
+        }
         for name, x, y, angle in poses[["x", "y", "angle"]].astype(float).itertuples()
     }
-    bodies["table"] = {"box": [3, 0.2], "position": [0, -0.1], "fixed": True, "friction": TABLE_FRICTION[experiment]}
+    bodies["table"] = {
+        "box": [3 + _SKIN, 0.2 + _SKIN],
+        "position": [0, -0.1],
+        "fixed": True,
+        "friction": TABLE_FRICTION[experiment],
+    }
     content = {
         "kind": "scene",
         "duration": 700 / 60,
+        "step": 1 / 60,
         "gravity": [0, -10],
         "bounce_threshold": 1,
         "material": {"friction": 0.6, "restitution": 0.2, "density": 10, "damping": 1},
@@ -189,5 +201,5 @@ STUDY = Study(
             {_path(name): digest for name, digest in FILES.items()},
         )
     ],
-    samples=256,
+    samples=400,
 )
