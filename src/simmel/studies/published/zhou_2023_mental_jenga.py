@@ -117,7 +117,7 @@ def _features(pile: Pile) -> pd.DataFrame:
     scene = pile.scene({})
     bricks = pd.DataFrame(towers.block_features(scene)).T
     black = {f"black_{name}": value for name, value in bricks.loc[pile.black].items()}
-    return bricks.drop(pile.black).assign(**black, **towers.features(scene))
+    return pd.DataFrame(bricks.drop(pile.black)).assign(**black, **towers.features(scene))
 
 
 def _rivals(
@@ -173,7 +173,7 @@ def _responsibility(chances: "pd.Series[float]") -> "pd.Series[float]":
 
 def _experiment_3(run: Run) -> list[Measure]:
     stimuli = piles(run, 3)
-    whites = [(trial, pile.white) for trial, pile in stimuli.items()]
+    whites = pd.Index([(trial, pile.white) for trial, pile in stimuli.items()])
     model, noise_free = (100 * _simulated(run, stimuli, noise).loc[whites].droplevel(1) for noise in (NOISE, {}))
     features = pd.concat({trial: _features(pile) for trial, pile in stimuli.items()}).loc[whites].droplevel(1)
     measures = []
