@@ -4,6 +4,7 @@ from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.model import Model
 from simmel.physics.packing import Layout
 from simmel.physics.scene import Scene
+from simmel.physics.watched import WatchedClip
 
 
 def under_gravity(model: Model) -> Scene:
@@ -23,6 +24,12 @@ def upright(model: Model) -> Layout:
         with located(scene.source):
             raise SimmelError(f"gravity: must point down the last axis, not {brief([*sideways, vertical])}")
     return scene.stage.layout
+
+
+def actual_clip(scene: Scene) -> WatchedClip:
+    if scene.priors:
+        raise SimmelError("priors: they leave the actual clip open; ask counterfactual for share_fell() instead")
+    return WatchedClip(scene.stage, scene.recording, {})
 
 
 def fall_terms(scene: Scene, blocks: list[str], into: str | None) -> list[str]:

@@ -23,7 +23,7 @@ from simmel.physics.scene import Scene
 from simmel.physics.world import World
 from simmel.queries.asking import SAMPLES, Do, asking, footer, intervention_of, provenance
 from simmel.queries.prediction import summary
-from simmel.towers.blocks import fall_terms, under_gravity
+from simmel.towers.blocks import actual_clip, fall_terms, under_gravity
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -143,8 +143,10 @@ def falls(
 
 def _world(scene: Scene, intervention: Intervention, target: str, watched: bool) -> World:
     if watched:
-        return scene.situation({}, None).imagine(target, intervention).world
-    return scene.forecast(target, {}, intervention).world
+        return actual_clip(scene).imagine(target, intervention).world
+    changes = Changes(scene.stage, intervention)
+    outcomes = changes.after.outcomes
+    return scene.future(changes, outcomes.pairs_in([outcomes.read(target)]))
 
 
 def _reading(world: World, blocks: list[str], terms: list[str]) -> Callable[[Ending], list[Values]]:

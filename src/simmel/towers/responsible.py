@@ -11,7 +11,7 @@ from simmel.core.interventions import Intervention, Names, names
 from simmel.core.model import Model, Sampling
 from simmel.core.reports import Report, Sheet
 from simmel.queries.asking import SAMPLES, asking, footer, provenance
-from simmel.towers.blocks import under_gravity
+from simmel.towers.blocks import actual_clip, under_gravity
 from simmel.towers.falling import falls
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def responsibility(
     scene, sampling = under_gravity(scene), Sampling.checked(samples, seed, workers)
     actual, blocks = falls(scene, into=into, watched=True), scene.description.movers
     with asking(scene, {}, sampling):
-        situation, candidates = scene.situation({}, None), blocks if candidates is None else candidates
+        situation, candidates = actual_clip(scene), blocks if candidates is None else candidates
         with located("candidates"):
             situation.check_causes(candidates := names("candidates", candidates))
             if not candidates:

@@ -30,6 +30,7 @@ NOISE = {
     "jolt": {"speed": {"gamma": [5, 3 / 3.2]}, "tilt": {"uniform": [-45, 45]}},
 }
 """The authors' best fit, (2, 5, 4). Their impulse is 3 N s times a gamma variable, on bricks of 3.2 kg."""
+_MORE = 4
 _SKIN = 0.005
 """The gap that the authors' engine keeps between bodies at rest. Without it the piles would start with a drop."""
 _THEIR_NOISE = "three levels of noise, by the authors, on all their experiments"
@@ -109,7 +110,7 @@ def _chances(run: Run, noise: dict[str, Any], pile: Pile) -> "pd.Series[float]":
 
 def _simulated(run: Run, stimuli: dict[Any, Pile], noise: dict[str, Any]) -> "pd.Series[float]":
     """The chance of falling, by trial and brick."""
-    return pd.concat(run.each("Piles", stimuli, partial(_chances, run, noise)))
+    return pd.Series(pd.concat(run.each("Piles", stimuli, partial(_chances, run, noise))), dtype=float)
 
 
 def _features(pile: Pile) -> pd.DataFrame:
@@ -171,10 +172,19 @@ def _responsibility(chances: "pd.Series[float]") -> "pd.Series[float]":
     return _INTERCEPT + _SLOPE * chances.groupby(level=0).mean()
 
 
+def _white_falls(run: Run, noise: dict[str, Any], pile: Pile) -> float:
+    """Each pile gives just one item here, so it gets more samples."""
+    sampling = {**run.sampling, "samples": _MORE * run.sampling["samples"]}
+    answer = simmel.counterfactual(pile.scene(noise), f"entered({pile.white}, below)", remove=pile.black, **sampling)
+    return 100 * answer.probability
+
+
 def _experiment_3(run: Run) -> list[Measure]:
     stimuli = piles(run, 3)
     whites = pd.Index([(trial, pile.white) for trial, pile in stimuli.items()])
-    model, noise_free = (100 * _simulated(run, stimuli, noise).loc[whites].droplevel(1) for noise in (NOISE, {}))
+    model, noise_free = (
+        pd.Series(run.each("Towers", stimuli, partial(_white_falls, run, noise))) for noise in (NOISE, {})
+    )
     features = pd.concat({trial: _features(pile) for trial, pile in stimuli.items()}).loc[whites].droplevel(1)
     measures = []
     for name, file, published in (("falls", "prediction", 0.840), ("responsibility", "responsibility", 0.795)):
@@ -185,8 +195,11 @@ def _experiment_3(run: Run) -> list[Measure]:
 
 
 def _run(run: Run) -> Findings:
-    note = "Features are regressed on people's means, and each pile is predicted from a fit to the other piles."
-    return Findings([*_experiment_1(run), *_experiment_3(run)], [note])
+    notes = [
+        "Features are regressed on people's means, and each pile is predicted from a fit to the other piles.",
+        f"Experiment 3 draws {_MORE} times as many samples.",
+    ]
+    return Findings([*_experiment_1(run), *_experiment_3(run)], notes)
 
 
 STUDY = Study(
@@ -201,5 +214,5 @@ STUDY = Study(
             {_path(name): digest for name, digest in FILES.items()},
         )
     ],
-    samples=400,
+    samples=200,
 )
