@@ -9,7 +9,7 @@ from simmel.physics.engine.machine import Array
 from simmel.physics.packing import Layout
 from simmel.physics.shapes import Piece, bounds, depth
 
-_NEAR = 0.05
+_NEAR = 0.15
 """A gap of up to this many of the upper body's sizes is contact. Other engines leave such a skin around shapes."""
 _UPWARD = 0.1
 """A contact bears weight if its normal has at least this upward part."""

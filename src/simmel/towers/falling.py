@@ -127,6 +127,8 @@ def falls(
     """
     scene, sampling = under_gravity(scene), Sampling.checked(samples, seed, workers)
     with asking(scene, {}, sampling):
+        if scene.description.earlier:
+            raise SimmelError("earlier: falls does not learn from earlier trials; ask predict for count_fell() instead")
         intervention = intervention_of(do, remove)
         movers = Changes(scene.stage, intervention).after.description.movers
         if not (blocks := [name for name in movers if name not in intervention.remove]):

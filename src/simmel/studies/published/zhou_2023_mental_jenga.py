@@ -30,9 +30,9 @@ NOISE = {
     "jolt": {"speed": {"gamma": [5, 3 / 3.2]}, "tilt": {"uniform": [-45, 45]}},
 }
 """The authors' best fit, (2, 5, 4). Their impulse is 3 N s times a gamma variable, on bricks of 3.2 kg."""
-_MORE = 4
-_SKIN = 0.005
-"""The gap that the authors' engine keeps between bodies at rest. Without it the piles would start with a drop."""
+_MORE = 3
+_SKINS = {1: 0.01, 3: 0.005}
+"""The median gap between resting bricks, left by the authors' engine. Unfilled, it makes a pile start with a drop."""
 _THEIR_NOISE = "three levels of noise, by the authors, on all their experiments"
 _INTERCEPT, _SLOPE = 14.76, 107.88
 """The authors' line from the share of bricks that people expect to fall to people's responsibility."""
@@ -70,17 +70,18 @@ def _table(run: Run, experiment: int, name: str) -> pd.DataFrame:
 
 def _pile(bricks: pd.DataFrame, experiment: int) -> Pile:
     """The middle of the table's surface is the origin. The authors' y points down, except in Experiment 3's table."""
+    skin = _SKINS[experiment]
     poses = bricks.set_index("b" + bricks["index"].astype(int).astype(str))
     bodies = {
         name: {
-            "box": [0.8 + _SKIN, 0.4 + _SKIN],
+            "box": [0.8 + skin, 0.4 + skin],
             "position": [x - 4, 4.82 - (y if experiment == 1 else 6 - y)],
             "angle": -math.degrees(angle),
         }
         for name, x, y, angle in poses[["x", "y", "angle"]].astype(float).itertuples()
     }
     bodies["table"] = {
-        "box": [3 + _SKIN, 0.2 + _SKIN],
+        "box": [3 + skin, 0.2 + skin],
         "position": [0, -0.1],
         "fixed": True,
         "friction": TABLE_FRICTION[experiment],
@@ -204,7 +205,7 @@ def _run(run: Run) -> Findings:
 
 STUDY = Study(
     name="zhou-2023-mental-jenga",
-    title="what would fall without a brick, and how responsible it is for the rest",
+    title="what would fall without a brick, and its responsibility",
     citation="Zhou, Smith, Tenenbaum & Gerstenberg (2023), Journal of Experimental Psychology: General.",
     run=_run,
     repositories=[
