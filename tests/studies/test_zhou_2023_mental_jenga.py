@@ -13,7 +13,7 @@ NAME = "zhou-2023-mental-jenga"
 
 @pytest.fixture(scope="module")
 def report(study_data):
-    return simmel.replicate(NAME, study_data)
+    return simmel.replicate(NAME, study_data, samples=100)
 
 
 def test_the_targets_are_met_and_need_the_noise(report, study_data):
