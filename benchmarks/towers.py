@@ -27,7 +27,7 @@ def run():
     yield from towers(2, 10, box2d, 15)
     mujoco = {
         f"MuJoCo at {rate} Hz, {cone} cones": Mujoco(8, rate, cone).fell
-        for rate, cone in itertools.product((50, 70, 100), ("pyramidal", "elliptic"))
+        for rate, cone in itertools.product((70, 100, 150), ("pyramidal", "elliptic"))
     }
     yield from towers(3, 8, mujoco, 10)
     for dimension in (2, 3):

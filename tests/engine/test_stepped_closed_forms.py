@@ -112,6 +112,15 @@ def test_boxes_that_meet_at_any_angle_keep_their_momentum_and_gain_no_energy(see
     assert energy[-1] == approx(energy[0], rel=0.03) if seed % 2 else energy.max() < 1.001 * energy[0]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_an_elastic_box_that_tumbles_on_a_floor_keeps_its_energy(seed):
+    sides, spin = [1, 1, 1], np.random.default_rng(seed).normal(0, 100, 3).tolist()
+    bodies = {"A": {"box": sides, "mass": 1, "position": [0, 0, 1.5], "spin": spin}} | floor(3)
+    model = rig(3, bodies, 20, friction=0, restitution=1)
+    energy = motion(model, "A", sides)[2] + G * path(model, "A", "z")[1]
+    assert energy == approx(energy[0], rel=0.05)
+
+
 def test_a_tumbling_box_follows_eulers_equations():
     sides, spin = np.array([1, 2, 3]), np.array([0.3, 3, 0.2])
     model = rig(3, {"A": {"box": sides, "mass": 1, "position": [0, 0, 0], "spin": np.degrees(spin)}}, 4, pull=0)

@@ -217,6 +217,13 @@ def test_a_rollout_that_gains_energy_is_flagged():
     assert flagged(9) and not flagged(1)
 
 
+def test_a_box_that_tumbles_fast_is_not_flagged():
+    body = {"box": [0.2, 1, 3], "position": [0, 0, 0], "spin": [300, 900, 100]}
+    world = world_of(rig(3, {"A": body}, 60, pull=0, step=0.02))
+    wanted = np.array([Clock.fields["diverged"]])
+    assert not world.machine.run(Start(world.template, {}, 1), np.array([3000]), wanted, world.precision).frames.any()
+
+
 @both
 def test_a_heap_comes_to_rest_in_its_bin(dimension):
     bodies = {

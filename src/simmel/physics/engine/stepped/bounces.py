@@ -73,6 +73,8 @@ def _ask_to_part(rig: Rig, slot: int, wait: Lanes, fallen: Lanes) -> Lanes:
         gap, closing = gap_and_closing(rig, slot, touch)
         touching = (touch.mass > 0) & (gap - closing * wait < 2 * manifold.slop)
         parting = maximum(manifold.restitution * (closing + fallen) + fallen, 0)
-        touch.allowance = where(touching, where(closing > rig.world.clock.bounce_threshold, -parting, 0), _FREE)
+        slack = maximum(-manifold.restitution * closing, 0)  # to stop a point that was parting would add energy
+        allowance = where(closing > rig.world.clock.bounce_threshold, -parting, slack)
+        touch.allowance = where(touching, allowance, _FREE)
         touch.impulse, fastest = fill(wait, 0), maximum(fastest, where(touching, closing, 0))
     return fastest

@@ -5,7 +5,7 @@ from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, mini
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.forces import driven_lanes
 from simmel.physics.engine.stepped.state import Rig
-from simmel.physics.engine.vectors import TINY, apply, dot, unapply
+from simmel.physics.engine.vectors import TINY, apply, dot, frame_of, unapply
 
 _LONGEST_BURIAL = 50
 """A lane has diverged if, for this many ticks, some body is more than half of its width inside another."""
@@ -16,7 +16,8 @@ def kinetic_energy(rig: Rig) -> Lanes:
     energy = fill(rig.world.clock.step, 0)
     for index in range(rig.world.loop.movers):
         body, rigid = rig.world.bodies[index], rig.rigids[index]
-        twice = dot(body.velocity, body.velocity) + _spinning(body.rotation, rigid.frame, rigid.own_inertia)
+        frame = frame_of(body.angle, rigid.orientation)  # `rigid.frame` is that of the tick's start
+        twice = dot(body.velocity, body.velocity) + _spinning(body.rotation, frame, rigid.own_inertia)
         energy += where(body.present > 0, 0.5 * twice / maximum(body.inverse_mass, TINY), 0)
     return energy
 
