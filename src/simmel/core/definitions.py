@@ -30,8 +30,9 @@ class Definitions:
         found = dict.fromkeys(term for expression in expressions for term in expression.terms)
         return [term for term in found if str(term) not in self.outcomes and str(term) not in self._parameters]
 
-    def evaluate(self, expression: Expression, lookup: Lookup) -> Values:
-        known: dict[str, Any] = dict(self._parameters)
+    def evaluate(self, expression: Expression, lookup: Lookup, drawn: Mapping[str, Values] | None = None) -> Values:
+        """`drawn` gives the values, sample by sample, of parameters that are uncertain."""
+        known: dict[str, Any] = {**self._parameters, **(drawn or {})}
 
         def find(term: Term) -> Any:
             return known[term.name] if term.name in known and term == Term(term.name) else lookup(term)

@@ -13,12 +13,13 @@ from simmel.core.interventions import Intervention
 from simmel.core.schema import number
 from simmel.physics import jolts
 from simmel.physics.chance import Chance
-from simmel.physics.description import Description, Form
+from simmel.physics.description import Description
 from simmel.physics.drivers import Slot, dials_of, drivers_of, slots_of
 from simmel.physics.engine.machine import Machine
 from simmel.physics.engine.state import MOTION_NOISE, Body
 from simmel.physics.stage import Stage
 from simmel.physics.support import supports
+from simmel.physics.things import Form
 
 _MOTION = {
     "position": ("x", "y", "z"),

@@ -1,76 +1,37 @@
 """The scene file: its keys, their defaults and their limits."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StrictBool, ValidationInfo, WrapValidator, field_validator, model_validator
+from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_validator
 
-from simmel.core.errors import SimmelError, brief, located, unknown
+from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.priors import Prior, Uncertain, UncertainAmount
-from simmel.core.schema import Fraction, Header, Name, NonNegative, Number, Positive, Section
+from simmel.core.schema import Fraction, Header, Name, NonNegative, Positive, Section
+from simmel.physics.things import (
+    MOST_THINGS,
+    Approximation,
+    Body,
+    Joint,
+    Material,
+    Noise,
+    Point,
+    Push,
+    Region,
+    Shape,
+    Spring,
+    Teleport,
+)
 
 LONGEST_DURATION = 3600
 MOST_MOVERS = 1000
-MOST_THINGS = 2000
-MOST_CORNERS = 500
 MOST_TRIALS = 50
-MOST_DEGREES = 100_000
 
 INSIDE = "in "
 """Before a container's name in a watched pair, this stands for the space that it holds."""
-SHAPES = ("circle", "sphere", "box", "polygon", "capsule", "container", "parts")
 _ONLY_IN = {"circle": 2, "polygon": 2, "capsule": 2, "container": 2, "sphere": 3, "quaternion": 3}
 _VECTORS = ("position", "velocity", "box", "exit", "at", "impulse", "force")
 """Keys that have a number for each axis, in whichever table they are."""
-
-
-def coordinates(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if not isinstance(value, list | tuple) or len(value) not in (2, 3):
-        raise SimmelError(f"must be two numbers, as in [0, 0], or three in a 3D scene, not {brief(value)}")
-    return value
-
-
-def _per_axis(value: Any) -> Any:
-    return (value,) if isinstance(value, int | float | str) else coordinates(value)
-
-
-def _one_or_three(value: Any, read: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, list | tuple) and len(value) != 3:
-        raise SimmelError(f"must be a number, or three in a 3D scene, not {brief(value)}")
-    return read(value) if isinstance(value, list | tuple) else read([value])[0]
-
-
-Point = Annotated[tuple[Number, ...], BeforeValidator(coordinates)]
-Size = Annotated[tuple[Positive, ...], BeforeValidator(coordinates)]
-Spread = Annotated[tuple[NonNegative, ...], BeforeValidator(_per_axis)]
-Corners = Annotated[list[tuple[Number, Number]], Field(min_length=3, max_length=MOST_CORNERS)]
-Approximation = Literal["shape", "hull", "box"]
-if TYPE_CHECKING:
-    Turn = float | tuple[float, ...]
-else:
-    Turn = Annotated[tuple[Number, ...], WrapValidator(_one_or_three)]
-"""Degrees about z, or in space about each axis."""
-
-
-class Noise(Section):
-    """Standard deviations. A body's own table overrides the scene's, key by key."""
-
-    position: Spread = (0.0,)
-    velocity: Spread = (0.0,)
-    heading: NonNegative = 0.0  # degrees per square-root second
-    bounce_direction: Annotated[NonNegative, Field(le=180)] = 0.0  # degrees
-    bounce_strength: Fraction = 0.0  # as a share of the speed
-    angle: Annotated[NonNegative, Field(le=180)] = 0.0  # degrees about z
-    size: Fraction = 0.0  # of the logarithm, as for the next two
-    mass: Annotated[NonNegative, Field(le=3)] = 0.0
-    friction: Annotated[NonNegative, Field(le=3)] = 0.0
-    restitution: Fraction = 0.0
-    direction: Annotated[NonNegative, Field(le=180)] = 0.0  # degrees, of the starting velocity
-    leaving_mean: Annotated[NonNegative, Field(le=10)] = 1.0  # of a factor on the speed, before it is cut at zero
-    leaving_sd: Annotated[NonNegative, Field(le=10)] = 0.0
-    leaving_bodies: Annotated[list[str], Field(min_length=1)] | None = None  # all, unless stated
 
 
 class Senses(Section):
@@ -91,171 +52,6 @@ class Earlier(Section):
     do: dict[str, Any] = {}
     remove: list[str] = []
     bodies: dict[str, Any] | None = None
-
-
-class Material(Section):
-    friction: NonNegative = 0.5
-    restitution: Fraction = 0.0
-    density: Positive = 1.0
-    damping: NonNegative = 0.0  # per second
-
-
-class Form(Section):
-    """A shape, or one part of a compound one. Corners are offsets from `position`, about which `angle` turns them."""
-
-    circle: Positive | None = None
-    sphere: Positive | None = None
-    box: Size | None = None
-    polygon: Corners | None = None
-    capsule: tuple[Positive, Positive] | None = None  # the length between the centres of its ends, and its radius
-    container: Corners | None = None
-    thickness: Positive | None = None
-    parts: Annotated[list["Form"], Field(min_length=1, max_length=MOST_CORNERS)] | None = None
-    position: Point | None = None
-    angle: Turn = 0.0
-    quaternion: tuple[Number, Number, Number, Number] | None = None
-
-    @model_validator(mode="after")
-    def _one_shape(self) -> Self:
-        if sum(getattr(self, key) is not None for key in SHAPES) != 1:
-            raise SimmelError(
-                f"needs one shape, such as circle = radius or box = [width, height] ({', '.join(SHAPES)})"
-            )
-        if (self.container is None) != (self.thickness is None):
-            raise SimmelError("a container needs a thickness, and no other shape has one")
-        if self.quaternion and ("angle" in self.model_fields_set or not any(self.quaternion)):
-            raise SimmelError("quaternion: must not be zero, nor be given with an angle")
-        return self
-
-    @model_validator(mode="before")
-    @classmethod
-    def _no_radius(cls, given: Any) -> Any:
-        if isinstance(given, dict) and "radius" in given:
-            raise SimmelError(f"unknown key 'radius'; write circle = {brief(given['radius'])}")
-        return given
-
-
-class Shape(Form):
-    color: str | None = None
-
-    @field_validator("color")
-    @classmethod
-    def _drawable(cls, color: str | None) -> str | None:
-        if color is not None:
-            from matplotlib.colors import CSS4_COLORS, is_color_like
-
-            if not is_color_like(color):
-                raise unknown("colour", color, ["#rrggbb", *CSS4_COLORS])
-        return color
-
-    @model_validator(mode="after")
-    def _placed(self) -> Self:
-        if self.position is None and not (self.polygon or self.container or self.parts):
-            raise SimmelError("position: is required")
-        return self
-
-
-class Waypoint(Section):
-    time: Positive
-    position: Point | None = None
-    angle: Turn | None = None
-
-
-class Body(Shape, Material):
-    velocity: Point = ()
-    spin: Turn = 0.0  # degrees per second
-    mass: Positive | None = None
-    fixed: StrictBool = False
-    sticky: StrictBool = False
-    script: Annotated[list[Waypoint], Field(min_length=1, max_length=MOST_THINGS)] | None = None
-    approximation: Approximation | None = None
-    noise: Noise | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _script_fixes(cls, given: Any) -> Any:
-        return {"fixed": True, **given} if isinstance(given, dict) and given.get("script") else given
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if (self.script or self.sticky) and not self.fixed:
-            raise SimmelError("only a fixed body can have a script or be sticky")
-        if self.quaternion and any(waypoint.angle is not None for waypoint in self.script or ()):
-            raise SimmelError("script: can turn only a body that is placed by an angle, not by a quaternion")
-        turns = (waypoint.angle for waypoint in self.script or () if waypoint.angle is not None)
-        if sum(sum(map(abs, turn)) if isinstance(turn, tuple) else abs(turn) for turn in turns) > MOST_DEGREES:
-            raise SimmelError(f"script: its angles may add up to {MOST_DEGREES:,} degrees")
-        times = [waypoint.time for waypoint in self.script or ()]
-        if times != sorted(set(times)):
-            raise SimmelError(f"script: its times must increase, but are {brief(times)}")
-        if self.fixed and (any(self.velocity) or self.spin or self.noise):
-            raise SimmelError("a fixed body cannot have a velocity, a spin or noise")
-        for key in ("mass", "density", "damping"):
-            if self.fixed and key in self.model_fields_set:
-                raise SimmelError(f"a fixed body never moves, so it cannot have a {key}")
-        if self.mass is not None and "density" in self.model_fields_set:
-            raise SimmelError("has both a mass and a density; give one")
-        return self
-
-
-class Region(Shape):
-    by: Literal["overlap", "centre"] = "overlap"
-    """A body is inside if any part of it is, or only if its centre is."""
-    sticky: StrictBool = False
-    occludes: StrictBool = False
-
-
-class Teleport(Region):
-    exit: Point
-    bodies: list[str] | None = None
-    """Which bodies it takes: all, unless stated."""
-
-
-Linked = Annotated[list[str], Field(min_length=1, max_length=2)]
-"""Two bodies, or one that is tied to the world."""
-
-
-class Joint(Section):
-    """A pin through a point of the world, as things stand at the start."""
-
-    bodies: Linked
-    at: Point
-
-
-class Spring(Section):
-    """Its ends are points of the world at the start: by default the centres. So is its length, unless given."""
-
-    bodies: Linked
-    stiffness: Positive
-    ends: tuple[Point, Point] | None = None
-    length: NonNegative | None = None
-    damping: NonNegative = 0.0
-
-    @model_validator(mode="after")
-    def _anchored(self) -> Self:
-        if len(self.bodies) == 1 and self.ends is None:
-            raise SimmelError("a spring on one body needs `ends`, the second of which is fixed in the world")
-        return self
-
-
-class Push(Section):
-    """An impulse, a force or a change of velocity, spread over `duration`. `at` is an offset from the centre."""
-
-    bodies: Annotated[list[str], Field(min_length=1)] | None = None
-    time: NonNegative = 0.0
-    duration: NonNegative = 0.0
-    impulse: Point | None = None
-    force: Point | None = None
-    velocity: Point | None = None
-    at: Point | None = None
-
-    @model_validator(mode="after")
-    def _one_amount(self) -> Self:
-        if sum(amount is not None for amount in (self.impulse, self.force, self.velocity)) != 1:
-            raise SimmelError("needs exactly one of impulse, force and velocity")
-        if self.force and not self.duration:
-            raise SimmelError("a force needs a duration")
-        return self
 
 
 class Jolt(Section):

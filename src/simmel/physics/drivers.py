@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from simmel.physics.description import Body, Description
+from simmel.physics.description import Description
 from simmel.physics.engine.records import Record
 from simmel.physics.engine.stepped.state import Link, Push
 from simmel.physics.influence import Event
 from simmel.physics.packing import Layout
+from simmel.physics.things import Body
 
 _SCRIPT = ".script"
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.schema import number
-from simmel.physics.description import SHAPES, Body, Description, Material, Noise, Senses, coordinates
+from simmel.physics.description import Description, Senses
 from simmel.physics.packing import Layout
+from simmel.physics.things import SHAPES, Body, Material, Noise, coordinates
 
 _SETTINGS = ("duration", "gravity", "step", "bounce_threshold", "solver", "sleep", "approximation")
 _SECTIONS = ("bodies", "regions", "teleports", "joints", "springs", "pushes")

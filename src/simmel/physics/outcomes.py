@@ -1,12 +1,12 @@
 """What an expression can ask about a run of a scene."""
 
 import functools
-import graphlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
+from simmel.core.definitions import Definitions
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.expressions import FUNCTIONS, Expression, Term, Values, parse
 from simmel.physics import falls
@@ -122,22 +122,14 @@ class Outcomes:
     def __init__(self, description: Description) -> None:
         self._description = description
         self._movers = description.movers
-        self._named: dict[str, Expression] = {}
-        for name, text in description.outcomes.items():
+        self._definitions = Definitions(description.outcomes, description.parameters)
+        for name, expression in self._definitions.outcomes.items():
             with located(f"outcomes.{name}"):
-                self._named[name] = self.read(text)
-        uses = {name: self._outcomes_in([expression]) for name, expression in self._named.items()}
-        try:
-            self._order = list(graphlib.TopologicalSorter(uses).static_order())
-        except graphlib.CycleError as cycle:
-            raise SimmelError(f"outcomes: they are defined in a cycle: {' -> '.join(cycle.args[1])}") from None
+                self._checked(expression)
 
     def read(self, text: str) -> Expression:
         """Parse an expression, and check each name in it."""
-        expression = parse(text)
-        for term in expression.terms:
-            self._check(term)
-        return expression
+        return self._checked(parse(text))
 
     def evaluate(self, expression: Expression, end: Ending) -> Values:
         known: dict[str, Any] = {**self._description.parameters, **end.drawn}
@@ -151,24 +143,22 @@ class Outcomes:
                 return _FUNCTIONS[term.name][1](end, *arguments)
             return known[term.name] if term.attribute is None else _PROPERTIES[term.attribute](end, term.name)
 
-        for name in self._needed([expression]):
-            with located(f"outcomes.{name}"):
-                known[name] = self._named[name].evaluate(lookup)
-        return expression.evaluate(lookup)
+        return self._definitions.evaluate(expression, lookup, end.drawn)
 
     def things_in(self, expression: Expression) -> list[str]:
         """The bodies and regions that an expression names, itself or through named outcomes."""
-        words = (word for term in self._terms([expression]) for word in (term.arguments or (term.name,)))
+        words = (word for term in self._definitions.terms([expression]) for word in (term.arguments or (term.name,)))
         things = self._description.things
         return list(dict.fromkeys(word for word in words if isinstance(word, str) and word in things))
 
     def pairs_in(self, expressions: Iterable[Expression]) -> Watched:
         """The pairs whose history the expressions need."""
-        return tuple(sorted({self.ordered(*pair) for term in self._terms(expressions) for pair in self._pairs(term)}))
+        terms = self._definitions.terms(expressions)
+        return tuple(sorted({self.ordered(*pair) for term in terms for pair in self._pairs(term)}))
 
     def unnamed_in(self, expression: Expression) -> list[str]:
         """The movable bodies that an expression is about without naming them, as `count_fell()` is."""
-        groups = (self._group(term) for term in self._terms([expression]) if _is_of_group(term))
+        groups = (self._group(term) for term in self._definitions.terms([expression]) if _is_of_group(term))
         named = self.things_in(expression)
         return [name for name in dict.fromkeys(name for group in groups for name in group) if name not in named]
 
@@ -194,22 +184,10 @@ class Outcomes:
             return [(name, first) for name in self._group(term)] if _OF_GROUPS[term.name][0] in _PAIRED else []
         return [(first, rest[0])] if _FUNCTIONS[term.name][0][1:2] in _PAIRED else []
 
-    def _outcomes_in(self, expressions: Iterable[Expression]) -> set[str]:
-        terms = (term for expression in expressions for term in expression.terms)
-        return {term.name for term in terms if term == Term(term.name) and term.name in self._description.outcomes}
-
-    def _needed(self, expressions: Iterable[Expression]) -> list[str]:
-        """The named outcomes that the expressions rest on, each after those that it uses."""
-        needed = self._outcomes_in(expressions) if self._order else set()
-        for name in reversed(self._order):
-            if name in needed:
-                needed |= self._outcomes_in([self._named[name]])
-        return [name for name in self._order if name in needed]
-
-    def _terms(self, expressions: Iterable[Expression]) -> list[Term]:
-        expressions = list(expressions)
-        expressions += [self._named[name] for name in self._needed(expressions)]
-        return [term for expression in expressions for term in expression.terms]
+    def _checked(self, expression: Expression) -> Expression:
+        for term in expression.terms:
+            self._check(term)
+        return expression
 
     def _check(self, term: Term) -> None:
         scene = self._description

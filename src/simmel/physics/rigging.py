@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simmel.physics.description import INSIDE, Body, Form, Joint, Region, Spring
+from simmel.physics.description import INSIDE
 from simmel.physics.engine import state
 from simmel.physics.engine.machine import Array, Machine
 from simmel.physics.engine.state import REGION, SOLID, TELEPORT, Clock
 from simmel.physics.engine.stepped.assembly import Assembly
 from simmel.physics.engine.stepped.state import Link, Part, Push, Rigid, Vertex
 from simmel.physics.shapes import Piece, bounds, frame_of, interior_of, origin_of, quaternion_of
+from simmel.physics.things import Body, Form, Joint, Region, Spring
 
 if TYPE_CHECKING:
     from simmel.physics.packing import Layout

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from simmel.core.errors import SimmelError, located
-from simmel.physics.description import Form, Shape
 from simmel.physics.engine.machine import Array
+from simmel.physics.things import Form, Shape
 
 if TYPE_CHECKING:
     from shapely import Geometry

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from simmel.physics.description import Body
 from simmel.physics.engine.machine import Array
 from simmel.physics.packing import Layout
+from simmel.physics.things import Body
 from simmel.physics.variation import Amount, Variation
 
 Change = Callable[[Variation, Array, Array], None]

@@ -9,8 +9,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from simmel.physics.description import Body, Push, Spring, Teleport
 from simmel.physics.engine.machine import Array
+from simmel.physics.things import Body, Push, Spring, Teleport
 from simmel.views.cameras import project
 from simmel.views.canvas import BODY, COVER, HATCH, SHADOW, Canvas, Item
 from simmel.views.runs import Run
