@@ -70,7 +70,7 @@ class Description(Header):
     knows: Annotated[Fraction, BeforeValidator(_truth_as_number)] | None = None
     sight: NonNegative | None = None
     interpolate: Annotated[StrictInt, Field(ge=1, le=1000)] | None = None
-    theory: Literal["full", "true belief", "goals only", "no cost"] = "full"
+    theory: Literal["full", "true belief", "goals only", "no cost", "motion cues"] = "full"
 
     goals: Options
     switch: Fraction = 0.0

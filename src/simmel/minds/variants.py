@@ -16,6 +16,7 @@ from simmel.core.interventions import Intervention
 from simmel.core.schema import Header, number
 from simmel.minds.aims import Aims
 from simmel.minds.believer import Believer
+from simmel.minds.cues import CueReader
 from simmel.minds.description import Description
 from simmel.minds.foresight import ShortSighted
 from simmel.minds.knowledge import set_belief
@@ -69,13 +70,19 @@ class Variant:
             return self._observers[id(traits)][1]
         setting = self.setting
         aims = setting.aims if self.aims is None else dataclasses.replace(setting.aims, switch=0.0)
-        observer = Observer(_mind(setting, aims, traits.setting(self.traits)))
+        observer = _observer(setting, aims, traits.setting(self.traits))
         if keep:
             self._observers[id(traits)] = traits, observer
         return observer
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Variant, (self.setting, self.traits, self.starts, self.aims, self.idle)
+
+
+def _observer(setting: Setting, aims: Aims, traits: Traits) -> Observer:
+    if setting.description.theory == "motion cues":
+        return CueReader(setting, aims, traits)
+    return Observer(_mind(setting, aims, traits))
 
 
 def _mind(setting: Setting, aims: Aims, traits: Traits) -> Mind:

@@ -55,7 +55,7 @@ class Watching:
     path: Any
     starts: Values | bool = True
     """For each start, whether the other evidence allows it."""
-    _drawn: dict[tuple[int, range], tuple[Traits, Cases, Values]] = field(default_factory=dict)
+    _drawn: dict[tuple[int, range, bool], tuple[Traits, Cases, Values | None]] = field(default_factory=dict)
     _proposals: dict[int, Proposal | None] = field(default_factory=dict)
     _timelines: dict[tuple[int, int], dict[str, Reals]] = field(default_factory=dict)
 
@@ -235,18 +235,19 @@ class Watching:
         np.add.at(total, case, chance[:, None] * policy)
         return np.log(total, out=np.full_like(total, -np.inf), where=total > 0)
 
-    def drawn(self, seed: int, samples: range) -> tuple[Traits, Cases, Values]:
-        """A weighted case for each sample, and its next move. They are kept, so that targets share them."""
-        if (found := self._drawn.get((seed, samples))) is None:
+    def drawn(self, seed: int, samples: range, *, moving: bool) -> tuple[Traits, Cases, Values | None]:
+        """A weighted case for each sample, and its next move if `moving`. They are kept, so that targets share them."""
+        if (found := self._drawn.get((seed, samples, moving))) is None:
             weighed = self.weighed(seed, samples)
             cases = Cases.of(weighed.history[-1])
             cases = draw_cases(
                 cases, len(weighed.traits), self.exact is None, randomness.uniform(seed, "case", samples)
             )
-            moves = pick(np.exp(self.moves(weighed, cases)), randomness.uniform(seed, "next", samples))
+            uniforms = randomness.uniform(seed, "next", samples)
+            moves = pick(np.exp(self.moves(weighed, cases)), uniforms) if moving else None
             found = weighed.observer.mind.traits, cases, moves
             if len(self._drawn) * len(samples) < _CASES_KEPT:
-                self._drawn[seed, samples] = found
+                self._drawn[seed, samples, moving] = found
         return found
 
 
@@ -342,7 +343,8 @@ class Attribution:
         )
 
     def sample(self, seed: int, samples: range) -> Draws:
-        return self._read(*self.watching.drawn(seed, samples))
+        terms = self.watching.variant.vocabulary.terms([self.target, *self.sighting.expressions])
+        return self._read(*self.watching.drawn(seed, samples, moving=NEXT in terms))
 
     def _read(self, traits: Traits, cases: Cases, moves: Values | None) -> Draws:
         vocabulary = self.watching.variant.vocabulary
