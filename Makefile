@@ -9,7 +9,7 @@ demo: .venv/.base
 	@echo "The picture is build/chain.png"
 
 test: .venv/.test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
