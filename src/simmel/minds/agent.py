@@ -4,7 +4,7 @@ import copy
 import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.expressions import Expression
@@ -13,6 +13,7 @@ from simmel.core.model import Evidence, Grain, Quantity
 from simmel.minds.description import Description
 from simmel.minds.futures import Future
 from simmel.minds.setting import Setting
+from simmel.minds.shortcut import Plain
 from simmel.minds.traits import Traits
 from simmel.minds.variables import NEXT, Sighting
 from simmel.minds.variants import Variant, Variants, causes, check_causes
@@ -45,7 +46,12 @@ class Agent:
     def __init__(self, content: Mapping[str, Any], path: Path | None = None) -> None:
         self.source = None if path is None else str(path)
         self.content = {key: value if key == "problem" else copy.deepcopy(value) for key, value in content.items()}
-        self.variant = Variant(Setting(self.content))
+        self._plain, self._shared = Plain.of(self.content), dict[str, Any]()
+        self.target, self.path, self._earlier = content.get("target"), None, list[Agent]()
+        if self._plain is None or "path" in content:
+            self._check()
+
+    def _check(self) -> None:
         self.target, self.path = self.description.target, self.description.path
         for name, text in self.description.outcomes.items():
             with located(f"outcomes.{name}"):
@@ -57,7 +63,12 @@ class Agent:
         if self.path is not None:
             Watching(self, self.variant, self.path)
         self._earlier = [self._episode(index, changes) for index, changes in enumerate(self.description.earlier)]
-        self._shared: dict[str, Traits | None] = {}
+
+    @property
+    def variant(self) -> Variant:
+        """The agent as the file has it. A plain file is tabulated only when something needs that."""
+        found: Variant | None = self._shared.get("variant")
+        return found or self._shared.setdefault("variant", Variant(Setting(self.content)))
 
     def __repr__(self) -> str:
         return f"<agent with the goals {', '.join(self.description.goals)}>"
@@ -82,7 +93,7 @@ class Agent:
         if "traits" not in self._shared:
             traits = Traits.every(self.variant.setting.priors)
             self._shared["traits"] = None if traits is None else self.after_earlier(traits)
-        return self._shared["traits"]
+        return cast(Traits | None, self._shared["traits"])
 
     def _episode(self, index: int, changes: Mapping[str, Any]) -> "Agent":
         with located(f"earlier[{index}]"):
@@ -110,6 +121,9 @@ class Agent:
     def posterior(
         self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention
     ) -> dict[str, Quantity]:
+        is_plain = not see and not intervention and (targets is None or list(targets) == ["goal"])
+        if is_plain and self._plain and (found := self._plain.attribution(self)):
+            return {"goal": found}
         if intervention.change and not see and not self.path and targets:
             return {target: self.situation({}, None).imagine(target, intervention) for target in targets}
         if intervention.change:
