@@ -100,7 +100,7 @@ def test_setting_the_heading_leaves_the_speed_uncertain():
     [
         ({"B.mas": [1, 2]}, "did you mean 'B.mass'"),
         ({"ratio": [1, 2]}, "unknown name 'ratio'"),
-        ({"B.mass": {"normal": [1, 1]}}, "they allow B.mass = -4.99.*bodies.B.mass: must be greater than 0"),
+        ({"B.mass": {"normal": [1, 1]}}, "they allow B.mass = -4.99.*bodies.B.mass: must be greater than 0, not -4.99"),
         ({"B.mass": [0, 1]}, "they allow B.mass = 0"),
         ({"B.restitution": {"uniform": [0, 1.01]}}, "less than or equal to 1"),
         ({"A.speed": {"normal": [1, 1]}}, "must not be negative"),
@@ -114,6 +114,12 @@ def test_setting_the_heading_leaves_the_speed_uncertain():
 def test_bad_priors_are_refused(priors, message):
     with pytest.raises(simmel.SimmelError, match=f"priors.*{message}"):
         simmel.load(collision(priors=priors))
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_a_prior_on_the_radius_of_a_box_does_not_make_it_a_ball(dimension):
+    with pytest.raises(simmel.SimmelError, match=r"priors: A\.radius: A has no radius"):
+        simmel.load(busy(dimension) | {"priors": {"A.radius": [1, 2]}})
 
 
 @pytest.mark.parametrize(

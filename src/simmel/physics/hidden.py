@@ -69,6 +69,9 @@ class Hidden:
         for name, prior in self.priors.items():
             if name in scene.outcomes:
                 raise SimmelError(f"{name} is an outcome; only a parameter or a property can have a prior")
+            owner, _, key = name.partition(".")
+            if key == "radius" and (thing := scene.things.get(owner)) and not (thing.circle or thing.sphere):
+                raise SimmelError(f"{name}: {owner} has no radius, since it is not a circle or a sphere")
             if name.endswith(".speed") and (least := _ends(prior)[0]) < 0:
                 raise SimmelError(f"{name}: a speed must not be negative, but the prior allows {least:.4g}")
         properties = {name: own for name, own in self._parameter.items() if own != name}
@@ -126,7 +129,15 @@ class Hidden:
         }
         for values in self._extremes(drawn):
             with located(f"they allow {_spelled(values)}, but then"):
-                validated(Description, self.content_at(values))
+                self._validate(values)
+
+    def _validate(self, values: Mapping[str, float]) -> None:
+        """An error gives the value of a property, and not the parameter that stands in for it."""
+        try:
+            validated(Description, self.content_at(values))
+        except SimmelError as error:
+            shown = {repr(self._parameter[name]): f"{value:.4g}" for name, value in values.items()}
+            raise SimmelError(re.sub(r"'_\w+'", lambda found: shown.get(found[0], found[0]), str(error))) from None
 
     @functools.cached_property
     def _corners(self) -> list[Layout]:
