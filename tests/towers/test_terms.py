@@ -51,6 +51,15 @@ def test_terms_in_space():
     assert means == pytest.approx([0, 2, 90, 5], abs=0.01)
 
 
+def test_a_fall_straight_down_has_no_direction():
+    scene = thrown([-0.001, 0])
+    assert towers.falls(scene).direction is None and towers.falls(scene).probability == 1
+    assert simmel.predict(scene, "fall_x() < 0").probability == 0
+    with pytest.raises(SimmelError, match="not finite"):
+        simmel.predict(scene, "fall_direction()")
+    assert abs(towers.falls(thrown([-0.02, 0])).direction) == 180
+
+
 def test_a_removed_body_is_not_counted():
     assert simmel.predict(thrown([0, 0], [0, 0]), "share_fell()", remove="a0").mean == 0.5
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 _FALL = 0.5
 """A fall is a drop of this many sizes: a quarter of its least width. A tipping 2:1 brick drops twice that."""
+_STRAIGHT = 0.02
+"""A body that goes fewer sizes than this sideways fell straight down. So rounding gives no fall a direction."""
 
 
 def length(parts: Iterable[Values]) -> Values:
@@ -48,8 +50,8 @@ class Scatter(NamedTuple):
 
     @property
     def direction(self) -> Values:
-        """In degrees anticlockwise from x. It is NaN if nothing fell."""
-        return np.where(self.fallen, np.degrees(np.arctan2(self.y + 0.0, self.x)), np.nan)
+        """In degrees anticlockwise from x. It is NaN if nothing fell, or if the fall went to no side."""
+        return np.where(np.hypot(self.x, self.y), np.degrees(np.arctan2(self.y + 0.0, self.x)), np.nan)
 
 
 def scatter(end: "Ending", names: Sequence[str]) -> Scatter:
@@ -57,5 +59,7 @@ def scatter(end: "Ending", names: Sequence[str]) -> Scatter:
     fallen = np.array([fell(end, name) for name in names])
     moved = np.where(fallen[:, None], [displacement(end, name) for name in names], 0)
     sideways, count = moved - (moved * down).sum(axis=1, keepdims=True) * down, fallen.sum(axis=0)
+    least = _STRAIGHT * np.array([end.size(name) for name in names])
+    sideways = np.where((np.linalg.norm(sideways, axis=1) < least)[:, None], 0, sideways)
     x, y, _ = sideways.sum(axis=0) / np.maximum(count, 1)
     return Scatter(count, x, y, np.linalg.norm(sideways, axis=1).max(axis=0))
