@@ -142,3 +142,9 @@ def test_a_body_that_looks_larger_is_heavier_unless_its_mass_is_stated():
     scene = simmel.load(collision(noise={"size": 0.2}))
     assert simmel.predict(scene, "abs(B.mass / B.radius**2 - 3.14159) < 1e-3", do={"B.density": 1}).probability == 1
     assert simmel.predict(scene, "abs(B.mass - 1) < 1e-6").probability == 1
+
+
+@pytest.mark.parametrize(("prior", "column"), [([1, 2], "probability"), ({"uniform": [1, 2]}, "posterior")])
+def test_a_mean_is_not_headed_as_a_probability(prior, column):
+    answer = simmel.infer(simmel.load(collision(priors={"B.mass": prior})), samples=16)
+    assert str(answer).splitlines()[2].split()[:2] == ["variable", column]

@@ -69,7 +69,8 @@ class Inference(Report):
     def sheet(self) -> Sheet:
         facts, rows = self.to_dict(), rows_of(self.question.see, _ROWS_SHOWN)
         lines = [line for name, part in self.parts.items() for line in _lines(name, part, facts["samples"] > 0)]
-        header = [f"row {number}" for number in range(1, len(rows) + 1)] or ["probability"]
+        column = "probability" if all(self.posterior.values()) else "posterior"
+        header = [f"row {number}" for number in range(1, len(rows) + 1)] or [column]
         header += ["standard error"] if facts["samples"] else []
         notes = [f"The first {_LINES_SHOWN} of {len(lines):,} lines; to_dict() has them all."] * (
             len(lines) > _LINES_SHOWN
