@@ -100,6 +100,13 @@ def test_a_ball_enters_a_cup_but_not_its_hull(fixed, approximation, height):
         assert value(model, f"{target} and touched(A, cup)") == (approximation == "shape")
 
 
+def test_an_overlap_names_the_approximation_that_makes_it():
+    bodies = {"A": round_body(2, 0, 1, 0.3), "cup": CUP | {"fixed": True}}
+    rig(2, bodies, 1)
+    with pytest.raises(simmel.SimmelError, match=r"A and cup overlap.*; cup collides as its hull \(approximation\)$"):
+        rig(2, bodies | {"cup": bodies["cup"] | {"approximation": "hull"}}, 1)
+
+
 def test_a_container_takes_its_inside_along():
     cup = CUP | {"script": [{"time": 2, "position": [3, 0]}]}
     model = rig(2, {"A": round_body(2, 0, 0.5, 0.3), "B": round_body(2, 3, 2.5, 0.3), "cup": cup}, 3)

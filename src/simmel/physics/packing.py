@@ -267,7 +267,8 @@ class Layout:
         if self.description.duration > MOST_TICKS * self.step:
             raise SimmelError(
                 f"duration: {self.description.duration:g} s at a step of {self.step:.3g} s is more than the limit of "
-                f"{MOST_TICKS:,} steps. Strong gravity, heading noise or damping shortens the default step"
+                f"{MOST_TICKS:,} steps. High speeds, stiff springs, strong gravity, heading noise and damping shorten "
+                "the default step"
             )
 
     def check_overlaps(self) -> None:
@@ -284,7 +285,16 @@ class Layout:
                     raise SimmelError(
                         f"bodies.{name}.position: {name} and {names[other]} overlap by {deepest:.4g}, "
                         f"which is more than a quarter of {name}'s width ({2 * self.solids[name].size:g})"
+                        + _approximated(self.description, name, names[other])
                     )
+
+
+def _approximated(scene: Description, *names: str) -> str:
+    """A note on those that do not collide as the shapes that the file shows."""
+    forms = {name: _approximation(scene, scene.bodies[name]) for name in names}
+    return "".join(
+        f"; {name} collides as its {form} (approximation)" for name, form in forms.items() if form != "shape"
+    )
 
 
 def _approximation(scene: Description, thing: Shape) -> str:

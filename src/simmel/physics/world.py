@@ -276,7 +276,8 @@ class World:
             raise SimmelError(
                 f"a rollout diverged, even at a step of {self.step:.3g} s: it has thousands of collisions in one step, "
                 "gains energy from nowhere, or has one body stuck deep in another. "
-                "Look for a body that is far too fast, tightly wedged, or crushed by a far heavier one"
+                "Look for a body that is far too fast, tightly wedged, or crushed by a far heavier one or a script, "
+                "or for a spring that is too stiff for the step"
             )
         return World(self.conditions, _RETRY_STEP)
 
