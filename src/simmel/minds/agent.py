@@ -26,6 +26,7 @@ _LASTING = (
     "beta",
     "slip",
     "stall",
+    "care",
     "lookahead",
     "budget",
     "belief",

@@ -11,6 +11,7 @@ from simmel.core.schema import Fraction, Header, Name, NonNegative, Section
 
 MOST_STEPS = 1_000_000
 MOST_LOOKAHEAD = 1000
+MOST_DEPTH = 10
 
 
 def _options(given: Any) -> Any:
@@ -45,6 +46,16 @@ class Symbol(Section):
         if self.type != "gate" and self.model_fields_set & {"open", "flip"}:
             raise SimmelError('only a symbol of type "gate" can have open or flip')
         return self
+
+
+class Other(Section):
+    """A second agent on the map. `changes` limits how far the arrangement of the map can get from its first one."""
+
+    start: Name
+    goals: Options
+    beta: NonNegative = 5.0
+    stall: Fraction = 0.0
+    changes: Annotated[StrictInt, Field(ge=0)] | None = None
 
 
 class Description(Header):
@@ -86,10 +97,36 @@ class Description(Header):
     lookahead: Annotated[Prior, uncertain(1, MOST_LOOKAHEAD)] | None = None
     budget: Literal["fixed", "random"] = "fixed"
 
+    other: Other | None = None
+    care: UncertainAmount = Prior.certain(1)
+    depth: Annotated[StrictInt, Field(ge=1, le=MOST_DEPTH)] = 1
+
     horizon: Annotated[StrictInt, Field(ge=0, le=MOST_STEPS)] | None = None
     path: Any = None
     earlier: list[Mapping[str, Any]] = []
     outcomes: dict[Name, str] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _discounted_in_company(cls, given: Any) -> Any:
+        return {"discount": 0.9, **given} if isinstance(given, Mapping) and given.get("other") else given
+
+    @model_validator(mode="after")
+    def _fit_for_company(self) -> Self:
+        if self.other is None:
+            for key in {"care", "depth"} & self.model_fields_set:
+                raise SimmelError(f"{key}: needs a second agent, under `other`")
+            return self
+        for key in ("problem", "belief", "knows", "sight", "subgoals", "lookahead"):
+            if getattr(self, key) is not None:
+                raise SimmelError(f"{key}: cannot be combined with `other`")
+        if self.theory != "full":
+            raise SimmelError("theory: cannot be combined with `other`")
+        if self.discount == 1:
+            raise SimmelError("discount: must be below 1 with `other`, since a social goal is never done with")
+        if not any(self.other.goals.values()):
+            raise SimmelError("other.goals: at least one weight must be above zero")
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

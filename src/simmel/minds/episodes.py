@@ -20,6 +20,7 @@ from simmel.core.expressions import Values
 from simmel.core.priors import pick
 from simmel.core.running import checkpoint
 from simmel.minds.chains import MOST_ROWS, NEGLIGIBLE, Chain
+from simmel.minds.company import Company
 from simmel.minds.couplings import given, kept_or_afresh, ordered
 from simmel.minds.hindsight import Hindsight
 from simmel.minds.observer import Cases
@@ -231,11 +232,22 @@ class Play:
         rows = np.arange(len(live.table))
         outcomes: Sequence[Values | int] = (0, 0)
         if any(after.shape[1] > 1 for after, _ in pairs):
-            joint = given(ordered([chances for _, chances in pairs]), posterior)
+            joint = given(self._coupled(live.table, [chances for _, chances in pairs]), posterior)
             live, rows, outcomes = self._branch(live, joint, f"chance/{step}")
         for runner, (after, _), outcome in zip(self.runners, pairs, outcomes, strict=False):
             runner.own(live.table)[:, STATE] = after[rows, outcome]
         return live, rows
+
+    def _coupled(self, table: Values, chances: list[Reals]) -> Reals:
+        """Chance events are kept. A second agent's moves are choices, kept where it is on the same cell in both."""
+        others = [
+            facts.other_looks[runner.own(table)[:, STATE]]
+            for runner in self.runners
+            if isinstance(facts := runner.mind.problem.facts, Company)
+        ]
+        if len(others) == 2 and chances[0].shape == chances[1].shape:
+            return kept_or_afresh(chances[0], chances[1], others[0] == others[1])
+        return ordered(chances)
 
     def _branch(self, live: Episodes, joint: Reals, name: str) -> tuple[Episodes, Values, tuple[Values, Values]]:
         """Go on by one or all of the pairs of options. Also gives the row that each came from, and its pair."""

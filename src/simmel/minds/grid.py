@@ -141,7 +141,7 @@ class Grid:
     @functools.cached_property
     def actions(self) -> tuple[str, ...]:
         scene, straight = self.description, list(DIRECTIONS)[:4]
-        stays = scene.stay or "gate" in self.types or scene.stall.bounds[1] > 0
+        stays = scene.stay or scene.other is not None or "gate" in self.types or scene.stall.bounds[1] > 0
         return (
             *self.neighbours,
             *["stay"] * stays,

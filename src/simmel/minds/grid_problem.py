@@ -25,7 +25,9 @@ class GridFacts:
     grid: Grid
     arrangements: Values
 
-    names = ("x", "y", "at(A)", "has(A)", "open(D)", "box_at(A)", "carrying", "keys")
+    @property
+    def names(self) -> tuple[str, ...]:
+        return "x", "y", "at(A)", "has(A)", "open(D)", "box_at(A)", "carrying", "keys"
 
     def _each_cell(self, by_arrangement: ArrayLike) -> Values:
         return np.repeat(by_arrangement, self.grid.count)

@@ -93,7 +93,7 @@ def _edges(problem: Problem, state: int, glimpse: Glimpse) -> list[Edge]:
     for action in range(len(problem.actions)) if glimpse.action is None else (glimpse.action,):
         for outcome in range(problem.successors.shape[2]):
             after = problem.successors.item(state, action, outcome)
-            if after >= 0 and (fits is None or fits[after]):
+            if after >= 0 and (fits is None or fits[after]) and problem.chances.item(state, action, outcome):
                 edges.append(Edge(state, action, after, problem.chances.item(state, action, outcome), outcome))
     return edges
 

@@ -11,7 +11,7 @@ from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.estimates import label
 from simmel.core.expressions import Term, Values, parse
 from simmel.core.schema import validated
-from simmel.minds import custom, grid_problem, knowledge
+from simmel.minds import company, custom, grid_problem, knowledge, social
 from simmel.minds.aims import Aims
 from simmel.minds.believer import Outlook
 from simmel.minds.description import Description
@@ -22,6 +22,7 @@ from simmel.minds.traits import priors_of
 
 _STEPS_PER_PLACE, _FEWEST_STEPS = 10, 1000
 """Without a horizon, an episode is cut off after this many steps for each place that the agent can be in."""
+_STEPS_IN_COMPANY = 30
 
 
 class Setting:
@@ -32,10 +33,14 @@ class Setting:
         self.description = validated(Description, content)
         self.grid = None if self.description.map is None else Grid(Map(self.description, self.edits))
         self.problem: Problem = grid_problem.tabulate(self.grid) if self.grid else custom.tabulate(self.description)
+        if (other := self.description.other) and self.grid:
+            self.problem, able = company.together(self.grid, self.problem, other)
         self.definitions = Definitions(self.description.outcomes, self.description.parameters)
         self.priors = priors_of(self.description, self.problem.payoffs)
         self._facts: dict[Term, Values | None] = {}
         self.aims = Aims.of(self.description, self._reached, self._everywhere)
+        if other:
+            self.problem = social.nested(self.description, other, self.problem, able, self.aims)
         self.outlook: Outlook | None = None
         self._add_beliefs()
 
@@ -50,6 +55,8 @@ class Setting:
     def horizon(self) -> int:
         if self.description.horizon is not None:
             return self.description.horizon
+        if self.description.other:
+            return _STEPS_IN_COMPANY
         return max(_FEWEST_STEPS, _STEPS_PER_PLACE * (self.grid.count if self.grid else self.problem.size))
 
     def last_step(self, watched: int) -> int:
@@ -82,6 +89,8 @@ class Setting:
         return self.holds(name, True) if found is None else found
 
     def _reached(self, name: str) -> Values:
+        if self.description.other and name in company.SOCIAL_GOALS:
+            return self.reaching(name)
         if self.grid and name.isidentifier() and name not in (*self.grid.map.known, *self.description.outcomes):
             with located(f"{name} is not on the map"):
                 raise unknown("goal", name, [*self.grid.map.known, *self.description.outcomes])

@@ -26,6 +26,7 @@ def priors_of(description: Description, payoffs: tuple[str, ...]) -> dict[str, P
                     raise unknown(kind, name, [own.partition(".")[2] for own in payoffs if own.startswith(kind)])
             priors[f"{kind}.{name}"] = prior
     priors |= {name: getattr(description, name) for name in ("competence", "beta", "slip", "stall")}
+    priors |= {"care": description.care} if description.other else {}
     return priors | ({"lookahead": description.lookahead} if description.lookahead else {})
 
 

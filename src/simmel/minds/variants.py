@@ -25,12 +25,14 @@ from simmel.minds.mind import Mind
 from simmel.minds.observer import Observer
 from simmel.minds.problem import Reals
 from simmel.minds.setting import Setting
+from simmel.minds.social import Social
 from simmel.minds.traits import Traits
 from simmel.minds.variables import Variable, Vocabulary
 
 _UNSETTABLE = {
     *Header.model_fields,
     "problem",
+    "other",
     "goals",
     "worlds",
     "subgoals",
@@ -86,6 +88,8 @@ def _observer(setting: Setting, aims: Aims, traits: Traits) -> Observer:
 
 
 def _mind(setting: Setting, aims: Aims, traits: Traits) -> Mind:
+    if setting.description.other:
+        return Social(setting.problem, aims, traits, setting.description.discount)
     if setting.description.lookahead:
         return ShortSighted(setting, aims, traits)
     if setting.outlook:
@@ -136,6 +140,8 @@ class Variants:
                 raise SimmelError("that changes which subgoals there are; list them under `subgoals`")
             starts, aims = self._forcing("start"), self._forcing("aim")
         values = {name: prior.values[0] for name, prior in traits.items()}
+        if "goal" in intervention.remove and setting.description.other:  # it stands still while the other goes on
+            return Variant(setting, values | {"stall": 1.0}, starts, aims)
         return Variant(setting, values, starts, aims, idle="goal" in intervention.remove)
 
     def _forcing(self, axis: str) -> Reals | None:
