@@ -11,6 +11,7 @@ import pandas as pd
 import simmel
 from simmel.core.files import read_text
 from simmel.studies import Data, Findings, Measure, Run, Study, github
+from simmel.studies.published._wu_ratings import ratings
 
 HORIZON, STALL, FLIP = 10, 0.12, 0.19
 BETA = 1e6
@@ -90,18 +91,13 @@ def _judgments(run: Run, trial: Trial) -> dict[str, float]:
     return {question: 100 * answer for question, answer in answers.items()}
 
 
-def _ratings(column: str, path: Path) -> pd.DataFrame:
-    rows = pd.read_csv(path).dropna(subset=["trial", column]).astype({"trial": int})
-    return rows.pivot_table(column, "workerid", "trial")
-
-
 def _run(run: Run) -> Findings:
     model = pd.DataFrame(run.each("trials", trials(run.data), partial(_judgments, run))).T
     return Findings(
         [
             Measure(
                 question,
-                run.data.origin(f"data/{folder}/trials.csv", partial(_ratings, column)),
+                run.data.origin(f"data/{folder}/trials.csv", partial(ratings, column)),
                 model[question],
                 "the chances of stalling and of a door's flipping, by the authors",
                 published,
