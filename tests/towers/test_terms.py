@@ -88,3 +88,32 @@ def test_directions_are_averaged_on_the_circle():
 def test_bad_terms_are_refused(target, message):
     with pytest.raises(SimmelError, match=message):
         simmel.predict(thrown([0, 0]), target)
+
+
+def cubes(dimension, noise):
+    """Three aligned unit cubes on a thick floor."""
+    level = [0] * (dimension - 1)
+    bodies = {f"c{i}": {"box": [1] * dimension, "position": [*level, i + 0.5]} for i in range(3)}
+    bodies["floor"] = {"box": [20] * dimension, "position": [*level, -10], "fixed": True}
+    return simmel.load({"kind": "scene", "duration": 2, "gravity": [*level, -10], "bodies": bodies, "noise": noise})
+
+
+@pytest.mark.parametrize(
+    ("dimension", "noise"),
+    [(2, {"size": 0.15}), (2, {"position": [0, 0.2]}), (3, {"position": [0, 0, 0.2], "size": 0.1})],
+)
+def test_settling_into_place_is_not_a_fall(dimension, noise):
+    scene = cubes(dimension, noise)
+    assert simmel.predict(scene, "count_fell() > 0", samples=300).probability == 0
+    assert simmel.predict(scene, "dropped(c2)", samples=300).mean < 0.025  # contacts give a little on landing
+    assert simmel.predict(scene, "fell(c2)", remove="c0", samples=300).probability > 0.99
+
+
+@pytest.mark.parametrize("do", [{"c2.y": 5.5}, {"c2.position": [0, 5.5]}])
+def test_a_block_that_is_lifted_on_purpose_falls(do):
+    assert simmel.predict(cubes(2, {"position": [0, 0.05]}), "dropped(c2)", do=do).mean == pytest.approx(3, abs=0.05)
+
+
+def test_a_flat_scene_has_no_z():
+    with pytest.raises(SimmelError, match=r"c0\.z: the scene is 2D"):
+        simmel.predict(cubes(2, {}), "c0.z")

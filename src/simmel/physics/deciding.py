@@ -7,7 +7,7 @@ everything happened at once. These bounds are carried through an expression, whi
 import ast
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -48,6 +48,10 @@ class _Utmost:
     @property
     def gravity(self) -> list[Values]:
         return self._now.gravity
+
+    @property
+    def hovering(self) -> Mapping[str, Values]:
+        return self._now.hovering
 
     def body(self, name: str, field: str) -> Values:
         return self._now.body(name, field) + (np.inf if field == "drop" else 0)

@@ -37,6 +37,10 @@ class Ending:
         """Half of a movable body's least width."""
         return self.body(name, "size" if self.world.layout.rigging else "radius")
 
+    @functools.cached_property
+    def hovering(self) -> Mapping[str, Values]:
+        return self.world.settling.hovering(self.row)
+
     def body(self, name: str, field: str) -> Values:
         return np.where(self.row(self.world.row(name, "present")) > 0, self.row(self.world.row(name, field)), np.nan)
 

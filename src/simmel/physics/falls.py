@@ -26,8 +26,9 @@ def displacement(end: "Ending", name: str) -> list[Values]:
 
 
 def dropped(end: "Ending", name: str) -> Values:
-    """The furthest that its centre was below where it started."""
-    return end.body(name, "drop") / np.maximum(length(end.gravity), 1e-300)
+    """The furthest that its centre was below where it started, or below its place in a pile if noise lifted it."""
+    drop = end.body(name, "drop") / np.maximum(length(end.gravity), 1e-300)
+    return np.maximum(drop - end.hovering.get(name, 0), 0)
 
 
 def fell(end: "Ending", name: str) -> Values:

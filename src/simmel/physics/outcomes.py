@@ -25,6 +25,8 @@ class Ending(Protocol):
     def size(self, name: str) -> Values: ...
     @property
     def drawn(self) -> Mapping[str, Values]: ...
+    @property
+    def hovering(self) -> Mapping[str, Values]: ...
     def body(self, name: str, field: str) -> Values: ...
     def history(self, first: str, second: str, field: str) -> Values: ...
 
@@ -198,6 +200,8 @@ class Outcomes:
                 raise unknown("body", term.name, scene.things)
             if term.attribute not in _PROPERTIES:
                 raise unknown(f"property of {term.name}:", term.attribute, _PROPERTIES)
+            if term.attribute in ("z", "vz") and scene.dimension == 2:
+                raise SimmelError(f"{term}: the scene is 2D, so it has only x and y")
         elif term.name in scene.things:
             raise SimmelError(f"{term.name} has no value of its own; ask for a property, such as {term.name}.x")
         elif term.name not in scene.outcomes and term.name not in scene.parameters:

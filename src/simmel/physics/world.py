@@ -19,6 +19,7 @@ from simmel.physics.engine.state import MOTION_NOISE, NEVER, Body, Clock
 from simmel.physics.packing import Layout, Watched
 from simmel.physics.perception import misperceive, misperceptions
 from simmel.physics.recording import Recording
+from simmel.physics.settling import Settling
 from simmel.physics.variation import Variation
 
 _RETRY_STEP = 1 / 8
@@ -91,6 +92,10 @@ class World:
             self._follow(conditions.recording)
         if not changes.intervention.time:
             self.template[list(self._midway)] = list(self._midway.values())
+
+    @functools.cached_property
+    def settling(self) -> Settling:
+        return Settling(self, self._first.layout)
 
     def row(self, thing: str | Slot, field: str) -> int:
         if isinstance(thing, Slot):
