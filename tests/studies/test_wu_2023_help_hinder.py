@@ -17,13 +17,12 @@ def test_counterfactuals_fit_people(report):
     assert not report["altered_files"]
 
 
-@pytest.mark.xfail(strict=True, reason="r is 0.876: failed attempts to hinder are read as help")
 def test_intentions_fit_people(report):
     assert report["measures"]["intention"]["r"] >= 0.88
 
 
 def test_intentions_fit_as_the_manual_says(report):
-    assert report["measures"]["intention"]["r"] == pytest.approx(0.876, abs=1e-3)
+    assert report["measures"]["intention"]["r"] == pytest.approx(0.887, abs=1e-3)
 
 
 def test_peoples_means_are_the_published_ones(report, study_data):

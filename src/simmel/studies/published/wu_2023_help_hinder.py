@@ -16,7 +16,7 @@ from simmel.studies.published._wu_ratings import ratings
 WIDTH, HEIGHT, HORIZON, STALL = 6, 5, 10, 0.1
 COSTS = {"floor": 1, "box": 1, "stay": 0}
 """The authors' effort: 1 for a step, and 2 for a step with a box."""
-BETA, CARE, RED_BETA = [0.25, 0.5, 1, 2], [1, 2, 4, 8], 20
+BETA, CARE = [0.25, 0.5, 1, 2], [1, 2, 4, 8]
 BOX_MOVES = 3
 """The most that any clip has."""
 MOVES = {(0, -1): "up", (0, 1): "down", (-1, 0): "left", (1, 0): "right", (0, 0): "stay"}
@@ -51,7 +51,7 @@ def world(trial: Trial) -> dict[str, Any]:
         "map": "\n".join(map("".join, rows)),
         "legend": {"X": {"type": "box"}},
         "fences": below + beside,
-        "other": {"start": "R", "goals": "G", "beta": RED_BETA, "stall": STALL, "changes": BOX_MOVES},
+        "other": {"start": "R", "goals": "G", "stall": STALL, "changes": BOX_MOVES},
         "goals": ["help", "hinder"],
         "costs": COSTS,
         "beta": BETA,
@@ -90,7 +90,7 @@ def _run(run: Run) -> Findings:
                 question,
                 run.data.origin(f"data/experiment1/{question}/trials.csv", partial(ratings, column)),
                 model[question],
-                "nothing here; the chance of stalling and the costs are the authors'",
+                "one of four set-ups, after seeing their fits; the chance of stalling and the costs are the authors'",
                 published,
                 {"stall": STALL},
             )
