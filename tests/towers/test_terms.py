@@ -117,3 +117,10 @@ def test_a_block_that_is_lifted_on_purpose_falls(do):
 def test_a_flat_scene_has_no_z():
     with pytest.raises(SimmelError, match=r"c0\.z: the scene is 2D"):
         simmel.predict(cubes(2, {}), "c0.z")
+
+
+def test_noise_does_not_sink_a_body_through_a_thin_floor():
+    floor = {"box": [20, 0.1], "position": [0, -0.05], "fixed": True}
+    bodies = {"A": {"box": [1, 1], "position": [0, 0.5]}, "floor": floor}
+    content = {"kind": "scene", "duration": 2, "gravity": [0, -10], "bodies": bodies, "noise": {"position": 0.4}}
+    assert simmel.predict(simmel.load(content), "abs(A.y - 0.5) < 0.02").probability == 1

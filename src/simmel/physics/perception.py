@@ -7,9 +7,12 @@ import numpy as np
 from simmel.physics.changes import Jitter
 from simmel.physics.description import Description
 from simmel.physics.engine.machine import Array
+from simmel.physics.support import upward
 from simmel.physics.variation import Variation
 
 _PROPERTIES = ("angle", "size", "mass", "friction", "restitution")
+_SINKING = 0.5
+"""In sizes, so a quarter of its least width."""
 
 
 def misperceptions(scene: Description, name: str) -> Iterator[Jitter]:
@@ -35,5 +38,17 @@ def misperceive(variation: Variation, name: str, field: str, error: Array) -> No
             variation.roughen(name, np.exp(error))
         case "restitution":
             variation.enliven(name, error)
+        case "x" | "y" | "z":
+            variation.add(name, field, _above_support(variation, name, "xyz".index(field), error))
         case _:
             variation.add(name, field, error)
+
+
+def _above_support(variation: Variation, name: str, axis: int, error: Array) -> Array:
+    """The solver lifts a body out of what it rests on. Sunk any deeper than this, it might come out underneath."""
+    layout = variation.layout
+    if abs(up := upward(layout.description)[axis]) < 1:
+        return error
+    deepest = _SINKING * layout.solids[name].size
+    too_deep = error * up < -deepest
+    return np.where(too_deep, -deepest * up, error) if too_deep.any() and name in variation.resting else error

@@ -13,6 +13,7 @@ from simmel.physics.engine.records import Record
 from simmel.physics.engine.state import Body
 from simmel.physics.engine.stepped import state as stepped
 from simmel.physics.packing import Layout
+from simmel.physics.support import supports
 
 Amount = Array | float
 
@@ -24,6 +25,11 @@ class Variation:
     layout: Layout
     machine: Machine
     start: Start
+
+    @functools.cached_property
+    def resting(self) -> set[str]:
+        """The bodies that rest on something at the start."""
+        return {upper for upper, _ in supports(self.layout)}
 
     def _row(self, thing: str | Slot, field: str) -> int:
         if isinstance(thing, Slot):
