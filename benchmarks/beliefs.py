@@ -1,4 +1,6 @@
-"""Agents that do not know the world. The food trucks need the study's data, from SIMMEL_DATA or by download."""
+"""Agents that do not know the world. The food trucks' data is from SIMMEL_DATA, ../shared/studies or a download."""
+
+from pathlib import Path
 
 import numpy as np
 
@@ -7,6 +9,8 @@ from benchmarks.measuring import Row, at_most, duration, seconds
 from simmel.studies import Data
 from simmel.studies.data import data_folder
 from simmel.studies.published.baker_2017_food_trucks import AUTHORS, STUDY, clips, judgments
+
+SHARED = Path(__file__).parents[2] / "shared" / "studies"
 
 
 def search(side, places):
@@ -22,11 +26,20 @@ def search(side, places):
     return lambda: simmel.infer(simmel.load(content | {"belief": {"grid": 3}}), "belief.A", path=["right"])
 
 
-def run():
-    shown = clips(Data(STUDY.name, STUDY.repositories, data_folder(None)))
+def food_trucks():
+    folder = data_folder(None) or (SHARED if SHARED.is_dir() else None)
+    try:
+        shown = clips(Data(STUDY.name, STUDY.repositories, folder))
+    except simmel.SimmelError:
+        yield Row("78 food-truck clips", "not measured: set SIMMEL_DATA to a folder of study data", "500 ms")
+        return
     for what, options in (("interpolated", AUTHORS), ("planned exactly", {})):
         time = seconds(lambda options=options: judgments(shown, options))
         yield at_most(f"78 food-truck clips, 9,604 hypotheses, {what}", time, 0.5)
+
+
+def run():
+    yield from food_trucks()
     for what, work in {
         "Sally-Anne: where she looks": lambda: simmel.predict(simmel.example("sally-anne")),
         "had he known, 6,048 hypotheses": lambda: simmel.counterfactual(
