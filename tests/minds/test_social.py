@@ -173,3 +173,23 @@ def test_changes_limits_how_far_the_box_goes():
 def test_bad_input_is_refused(change, message):
     with pytest.raises(SimmelError, match=message):
         simmel.load(TINY | change)
+
+
+def test_the_only_goal_of_the_other_is_no_candidate_cause():
+    with pytest.raises(SimmelError, match="no other value to take"):
+        simmel.counterfactual(simmel.load(TINY), "other_arrived", path="up", remove="other_goal")
+    short = TINY | {"horizon": 2, "path": "left"}
+    assert "other_goal" not in str(simmel.explain(simmel.load(short), "other_arrived"))
+    several = short | {"other": {"start": "R", "goals": ["G", "avoid"]}}
+    assert "other_goal" in str(simmel.explain(simmel.load(several), "other_arrived"))
+
+
+@pytest.mark.parametrize("kind", ["wall", "glass", "box"])
+def test_the_goal_of_the_other_is_not_an_obstacle(kind):
+    with pytest.raises(SimmelError, match=f"G is a {kind}, not a place"):
+        simmel.load(TINY | {"legend": {"G": {"type": kind}}})
+
+
+def test_an_unknown_method_names_the_kind():
+    with pytest.raises(SimmelError, match="unknown method for this agent: 'sample'"):
+        simmel.infer(simmel.load(TINY), method="sample")

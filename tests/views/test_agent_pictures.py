@@ -101,3 +101,12 @@ def test_a_python_problem_gets_the_charts_alone():
     assert titles == ["P(goal) over time", "Probability, exact"]
     assert len(simmel.predict(agent, "n").figure().axes) == 1
     assert "Without" not in svg(simmel.explain(agent, "n == 2").figure())
+
+
+def test_the_path_of_the_other_is_drawn():
+    social = {"kind": "agent", "map": "R..G\nS...", "other": {"start": "R", "goals": "G"}, "goals": ["help", "hinder"]}
+    path = [{"move": "stay", "other_x": x, "other_y": 0} for x in (1, 2)]
+    figure = simmel.infer(simmel.load(social), path=path).figure()
+    key = next(k for k in figure.legends[0].get_lines() if k.get_label() == "the other's likeliest path")
+    (line,) = (line for axes in figure.axes for line in axes.lines if line.get_color() == key.get_color())
+    assert np.rint(line.get_xydata()).tolist() == [[0, 0], [1, 0], [2, 0]]

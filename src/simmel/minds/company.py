@@ -144,6 +144,9 @@ def _check(grid: Grid, other: Other) -> None:
             raise SimmelError(f"the map needs exactly one {other.start}, but has {found}")
         if layout.type_of(other.start) != "place" or other.start in (grid.description.start or ["S"]):
             raise SimmelError(f"{other.start} must be a place, and not where the agent starts")
+    for name in (name for name in other.goals if name in layout.known):
+        if (kind := layout.type_of(name)) in ("wall", "glass", "box"):
+            raise SimmelError(f"other.goals: {name} is a {kind}, not a place")
 
 
 def _clear(grid: Grid, arrangements: Values) -> Values:

@@ -172,11 +172,19 @@ def causes(variant: Variant) -> list[str]:
     grid, mental = variant.setting.grid, variant.vocabulary.mental
     starts = variant.setting.description.start or {"S": 1}
     named = [name for name in grid.map.known if name not in starts] if grid else []
-    return [*(name for name, variable in mental.items() if variable.axis != "trait"), *named]
+    choices = [name for name, variable in mental.items() if variable.axis != "trait"]
+    return [*(name for name in choices if not _is_only_goal_of_other(variant, name)), *named]
+
+
+def _is_only_goal_of_other(variant: Variant, name: str) -> bool:
+    other = variant.setting.description.other
+    return name == "other_goal" and other is not None and len(other.goals) == 1
 
 
 def check_causes(variant: Variant, names: Any) -> None:
     for name in names:
+        if _is_only_goal_of_other(variant, name):
+            raise SimmelError("other_goal has no other value to take; list more goals, or remove the other's start")
         if name not in causes(variant):
             raise unknown("name", name, causes(variant))
 

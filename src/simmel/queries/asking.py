@@ -19,7 +19,7 @@ def _check_model(model: Model, sampling: Sampling) -> None:
     if not hasattr(model, "forecast"):
         raise SimmelError(f"expected a model, not {brief(model)}; make one with simmel.load")
     if sampling.method is not None and sampling.method not in (methods := getattr(model, "methods", ())):
-        raise unknown(f"method for a {model.kind}:", sampling.method, methods)
+        raise unknown(f"method for this {model.kind}:", sampling.method, methods)
 
 
 def watching(model: Model, path: Any) -> Model:

@@ -14,6 +14,7 @@ from matplotlib.patches import Patch
 
 from simmel.core.estimates import label
 from simmel.core.expressions import Values
+from simmel.minds.company import Company
 from simmel.minds.futures import Future
 from simmel.minds.grid import Grid
 from simmel.minds.sight import Sight
@@ -30,6 +31,7 @@ _SPREAD = 0.24
 _NUMBERED = 8
 """About this many steps of a path are numbered, to match it with the posterior over time."""
 
+_OTHER = "#6a3d9a"
 _SEEN_FIRST, _SEEN_LATER, _LIGHT = "#ffd84d", "#7fd1c0", 0.35
 _MOST_SIGHT_LINES = 50_000
 """Past this many cells x steps only the view from the start is drawn, and past this many cells none."""
@@ -98,6 +100,16 @@ def _watched(view: View) -> list[Artist]:
     return view.floor.path(path, INK, "watched path")
 
 
+def _other(view: View) -> list[Artist]:
+    """The likeliest way of a second agent while the path was watched."""
+    facts = view.watching.variant.setting.problem.facts
+    if not isinstance(facts, Company) or not view.watching.steps or view.is_imagined:
+        return []
+    looks = facts.other_looks[view.watching.likeliest_states(view.subject.sampling.seed)]
+    ys, xs = np.divmod(looks[looks >= 0], facts.grid.map.labels.shape[1])
+    return view.floor.path(np.column_stack([xs, ys]), _OTHER, "the other's likeliest path") if len(xs) else []
+
+
 def _number(floor: Floor, path: Values) -> None:
     every = next(n * 10**e for e in range(7) for n in (1, 2, 5) if n * 10**e * _NUMBERED >= len(path) - 1)
     steps: dict[tuple[int, int], list[str]] = {}
@@ -161,7 +173,7 @@ def _visits(floor: Floor, paths: Sequence[Values]) -> list[Artist]:
     return [Patch(color=BLUE, alpha=p, lw=0, label=f"visited in {p:.0%} of samples") for p in (0.25, 1)]
 
 
-LAYERS: list[Callable[[View], list[Artist]]] = [_start, _watched, _in_view, _futures, _scenery]
+LAYERS: list[Callable[[View], list[Artist]]] = [_start, _watched, _other, _in_view, _futures, _scenery]
 """In the order of the legend. What lies on top is settled by the levels in `floor`."""
 
 
