@@ -193,3 +193,9 @@ def test_the_goal_of_the_other_is_not_an_obstacle(kind):
 def test_an_unknown_method_names_the_kind():
     with pytest.raises(SimmelError, match="unknown method for this agent: 'sample'"):
         simmel.infer(simmel.load(TINY), method="sample")
+
+
+@pytest.mark.parametrize("target", ["at(9, 9)", "visited(9, 9)", "other_at(9, 9)"])
+def test_a_cell_off_the_map_is_refused(target):
+    with pytest.raises(simmel.SimmelError, match=r"\(9, 9\) is not on the map"):
+        simmel.predict(simmel.example("help-or-hinder"), target)

@@ -42,7 +42,7 @@ class Company(GridFacts):
             case Term("other_at", None, (name,)):
                 return self._each_cell(self._other_at(str(name)))
             case Term("other_at", None, (int() as x, int() as y)):
-                return self._each_cell((xs == x) & (ys == y))
+                return self._each_cell(np.append(self._cell(term, x, y), False)[self.other_cell])
             case Term("other_arrived", None, None):
                 return self.other_arrived
             case Term("distance", None, None):

@@ -41,6 +41,11 @@ class GridFacts:
         named = layout.where(name, grid.codes)
         return named | layout.where(name, layout.labels[grid.ys, grid.xs]) if grid.description.worlds else named
 
+    def _cell(self, term: Term, x: int, y: int) -> Values:
+        if not self.grid.map.has_cell(x, y):
+            raise SimmelError(f"{term} is not on the map")
+        return np.asarray((self.grid.xs == x) & (self.grid.ys == y))
+
     def _at(self, name: str) -> Values:
         cells = self._cells(name)
         return cells[0] if len(cells) == len(self.arrangements) == 1 else cells[self.arrangements[:, WORLD]].ravel()
@@ -65,7 +70,7 @@ class GridFacts:
             case Term("at", None, (name,)):
                 return self._at(str(name))
             case Term("at", None, (int() as x, int() as y)):
-                return self._each_arrangement((grid.xs == x) & (grid.ys == y))
+                return self._each_arrangement(self._cell(term, x, y))
             case Term("has", None, (name,)):
                 return self._each_cell(grid.counted(arrangements, TAKEN, self._named(name, "thing", "key")) > 0)
             case Term("open", None, (name,)):

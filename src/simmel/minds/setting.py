@@ -1,6 +1,5 @@
 """An agent file's content, checked and tabulated: its world, its possible aims and the priors on its traits."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -95,9 +94,6 @@ class Setting:
             with located(f"{name} is not on the map"):
                 raise unknown("goal", name, [*self.grid.map.known, *self.description.outcomes])
         states, layout = self.reaching(name), self.grid and self.grid.map
-        cell = re.fullmatch(r"at\((\d+), *(\d+)\)", name)
-        if layout and cell and not layout.has_cell(*map(int, cell.groups())):
-            raise SimmelError(f"{name} is not on the map")
         if layout and name in layout.known and not states.any() and not layout.where(name, layout.ground).any():
             raise SimmelError(f"{name} is not on the map")
         return states
