@@ -35,7 +35,7 @@ class Ending:
 
     def size(self, name: str) -> Values:
         """Half of a movable body's least width."""
-        return self.body(name, "size" if self.world.layout.rigging else "radius")
+        return self.body(name, self.world.layout.size_field)
 
     @functools.cached_property
     def hovering(self) -> Mapping[str, Values]:

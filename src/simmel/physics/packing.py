@@ -16,6 +16,7 @@ from simmel.physics.engine.machine import Array, Machine, layout_of
 from simmel.physics.engine.state import REGION, SOLID, TELEPORT, Clock
 from simmel.physics.rigging import Rigging
 from simmel.physics.shapes import Piece, Solid, bounds, depth, frame_of, origin_of, solid_of
+from simmel.physics.support import supports
 from simmel.physics.things import Body, Region, Shape, Teleport
 
 MOST_TICKS = 1_000_000
@@ -93,6 +94,16 @@ class Layout:
                 with located(f"{section}.{name}"):
                     found[name] = solid_of(thing, scene.dimension, _approximation(scene, thing))
         return found
+
+    @functools.cached_property
+    def supports(self) -> list[tuple[str, str]]:
+        """Each movable body, paired with each body that it rests on at the start."""
+        return supports(self)
+
+    @property
+    def size_field(self) -> str:
+        """Where the solver in use keeps half of a body's least width."""
+        return "size" if self.rigging else "radius"
 
     def centre(self, name: str) -> Array:
         """Where a thing's centre of mass starts."""

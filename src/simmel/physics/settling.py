@@ -9,7 +9,7 @@ import numpy as np
 from simmel.core.expressions import Values
 from simmel.physics.packing import Layout
 from simmel.physics.shapes import bounds
-from simmel.physics.support import supports, upward
+from simmel.physics.support import upward
 
 if TYPE_CHECKING:
     from simmel.physics.world import World
@@ -23,7 +23,7 @@ class Settling:
         self._axes = "xyz"[: len(self._up)]
         self._beneath: dict[str, list[str]] = {}
         if any(map(self._is_unsettled, layout.movers)):
-            for upper, lower in supports(layout):
+            for upper, lower in layout.supports:
                 if not any(f"{upper}.{key}" in layout.description.priors for key in ("position", self._axes[-1])):
                     self._beneath.setdefault(upper, []).append(lower)
 
@@ -31,7 +31,7 @@ class Settling:
         """The height of each such body's start above its place, or 0. `row` reads the samples' state."""
         world, hovering, raised_top = self._world, {}, dict[str, Values]()
         for name, half_height in self._half_heights.items():
-            size = world.row(name, "size" if self._layout.rigging else "radius")
+            size = world.row(name, self._layout.size_field)
             growth = half_height * (row(size) / world.template[size] - 1) if self._is_resized(name) else np.zeros(1)
             base = functools.reduce(np.maximum, (raised_top.get(lower, np.zeros(1)) for lower in self._beneath[name]))
             raised_top[name] = base + 2 * growth

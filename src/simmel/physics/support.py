@@ -1,13 +1,16 @@
 """Which bodies rest on which, from their shapes and where they are."""
 
 from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from simmel.physics.description import Description
 from simmel.physics.engine.machine import Array
-from simmel.physics.packing import Layout
 from simmel.physics.shapes import Piece, bounds, depth
+
+if TYPE_CHECKING:
+    from simmel.physics.packing import Layout
 
 _NEAR = 0.15
 """A gap of up to this many of the upper body's sizes is contact. Other engines leave such a skin around shapes."""
@@ -22,7 +25,7 @@ def upward(scene: Description) -> Array:
     return np.asarray(-np.array(scene.gravity) / (np.linalg.norm(scene.gravity) or 1))
 
 
-def supports(layout: Layout, placed: Placed | None = None) -> list[tuple[str, str]]:
+def supports(layout: "Layout", placed: Placed | None = None) -> list[tuple[str, str]]:
     """Each movable body, paired with each body that it rests on: at the start, unless they are `placed` elsewhere."""
     if not (up := upward(layout.description)).any():
         return []

@@ -13,7 +13,6 @@ from simmel.physics.engine.records import Record
 from simmel.physics.engine.state import Body
 from simmel.physics.engine.stepped import state as stepped
 from simmel.physics.packing import Layout
-from simmel.physics.support import supports
 
 Amount = Array | float
 
@@ -29,7 +28,7 @@ class Variation:
     @functools.cached_property
     def resting(self) -> set[str]:
         """The bodies that rest on something at the start."""
-        return {upper for upper, _ in supports(self.layout)}
+        return {upper for upper, _ in self.layout.supports}
 
     def _row(self, thing: str | Slot, field: str) -> int:
         if isinstance(thing, Slot):
