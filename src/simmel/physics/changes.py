@@ -18,7 +18,6 @@ from simmel.physics.drivers import Slot, dials_of, drivers_of, slots_of
 from simmel.physics.engine.machine import Machine
 from simmel.physics.engine.state import MOTION_NOISE, Body
 from simmel.physics.stage import Stage
-from simmel.physics.support import supports
 from simmel.physics.things import Form
 
 _MOTION = {
@@ -158,7 +157,7 @@ class Changes:
 
     @functools.cached_property
     def _supports(self) -> list[tuple[str, str]]:
-        return supports(self.after.layout) if self.after.layout.rigging else []
+        return self.after.layout.supports if self.after.layout.rigging else []
 
     def _size(self, name: str) -> float:
         layout = self.after.layout

@@ -16,7 +16,6 @@ from simmel.physics.packing import Watched
 from simmel.physics.recording import Recording
 from simmel.physics.rollouts import Rollouts, Sighting
 from simmel.physics.stage import Stage
-from simmel.physics.support import supports
 from simmel.physics.tracks import tracks
 from simmel.physics.world import Conditions, World
 
@@ -37,7 +36,7 @@ class WatchedClip:
     @functools.cached_property
     def events(self) -> list[Event]:
         """The actual clip's events. Bodies of a stack touch from the start, even across a hair's gap."""
-        stacked = supports(self.stage.layout) if self.stage.layout.rigging else []
+        stacked = self.stage.layout.supports if self.stage.layout.rigging else []
         seen = self._recording.events if self._recording else tracks(self.actual(), frames=2).events
         return seen + [Event(0, 0, *pair, "contact") for pair in stacked]
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from simmel.core.model import Model
 from simmel.physics.shapes import bounds
-from simmel.physics.support import resting_on, supports
+from simmel.physics.support import resting_on
 from simmel.towers.blocks import upright
 
 
@@ -20,7 +20,7 @@ def features(scene: Model) -> dict[str, float]:
     """
     layout = upright(scene)
     blocks = layout.movers
-    grounded = [upper for upper, lower in supports(layout) if lower not in blocks]
+    grounded = [upper for upper, lower in layout.supports if lower not in blocks]
     base = grounded or [min(blocks, key=lambda name: layout.centre(name)[-1])]
     (low, high), (base_low, base_high) = (
         bounds([piece for name in group for piece in layout.placed(name)]) for group in (blocks, base)
@@ -45,7 +45,7 @@ def block_features(scene: Model) -> dict[str, dict[str, float]]:
         carried: how many rest on it, directly or through others.
     """
     layout = upright(scene)
-    pairs, centres = supports(layout), {name: layout.centre(name) for name in layout.description.movers}
+    pairs, centres = layout.supports, {name: layout.centre(name) for name in layout.description.movers}
     ground = bounds([piece for name in centres for piece in layout.placed(name)])[0][-1]
     every = np.array(list(centres.values()))
     return {

@@ -8,7 +8,7 @@ from simmel.core.errors import SimmelError, located
 from simmel.core.model import Model
 from simmel.physics.engine.machine import Array
 from simmel.physics.packing import Layout
-from simmel.physics.support import resting_on, supports
+from simmel.physics.support import resting_on
 from simmel.towers.blocks import upright
 
 _LEVEL = 1e-6
@@ -25,7 +25,7 @@ def margin(scene: Model) -> float:
     with located(scene.source):
         if layout.description.links:
             raise SimmelError("statics needs a simple stack, with no joints or springs")
-        pairs = supports(layout)
+        pairs = layout.supports
         return min(_margin_under(layout, pairs, block) for block in layout.movers)
 
 
