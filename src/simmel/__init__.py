@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from simmel.queries.effects import effects
     from simmel.queries.explain import explain
     from simmel.queries.infer import infer
+    from simmel.queries.learn import learn
     from simmel.queries.predict import predict
     from simmel.reasoning import reason
     from simmel.saving import save
@@ -33,6 +34,7 @@ __all__ = [
     "example",
     "explain",
     "infer",
+    "learn",
     "load",
     "predict",
     "reason",
@@ -50,6 +52,7 @@ _HOMES = {
     "example": "examples",
     "explain": "queries.explain",
     "infer": "queries.infer",
+    "learn": "queries.learn",
     "load": "loading",
     "predict": "queries.predict",
     "reason": "reasoning",

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 from simmel.core import limits
 from simmel.core.estimates import Draws, Estimate, ExactRows
 from simmel.core.interventions import Intervention
+from simmel.core.reports import Report
 from simmel.core.running import all_cores
 
 Evidence = Mapping[str, Any]
@@ -145,3 +146,10 @@ class Tabular(Protocol):
 
     def forecast_rows(self, target: str, see: Evidence, intervention: Intervention, count: int) -> ExactRows | None:
         """The exact answers, or None. Each value of `see` is a list of `count`, or stands in every row."""
+
+
+class Learnable(Protocol):
+    """A theory: a prior over models, of which `learn` can be asked."""
+
+    def learn(self, data: Any, sampling: Sampling) -> Report:
+        """The posterior, given a table as `read_table` takes it. The answer is a `Model` too."""

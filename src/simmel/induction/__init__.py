@@ -1,0 +1,1 @@
+"""Theories, which are priors over models, and what is learned by confronting them with data."""

@@ -1,0 +1,23 @@
+"""The kinds of theory. A file's `over` says what its hypotheses are."""
+
+import importlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from simmel.core.errors import unknown
+from simmel.core.model import Model
+
+_THEORIES = {
+    "graphs": ("simmel.induction.graphs.theory", "Theory"),
+}
+"""Each one's class, which takes the content and its path. It is imported only when such a theory is loaded."""
+
+
+def theory(content: Mapping[str, Any], path: Path | None) -> Model:
+    over = content.get("over", "graphs")
+    if not isinstance(over, str) or over not in _THEORIES:
+        raise unknown("over:", over, _THEORIES)
+    module, name = _THEORIES[over]
+    model: Model = getattr(importlib.import_module(module), name)(content, path)
+    return model

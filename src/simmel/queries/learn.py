@@ -1,0 +1,38 @@
+"""Which structure, law or theory is at work?"""
+
+from typing import Any, cast
+
+from simmel.core.errors import SimmelError
+from simmel.core.model import Learnable, Model, Sampling
+from simmel.core.reports import Report
+from simmel.queries.asking import SAMPLES, asking
+
+
+def learn(
+    theory: Model,
+    data: Any,
+    *,
+    samples: int = SAMPLES,
+    seed: int = 0,
+    workers: int | None = None,
+    method: str | None = None,
+) -> Report:
+    """The posterior over a theory's models: equation 1 in Hagmayer and Mayrhofer (2013).
+
+    The answer is itself a model, so the other queries can be asked of it.
+
+    Args:
+        theory: what `simmel.load` gives for a file of the kind "theory", or an earlier answer to go on from.
+        data: a table's path, a data frame or a list of rows.
+        samples: how many models to draw, if there is no exact route.
+        seed: the answer depends on this and on `samples`, but never on `workers`.
+        workers: how many cores to use; all by default.
+        method: one of the theory's `methods`. By default the theory chooses.
+    """
+    sampling = Sampling.checked(samples, seed, workers, method)
+    with asking(theory, {}, sampling):
+        if not hasattr(theory, "learn"):
+            raise SimmelError(
+                f"learn takes a theory, not a {theory.kind}; try predict, infer, counterfactual or explain"
+            )
+    return cast(Learnable, theory).learn(data, sampling)
