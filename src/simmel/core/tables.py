@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
 """The header may come this far down, below titles and notes."""
+_BLANKS = ("", "na", "n/a", "#n/a", "nan")
+_TRUTHS = {
+    **dict.fromkeys(("1", "yes", "y", "true", "t", "present", "on"), 1),
+    **dict.fromkeys(("0", "no", "n", "false", "f", "absent", "off"), 0),
+    **dict.fromkeys(("", "none", "?"), -1),
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,13 @@ class Table:
 
     def __contains__(self, column: str) -> bool:
         return column in self.frame.columns
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.frame.columns)
 
     def place(self, row: int | np.integer[Any]) -> str:
         return f"{self.source} {self.frame.index[int(row)]}"
@@ -66,24 +79,48 @@ class Table:
             spelling[cell] = matches[0]
         return cells.map(spelling).to_numpy(str)
 
+    def truths(self, column: str) -> NDArray[np.int8]:
+        """A column of yes and no, however they are spelled: 1, 0, and -1 where a value is missing."""
+        codes, texts = self.distinct(column)
+        spellings = [re.sub(r"^([01])[.,]0+$", r"\1", text.lower()) for text in texts]
+        for code, spelling in enumerate(spellings):
+            if spelling not in _TRUTHS:
+                problem = "is neither true nor false; write 1 or 0, yes or no, or leave it blank"
+                raise self._error(int((codes == code).argmax()), column, problem)
+        return np.array([_TRUTHS[spelling] for spelling in spellings], np.int8)[codes]
+
+    def texts(self, column: str) -> NDArray[np.object_]:
+        """A column of text without spaces around it. A blank or NA is the empty text."""
+        codes, texts = self.distinct(column)
+        return np.array(texts, object)[codes]
+
+    def distinct(self, column: str) -> tuple[NDArray[np.intp], list[str]]:
+        """A code for each row, and the text of each code, in order of first appearance."""
+        codes, cells = self.frame[column].astype(str).fillna("").factorize()
+        texts = [cell.strip() for cell in cells]
+        return codes, ["" if text.lower() in _BLANKS else text for text in texts]
+
     def _error(self, row: int, column: str, problem: str) -> SimmelError:
-        return SimmelError(f"{self.place(row)}: {column} = {brief(self.frame[column].iloc[row])} {problem}")
+        return SimmelError(f"{self.place(row)}: {column} = {brief(self.frame[column].iloc[[row]].item())} {problem}")
 
 
-def read_table(source: Any, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
-    """Read a path, a data frame or a list of rows. Columns may come in any order and letter case."""
+def read_table(source: Any, required: Sequence[str], optional: Sequence[str] = (), *, others: bool = False) -> Table:
+    """Read a path, a data frame or a list of rows. Columns may come in any order and letter case.
+
+    A column that is neither required nor optional is an error, unless `others` lets it in under its own name.
+    """
     import pandas as pd
 
     if isinstance(source, str | os.PathLike):
         with located(str(source)):
             return Table(
-                _with_columns(_parse(read_text(Path(source)), required), required, optional), f"{source}, line"
+                _with_columns(_parse(read_text(Path(source)), required), required, optional, others), f"{source}, line"
             )
     rows = isinstance(source, list) and all(isinstance(row, Mapping) for row in source)
     if not rows and not isinstance(source, pd.DataFrame):
         raise SimmelError(f"must be a file's name, a data frame or a list of rows, not {brief(source)}")
     frame = pd.DataFrame(source).dropna(how="all")
-    return Table(_with_columns(frame, required, optional), "row")
+    return Table(_with_columns(frame, required, optional, others), "row")
 
 
 def _parse(text: str, required: Sequence[str]) -> "pd.DataFrame":
@@ -116,10 +153,14 @@ def _parse(text: str, required: Sequence[str]) -> "pd.DataFrame":
     return pd.DataFrame(padded, index=list(rows), columns=header)
 
 
-def _with_columns(frame: "pd.DataFrame", required: Sequence[str], optional: Sequence[str]) -> "pd.DataFrame":
+def _with_columns(
+    frame: "pd.DataFrame", required: Sequence[str], optional: Sequence[str], others: bool
+) -> "pd.DataFrame":
     """Give columns their proper spelling. One with no name, such as saved row numbers, is dropped."""
     proper = {name.lower(): name for name in (*required, *optional)}
     labels = [re.sub(r"^Unnamed: \d+$", "", str(label).strip()) for label in frame.columns]
+    if others:
+        proper = {label.lower(): label for label in labels if label} | proper
     for label in filter(None, labels):
         if label.lower() not in proper:
             raise SimmelError(f"{unknown('column', label, proper.values())}; rename it or delete it")
