@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from simmel.core.choice import log_softmax
 from simmel.core.errors import SimmelError
 from simmel.core.expressions import Values
 from simmel.core.running import checkpoint, progress
@@ -122,10 +123,8 @@ class Mind:
     def log_choice(self, states: Values, traits: Values, aims: Values, values: Reals | None = None) -> Reals:
         """The policy before any slip, of an agent that goes by these values."""
         worth = self.worth(states, traits, aims, values)
-        best = worth.max(axis=0)
-        scores = np.where(worth > -np.inf, self.traits.of("beta", traits) * (worth - best), -np.inf)
-        choice: Reals = scores - np.log(np.exp(scores).sum(axis=0))
-        return choice if (best > -np.inf).all() else np.where(best > -np.inf, choice, self._at_random(states))
+        choice, hopeful = log_softmax(worth, self.traits.of("beta", traits)), worth.max(axis=0) > -np.inf
+        return choice if hopeful.all() else np.where(hopeful, choice, self._at_random(states))
 
     def _at_random(self, states: Values) -> Reals:
         available = np.moveaxis(self.problem.successors[states, :, 0], -1, 0) >= 0
