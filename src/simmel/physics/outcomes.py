@@ -135,17 +135,16 @@ class Outcomes:
 
     def evaluate(self, expression: Expression, end: Ending) -> Values:
         known: dict[str, Any] = {**self._description.parameters, **end.drawn}
+        return self._definitions.evaluate(expression, functools.partial(self._value, end, known), end.drawn)
 
-        def lookup(term: Term) -> Any:
-            if term.arguments is not None:
-                arguments = [known.get(name, name) if isinstance(name, str) else name for name in self._spaces(term)]
-                if term.name in _OF_GROUPS:
-                    roles, function = _OF_GROUPS[term.name]
-                    return function(end, self._group(term), *arguments[: len(roles)])
-                return _FUNCTIONS[term.name][1](end, *arguments)
-            return known[term.name] if term.attribute is None else _PROPERTIES[term.attribute](end, term.name)
-
-        return self._definitions.evaluate(expression, lookup, end.drawn)
+    def _value(self, end: Ending, known: Mapping[str, Any], term: Term) -> Any:
+        if term.arguments is not None:
+            arguments = [known.get(name, name) if isinstance(name, str) else name for name in self._spaces(term)]
+            if term.name in _OF_GROUPS:
+                roles, function = _OF_GROUPS[term.name]
+                return function(end, self._group(term), *arguments[: len(roles)])
+            return _FUNCTIONS[term.name][1](end, *arguments)
+        return known[term.name] if term.attribute is None else _PROPERTIES[term.attribute](end, term.name)
 
     def things_in(self, expression: Expression) -> list[str]:
         """The bodies and regions that an expression names, itself or through named outcomes."""

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from simmel.core.errors import located
 from simmel.core.schema import validated
@@ -16,10 +16,13 @@ from simmel.physics.packing import Layout
 class Stage:
     """One arrangement of a scene: the file as it stands, or as `do` has edited it."""
 
+    schema: ClassVar[type[Description]] = Description
+    reader: ClassVar[type[Outcomes]] = Outcomes
+
     def __init__(self, content: Mapping[str, Any], *, at_start: bool = True) -> None:
         self.content = content
-        self.description = validated(Description, content)
-        self.outcomes = Outcomes(self.description)
+        self.description = validated(self.schema, content)
+        self.outcomes = self.reader(self.description)
         self.layout = Layout(self.description)
         self.layout.check_length()
         if at_start:
@@ -40,4 +43,4 @@ class Stage:
         if not do:
             return self
         with located("do"):
-            return Stage(edited(self.content, self.description, do), at_start=at_start)
+            return type(self)(edited(self.content, self.description, do), at_start=at_start)

@@ -59,6 +59,9 @@ class Conditions(NamedTuple):
 class World:
     """The engine, set up for one world."""
 
+    most_drawn = 80
+    """How many samples a picture may run."""
+
     def __init__(self, conditions: Conditions, refinement: float = 1.0) -> None:
         self.conditions, self._refinement = conditions, refinement
         changes = conditions.changes
@@ -96,6 +99,11 @@ class World:
     @functools.cached_property
     def settling(self) -> Settling:
         return Settling(self, self._first.layout)
+
+    @property
+    def typical(self) -> range:
+        """The sample that a picture shows as what happened."""
+        return range(1)
 
     def row(self, thing: str | Slot, field: str) -> int:
         if isinstance(thing, Slot):

@@ -19,7 +19,7 @@ from simmel.views.runs import Run, moving_distance, run_of
 
 SceneQuantity = Rollouts | Posterior | Mixture
 
-_CLOUD, _SMALLEST_CLOUD = 80, 10
+_SMALLEST_CLOUD = 10
 _PATHS_PER_CLOUD = 500
 """A scene with many bodies gets a smaller cloud."""
 _FRAMES = 1001
@@ -48,7 +48,7 @@ def world_of(quantity: SceneQuantity) -> World:
 
 def cloud(quantity: SceneQuantity, sampling: Sampling, blocks: Collection[str]) -> Cloud:
     world = world_of(quantity)
-    wanted = min(_CLOUD, max(_SMALLEST_CLOUD, _PATHS_PER_CLOUD // len(world.layout.movers)))
+    wanted = min(world.most_drawn, max(_SMALLEST_CLOUD, _PATHS_PER_CLOUD // len(world.layout.movers)))
     if isinstance(quantity, Mixture):
         return _mixed(quantity, sampling, wanted, blocks)
     values, log_weights = _draws(quantity, sampling, wanted)

@@ -39,7 +39,7 @@ def run_of(world: World, track: Tracks, value: str = "") -> Run:
 
 
 def actual_run(world: World) -> Run:
-    track, recording = tracks(world), world.conditions.recording
+    track, recording = tracks(world, samples=world.typical), world.conditions.recording
     return run_of(world, track._replace(events=recording.events) if recording else track)
 
 
