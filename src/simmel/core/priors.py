@@ -21,6 +21,7 @@ _FAMILIES = {
     "normal": "mean, sd",
     "log_normal": "median, sd of the log",
     "gamma": "shape, scale",
+    "beta": "a, b",
 }
 _SIGNED = ("uniform", "normal")
 
@@ -52,7 +53,7 @@ class Prior:
         if self.family is None:
             return min(self.values), max(self.values)
         unbounded = {"normal": (-np.inf, np.inf), "log_normal": (5e-324, np.inf), "gamma": (5e-324, np.inf)}
-        low, high = unbounded.get(self.family, self.arguments)
+        low, high = (unbounded | {"beta": (0.0, 1.0)}).get(self.family, self.arguments)
         return (min(low, 0), max(high, 0)) if self.zero else (low, high)
 
     def draw(self, seed: int, name: str, samples: range) -> Reals:
@@ -78,6 +79,7 @@ class Prior:
             "normal": lambda: a + b * unit,
             "log_normal": lambda: a * np.exp(b * unit),
             "gamma": lambda: b * _standard_gamma(a, unit),
+            "beta": lambda: _beta(a, b, unit),
         }[str(self.family)]
         return np.asarray(values())  # type: ignore[no-untyped-call]
 
@@ -86,6 +88,12 @@ def _standard_gamma(shape: float, shares: Reals) -> Reals:
     from scipy.special import gammaincinv
 
     return np.asarray(gammaincinv(shape, shares))
+
+
+def _beta(a: float, b: float, shares: Reals) -> Reals:
+    from scipy.special import betaincinv
+
+    return np.asarray(betaincinv(a, b, shares))
 
 
 def pick(weights: Reals, uniforms: Reals) -> NDArray[np.intp]:

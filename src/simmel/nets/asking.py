@@ -1,6 +1,6 @@
 """Reading a query's names, values and expressions as nodes and states of a net."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.interventions import Intervention, is_nested
@@ -15,7 +15,7 @@ class Reading:
     """The nodes for a target and some evidence. If either is an expression, `graph` is a copy with nodes added."""
 
     def __init__(self, graph: Graph, parameters: dict[str, float], target: str | None, texts: tuple[str, ...]) -> None:
-        index, targets = graph.index, () if target is None else _parts(target, graph)
+        index, targets = graph.index, () if target is None else target_parts(target, graph.index)
         if all(text in index for text in (*targets, *texts)):
             self.graph, self.kept, self.seen = graph, tuple(index[t] for t in targets), tuple(index[t] for t in texts)
         else:
@@ -42,9 +42,9 @@ class Reading:
             raise SimmelError(f"see: {error}") from None
 
 
-def _parts(target: str, graph: Graph) -> tuple[str, ...]:
+def target_parts(target: str, names: Collection[str]) -> tuple[str, ...]:
     """Several targets are listed with commas between them, outside any brackets or quotes."""
-    if target in graph.index or "," not in target:
+    if target in names or "," not in target:
         return (target,)
     parts, pending = [], ""
     for piece in target.split(","):
