@@ -1,0 +1,206 @@
+"""A distribution over causal models, whichever route found it."""
+
+import dataclasses
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from simmel.core import randomness
+from simmel.core.estimates import EXACT
+from simmel.core.priors import Reals, pick
+from simmel.induction.graphs.models import Ints, Models, adjacency, log_sum, shares
+
+MOST_CELLS = 12_000_000
+"""Models are listed only while their strengths, one for each ordered pair, number no more than this."""
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """How a belief was reached. `evidence_error` is the standard error of its log evidence."""
+
+    method: str = EXACT
+    samples: int = 0
+    effective_samples: float = math.inf
+    evidence_error: float = 0.0
+    diagnostics: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def least(cls, parts: Sequence["Accuracy"]) -> "Accuracy":
+        """What can be said of something made from all the parts."""
+        worst = min(parts, key=lambda part: ("warning" not in part.diagnostics, part.effective_samples))
+        methods = sorted({name for part in parts for name in part.method.split(" and ")} - {EXACT})
+        samples, error = max(part.samples for part in parts), max(part.evidence_error for part in parts)
+        return dataclasses.replace(worst, method=" and ".join(methods) or EXACT, samples=samples, evidence_error=error)
+
+
+class Belief(ABC):
+    """If `log_evidence`, which is log P(data), is minus infinity, then nothing else may be asked."""
+
+    log_evidence: float
+    accuracy: Accuracy = Accuracy()
+
+    @property
+    @abstractmethod
+    def edges(self) -> Reals:
+        """The probability of each edge, [cause, effect]."""
+
+    @property
+    def errors(self) -> Reals:
+        """The standard errors of `edges`."""
+        edges, worth = self.edges, self.accuracy.effective_samples
+        return np.asarray(np.sqrt(edges * (1 - edges) / worth + 1 / (4 * worth**2)) / (1 + 1 / worth))
+
+    @property
+    def listed(self) -> "Hypotheses | None":
+        """Every model with its exact weight, if they are few enough."""
+        return None
+
+    @property
+    def averaged(self) -> "Hypotheses | None":
+        """Likewise, but mechanisms may be replaced by their mean tables, which changes nothing about one new case."""
+        return self.listed
+
+    @abstractmethod
+    def draw(self, seed: int, samples: range) -> Models:
+        """Each depends only on the seed and its own number."""
+
+    @abstractmethod
+    def graphs(self, most: int) -> tuple[Ints, Reals]:
+        """The likeliest graphs that are known, best first, with their probabilities."""
+
+    @abstractmethod
+    def probability(self, graphs: Ints) -> Reals:
+        """Of each of these graphs."""
+
+    def hypotheses(self, seed: int, samples: int) -> "Hypotheses":
+        """The list if there is one, and otherwise so many draws."""
+        if self.listed is not None:
+            return self.listed
+        worth = 1 / (1 / samples + 1 / self.accuracy.effective_samples)
+        accuracy = Accuracy.least([self.accuracy, Accuracy("sampling", samples, worth)])
+        weights = np.full(samples, self.log_evidence - math.log(samples))
+        return Hypotheses(self.draw(seed, range(samples)), weights, accuracy)
+
+
+class Hypotheses(Belief):
+    """Models, each with the log of its prior probability times the likelihood of any data."""
+
+    def __init__(self, models: Models, log_weights: Reals, accuracy: Accuracy | None = None) -> None:
+        self.models, self.log_weights, self.accuracy = models, log_weights, accuracy or Accuracy()
+        self.log_evidence = float(log_sum(log_weights))
+
+    def __len__(self) -> int:
+        return len(self.models)
+
+    def reweighted(self, log_likelihoods: Reals) -> "Hypotheses":
+        """After further evidence, which has this log likelihood under each model."""
+        found = Hypotheses(self.models, self.log_weights + log_likelihoods, self.accuracy)
+        if self.accuracy.method != EXACT and found.log_evidence > -math.inf:
+            kept = min(1.0, float(np.square(self.weights).sum() / np.square(found.weights).sum()))
+            worth = self.accuracy.effective_samples * kept
+            error = math.hypot(self.accuracy.evidence_error, math.sqrt((1 - kept) / worth))
+            found.accuracy = dataclasses.replace(self.accuracy, effective_samples=worth, evidence_error=error)
+        return found
+
+    @cached_property
+    def weights(self) -> Reals:
+        """The probability of each model."""
+        return shares(self.log_weights)
+
+    @cached_property
+    def edges(self) -> Reals:
+        return np.asarray(np.einsum("m,mce->ce", self.weights, adjacency(self.models.parents)).clip(0, 1))
+
+    @property
+    def listed(self) -> "Hypotheses | None":
+        return self if self.accuracy.method == EXACT else None
+
+    def draw(self, seed: int, samples: range) -> Models:
+        return self.models[pick(self.weights, randomness.uniform(seed, "model", samples))]
+
+    @cached_property
+    def by_graph(self) -> tuple[Ints, Ints]:
+        """The distinct graphs, and which of them each model has."""
+        return distinct_rows(self.models.parents)
+
+    def graphs(self, most: int) -> tuple[Ints, Reals]:
+        graphs, which = self.by_graph
+        return likeliest(graphs, np.bincount(which, self.weights).astype(np.float64), most)
+
+    def probability(self, graphs: Ints) -> Reals:
+        which = distinct_rows(np.concatenate([graphs, self.models.parents]))[1]
+        return np.bincount(which[len(graphs) :], self.weights, which.max() + 1)[which[: len(graphs)]].astype(np.float64)
+
+
+class Mixture(Belief):
+    """Beliefs under different assumptions. Each has the log of its weight, its own evidence included."""
+
+    def __init__(self, parts: Sequence[Belief], log_weights: Reals, accuracy: Accuracy, errors: Reals) -> None:
+        """`errors` are the relative errors of the weights."""
+        self.log_evidence, self.accuracy = float(log_sum(log_weights)), accuracy
+        kept = np.flatnonzero(shares(log_weights))
+        self.parts, self.weights, self._errors = [parts[i] for i in kept], shares(log_weights[kept]), errors[kept]
+
+    @cached_property
+    def edges(self) -> Reals:
+        return np.asarray(np.tensordot(self.weights, [part.edges for part in self.parts], 1).clip(0, 1))
+
+    @property
+    def errors(self) -> Reals:
+        within = np.tensordot(self.weights, [part.errors for part in self.parts], 1)
+        apart = [np.square(part.edges - self.edges) for part in self.parts]
+        return np.asarray(np.sqrt(within**2 + np.tensordot(np.square(self.weights * self._errors), apart, 1)))
+
+    def _joined(self, attribute: str) -> Hypotheses | None:
+        lists: list[Hypotheses] = []
+        for part in self.parts:
+            if self.accuracy.method != EXACT or (own := getattr(part, attribute)) is None:
+                return None
+            if own.models.strengths.size * len(self.parts) > MOST_CELLS and len(self.parts) > 1:
+                return None
+            lists.append(own)
+        shifts = np.log(self.weights) + self.log_evidence - [own.log_evidence for own in lists]
+        weights = np.concatenate([own.log_weights + shift for own, shift in zip(lists, shifts, strict=True)])
+        return Hypotheses(Models.joined([own.models for own in lists]), weights)
+
+    @cached_property
+    def listed(self) -> Hypotheses | None:
+        return self._joined("listed")
+
+    @cached_property
+    def averaged(self) -> Hypotheses | None:
+        return self._joined("averaged")
+
+    def draw(self, seed: int, samples: range) -> Models:
+        chosen = pick(self.weights, randomness.uniform(seed, "assumptions", samples))
+        drawn = []
+        for index in np.unique(chosen):
+            rows = np.flatnonzero(chosen == index)
+            drawn.append(self.parts[index].draw(seed, samples[rows[0] : rows[-1] + 1])[rows - rows[0]])
+        return Models.joined(drawn)[np.argsort(np.argsort(chosen, kind="stable"))]
+
+    def graphs(self, most: int) -> tuple[Ints, Reals]:
+        """Only the favourites of the heaviest parts are considered."""
+        heaviest = np.argsort(-self.weights, kind="stable")[:20]
+        graphs = distinct_rows(np.concatenate([self.parts[index].graphs(5 * most)[0] for index in heaviest]))[0]
+        return likeliest(graphs, self.probability(graphs), most)
+
+    def probability(self, graphs: Ints) -> Reals:
+        return np.asarray(self.weights @ [part.probability(graphs) for part in self.parts])
+
+
+def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
+    """The different rows, and which of them each row is."""
+    keys = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    return rows[first], which
+
+
+def likeliest(graphs: Ints, chances: Reals, most: int) -> tuple[Ints, Reals]:
+    order = np.argsort(-chances.round(14), kind="stable")[: min(most, np.count_nonzero(chances))]
+    return graphs[order], chances[order].clip(0, 1)

@@ -1,0 +1,165 @@
+"""Many causal models over the same binary variables, side by side in arrays.
+
+A set of variables is a whole number with a bit for each. So is a *state*: the set of those that are on.
+"""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simmel.core.priors import Reals
+
+Ints = NDArray[np.int64]
+Truths = NDArray[np.bool_]
+
+OR, AND, TABLE = range(3)
+
+
+def mask_of(members: Iterable[int]) -> int:
+    return sum(1 << int(member) for member in members)
+
+
+def members_of(mask: int) -> list[int]:
+    return [index for index in range(int(mask).bit_length()) if mask >> index & 1]
+
+
+def has(masks: Any, index: Any) -> Truths:
+    return np.asarray(masks >> index & 1 == 1)
+
+
+def subsets(mask: int) -> Ints:
+    """Every subset, in increasing order."""
+    found = np.zeros(1, np.int64)
+    for member in members_of(mask):
+        found = np.concatenate([found, found | 1 << member])
+    return found
+
+
+def adjacency(parents: Ints) -> Truths:
+    """From each variable's parents to a matrix [cause, effect], for any number of graphs."""
+    return has(parents[..., None, :], np.arange(parents.shape[-1])[:, None])
+
+
+def row_of(states: Ints, parents: Any) -> Ints:
+    """The row of a table for each state: its parents' bits, moved together."""
+    rows, width = np.zeros(np.broadcast(states, parents).shape, np.int64), np.zeros(np.shape(parents), np.int64)
+    for cause in members_of(int(np.bitwise_or.reduce(parents, axis=None))):
+        rows |= ((states & parents) >> cause & 1) << width
+        width += parents >> cause & 1
+    return rows
+
+
+def noisy(form: Any, leak: Any, links: Iterable[tuple[Any, Any, Any, Any]]) -> tuple[Reals, Reals]:
+    """The chances of off and of on. Each link is (produces, prevents, strength, its cause is on). All broadcast.
+
+    Both are given because one less the other would round a tiny chance to zero.
+    """
+    none_works, all_work, unprevented, is_caused = 1.0, 1.0, 1.0, False
+    is_and = np.equal(form, AND)
+    for produces, prevents, strength, on in links:
+        none_works = none_works * (1 - produces * strength * on)
+        if is_and.any():
+            all_work, is_caused = all_work * np.where(produces, strength * on, 1), is_caused | produces
+        if np.any(prevents):
+            unprevented = unprevented * (1 - prevents * strength * on)
+    fails, works = (
+        np.where(is_and, *pair)
+        for pair in ((1 - all_work * is_caused, none_works), (all_work * is_caused, 1 - none_works))
+    )
+    return (1 - leak) * fails * unprevented + (1 - unprevented), (works + leak * fails) * unprevented
+
+
+@dataclass(frozen=True)
+class Models:
+    """Every array but `entries` has a row for each model, then a column for each variable.
+
+    Attributes:
+        parents, preventers: each variable's causes, and those of them that prevent it.
+        forms: OR, AND or TABLE.
+        strengths: [model, cause, effect].
+        starts: for a table, where in `entries` its chances of being on begin.
+    """
+
+    parents: Ints
+    preventers: Ints
+    forms: Ints
+    strengths: Reals
+    leaks: Reals
+    starts: Ints
+    entries: Reals
+
+    @classmethod
+    def blank(cls, parents: Ints) -> "Models":
+        """These graphs, with mechanisms that are still to be filled in."""
+        count, size = parents.shape
+        preventers, forms, starts = np.zeros((3, count, size), np.int64)
+        return cls(
+            parents, preventers, forms, np.zeros((count, size, size)), np.zeros((count, size)), starts, np.zeros(1)
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Models"]) -> "Models":
+        shifts = np.cumsum([0, *(len(part.entries) for part in parts[:-1])])
+        moved = [
+            dataclasses.replace(part, starts=part.starts + shift) for part, shift in zip(parts, shifts, strict=True)
+        ]
+        return cls(*(np.concatenate(arrays) for arrays in zip(*(vars(part).values() for part in moved), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.parents)
+
+    def __getitem__(self, rows: Any) -> "Models":
+        return Models(**{key: array if key == "entries" else array[rows] for key, array in vars(self).items()})
+
+    @property
+    def size(self) -> int:
+        """The number of variables."""
+        return int(self.parents.shape[1])
+
+    def chances(self, effect: int, states: Ints) -> tuple[Reals, Reals]:
+        """That a variable is off, and on, given its parents: [model, state]. `states` may have a row for each model."""
+        parents, preventers, forms = (array[:, effect, None] for array in (self.parents, self.preventers, self.forms))
+        links = (
+            (has(parents & ~preventers, j), has(preventers, j), self.strengths[:, j, effect, None], has(states, j))
+            for j in members_of(int(np.bitwise_or.reduce(parents[forms != TABLE])))
+        )
+        off, on = noisy(forms, self.leaks[:, effect, None], links)
+        if (tabular := forms == TABLE).any():
+            listed = self.entries[(self.starts[:, effect, None] + row_of(states, parents * tabular)) * tabular]
+            off, on = np.where(tabular, 1 - listed, off), np.where(tabular, listed, on)
+        shape = np.broadcast_shapes(parents.shape, states.shape)
+        return np.broadcast_to(off, shape), np.broadcast_to(on, shape)
+
+    def log_probability(self, states: Ints, fixed: Any = 0) -> Reals:
+        """Of each whole state under each model, [model, state], if the variables in `fixed` were set from outside."""
+        total = np.zeros((len(self), len(states)))
+        for effect in range(self.size):
+            own = has(states, effect)
+            off, on = self.chances(effect, states)
+            with np.errstate(divide="ignore"):
+                total += np.log(np.where(has(fixed, effect), 1, np.where(own, on, off)))
+        return total
+
+    def ancestors(self) -> Ints:
+        """Everything that each variable descends from."""
+        found = self.parents.copy()
+        for middle in range(self.size):
+            found |= np.where(has(found, middle), found[:, middle, None], 0)
+        return found
+
+
+def log_sum(logs: Reals, axis: int | None = None) -> Any:
+    """The logarithm of a sum of exponentials, any or all of which may be zero."""
+    top = np.max(logs, axis=axis, keepdims=True, initial=-1e300)
+    with np.errstate(divide="ignore"):
+        return np.log(np.exp(logs - top).sum(axis=axis)) + top.squeeze(axis)
+
+
+def shares(logs: Reals) -> Reals:
+    """Weights that sum to 1, from their logarithms."""
+    weights = np.exp(logs - logs.max())
+    return np.asarray(weights / weights.sum())
