@@ -201,6 +201,50 @@ def test_models_survive_pickling(case, query):
     assert QUERIES[query](case._replace(model=pickle.loads(pickle.dumps(case.model)))).to_dict() == answer
 
 
+def planned(case, **more):
+    actions = {"wait": {}, "remove": simmel.Intervention(remove=case.cause), "force": case.effect}
+    return simmel.plan(**{"model": case.model, "actions": actions, "loss": case.model.target} | more)
+
+
+def test_a_plans_losses_are_predictions(case):
+    answer, watched = planned(case), getattr(case.model, "path", None)  # a path came before the action
+    for own in answer.tried:
+        expected = (simmel.counterfactual if watched else simmel.predict)(case.model, do=own.action.intervention)
+        assert own.expected_loss == pytest.approx(expected.probability)
+    assert answer.tried[0].expected_loss == min(own.expected_loss for own in answer.tried)
+    assert answer.action == answer.tried[0].action.intervention
+
+
+def test_what_was_seen_before_acting_can_still_be_changed(case):
+    if case.model.kind == "scene" and not case.model.priors:
+        with pytest.raises(simmel.SimmelError, match="teaches nothing"):
+            planned(case, see=case.see)
+    else:
+        answer = planned(case, see=case.see, loss=next(iter(case.effect)))
+        assert answer["force"] == 0 < answer["wait"]
+
+
+def test_plans_are_honest_plain_data_whatever_the_workers(case):
+    facts, again = (planned(case, samples=701, seed=5, workers=workers).to_dict() for workers in (1, 3))
+    assert facts == again == json.loads(json.dumps(facts, allow_nan=False))
+    assert (facts["method"] == "exact") == (facts["samples"] == 0) and (facts["samples"] or not facts["standard_error"])
+    assert (facts["seed"], facts["version"]) == (5, simmel.__version__)
+
+
+def test_plans_refuse_bad_input(case):
+    for wrong in ({"loss": "nobody"}, {"actions": [{}, {"nobody": 1}]}, {"cost": "nobody"}, {"see": {"nobody": True}}):
+        with pytest.raises(simmel.SimmelError, match=r"nobody|teaches nothing"):
+            planned(case, **wrong)
+    for loss in (
+        f"({case.model.target}) * 0 / 0",
+        f"1 / (0 * ({case.model.target}))",
+        f"'a' if {case.model.target} else 'b'",
+        float("nan"),
+    ):
+        with pytest.raises(simmel.SimmelError, match="loss: "):
+            planned(case, loss=loss)
+
+
 def explained(case):
     return QUERIES["explain"](case, workers=2).to_dict()
 

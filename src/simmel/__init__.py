@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from simmel.core.errors import NotIdentifiedError, SimmelError
+from simmel.core.errors import NoPlanError, NotIdentifiedError, SimmelError
 from simmel.core.version import __version__
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from simmel.queries.explain import explain
     from simmel.queries.infer import infer
     from simmel.queries.learn import learn
+    from simmel.queries.planning.query import plan
+    from simmel.queries.planning.spaces import Space
     from simmel.queries.predict import predict
     from simmel.reasoning import reason
     from simmel.saving import save
@@ -25,8 +27,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Intervention",
+    "NoPlanError",
     "NotIdentifiedError",
     "SimmelError",
+    "Space",
     "__version__",
     "almost",
     "counterfactual",
@@ -36,6 +40,7 @@ __all__ = [
     "infer",
     "learn",
     "load",
+    "plan",
     "predict",
     "reason",
     "replicate",
@@ -46,6 +51,7 @@ __all__ = [
 
 _HOMES = {
     "Intervention": "core.interventions",
+    "Space": "queries.planning.spaces",
     "almost": "queries.almost",
     "counterfactual": "queries.counterfactual",
     "effects": "queries.effects",
@@ -54,6 +60,7 @@ _HOMES = {
     "infer": "queries.infer",
     "learn": "queries.learn",
     "load": "loading",
+    "plan": "queries.planning.query",
     "predict": "queries.predict",
     "reason": "reasoning",
     "replicate": "studies",

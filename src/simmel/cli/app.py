@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from simmel.cli import causes, converting, learning, queries, scenes, studies, towers
+from simmel.cli import causes, converting, learning, planning, queries, scenes, studies, towers
 from simmel.core.errors import SimmelError
 from simmel.core.version import __version__
 
@@ -38,6 +38,7 @@ for command in (
     queries.infer,
     queries.counterfactual,
     queries.explain,
+    planning.plan,
     learning.learn,
     queries.almost,
     causes.effects,

@@ -29,6 +29,14 @@ class ImpossibleError(SimmelError):
         return error
 
 
+class IllegalError(SimmelError):
+    """The model has no room for this action, as when one body is put inside another. A search skips it."""
+
+
+class NoPlanError(SimmelError):
+    """No legal action or sequence of moves does what was asked."""
+
+
 class NotIdentifiedError(SimmelError):
     """Bare probabilities do not settle a counterfactual.
 

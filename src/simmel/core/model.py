@@ -7,6 +7,9 @@ Shared code then solves or samples the quantity and puts error bars on it.
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
+import numpy as np
+from numpy.typing import NDArray
+
 from simmel.core import limits
 from simmel.core.estimates import Draws, Estimate, ExactRows
 from simmel.core.interventions import Intervention
@@ -146,6 +149,39 @@ class Tabular(Protocol):
 
     def forecast_rows(self, target: str, see: Evidence, intervention: Intervention, count: int) -> ExactRows | None:
         """The exact answers, or None. Each value of `see` is a list of `count`, or stands in every row."""
+
+
+class Candidates(Protocol):
+    """One target under each of many interventions, which are numbered from 0."""
+
+    @property
+    def illegal(self) -> Mapping[int, str]:
+        """Those that cannot be made, and why. They are never run."""
+
+    @property
+    def noisy(self) -> bool:
+        """If not, one sample of each is its exact answer."""
+
+    @property
+    def chunk(self) -> int:
+        """How many runs take a few tens of milliseconds. It never affects a result."""
+
+    def run(self, which: NDArray[np.intp], seed: int, samples: range) -> NDArray[Any]:
+        """The target by candidate and sample. A sample has the same noise under each. Threads call this at once."""
+
+
+class Batching(Protocol):
+    """A model that can try many actions faster than one at a time."""
+
+    def forecast_many(self, target: str, interventions: Sequence[Intervention]) -> Candidates | None:
+        """What `forecast` would give for each, with no evidence. None asks for one at a time instead."""
+
+
+class Foreseeing(Protocol):
+    """A model with its own way to act on evidence that came before the action."""
+
+    def foresee(self, target: str, see: Evidence, intervention: Intervention) -> Quantity | None:
+        """The target after the intervention. None asks for `situation(see).imagine` instead."""
 
 
 class Learnable(Protocol):

@@ -80,6 +80,20 @@ class Section(BaseModel):
         return given
 
 
+class Planning(Section):
+    """What `plan` does unless it is told otherwise."""
+
+    loss: str | None = None
+    cost: Any = None
+    actions: list[Any] | dict[str, Any] | None = None
+    choices: dict[str, list[Any]] = {}
+    ranges: dict[str, tuple[Number, Number]] = {}
+    do: dict[str, Any] = {}
+    remove: list[str] = []
+    time: NonNegative = 0.0
+    noise: dict[str, Any] = {}
+
+
 class Header(Section):
     """The keys that a model file of any kind may have."""
 
@@ -88,6 +102,7 @@ class Header(Section):
     description: str = ""
     target: str | None = None
     parameters: dict[Name, Number] = {}
+    plan: Planning | None = None
 
 
 def validated(section: type[_Described], given: Mapping[str, Any]) -> _Described:

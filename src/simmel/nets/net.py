@@ -94,6 +94,15 @@ class Net:
                 raise ImpossibleError
         return Forecast(reading.graph, eliminator, reading.kept, seen, fixed, self, target, see, intervention)
 
+    def foresee(self, target: str, see: Evidence, intervention: Intervention) -> Marginal | None:
+        """Evidence that the intervention cannot change is the same before it and after, so one world is enough."""
+        if _spans_worlds(intervention) or intervention.do.keys() & self.parameters.keys():
+            return None
+        reading, _ = self._read(target, see)
+        if self._intervened(intervention)[1].keys() & reading.graph.ancestors(reading.seen):
+            return None
+        return self.forecast(target, see, intervention)
+
     def forecast_rows(self, target: str, see: Evidence, intervention: Intervention, count: int) -> ExactRows | None:
         """All rows with one plan, and each distinct row once."""
         if _spans_worlds(intervention):

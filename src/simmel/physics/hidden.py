@@ -60,7 +60,7 @@ class Hidden:
         if self.priors:
             with located("priors"):
                 self._content = self._symbolic()
-                self._leaves = [Leaf(*found) for found in self._find((), self._content)]
+                self._leaves = [Leaf(*found) for found in self._find((), {**self._content, "plan": None})]
                 self._check()
                 self._leaves = [leaf._replace(change=change_of(self.usual, leaf.path)) for leaf in self._leaves]
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simmel.core.errors import SimmelError, located
+from simmel.core.errors import IllegalError, SimmelError, located
 from simmel.physics.description import Description
 from simmel.physics.engine import state
 from simmel.physics.engine.geometry import separation
@@ -293,7 +293,7 @@ class Layout:
                 if other == own or {name, names[other]} in pinned:
                     continue
                 if (deepest := max(depth(a, b) for a in placed[name] for b in placed[names[other]])) > allowed:
-                    raise SimmelError(
+                    raise IllegalError(
                         f"bodies.{name}.position: {name} and {names[other]} overlap by {deepest:.4g}, "
                         f"which is more than a quarter of {name}'s width ({2 * self.solids[name].size:g})"
                         + _approximated(self.description, name, names[other])

@@ -75,10 +75,24 @@ class Scene:
             asked = [Reading.of(text, changes.after, at_start=True) for text in texts]
         return dict(zip(texts, self._posteriors(changes, see, asked), strict=True))
 
-    def _posteriors(self, changes: Changes, see: Evidence, asked: Sequence[Reading]) -> list[Posterior]:
+    def foresee(self, target: str, see: Evidence, intervention: Intervention) -> Posterior:
+        """The evidence is about a run without the action. Hidden values carry over from it, and noise does not."""
+        if not self.priors:
+            raise SimmelError("see: the scene has no [priors], so watching it before acting teaches nothing")
+        changes = Changes(self.stage, intervention)
+        with located("target"):
+            reading = Reading.of(target, changes.after)
+        watched = Trial(Changes(self.stage, Intervention()), see, folder=Path(self.source or "").parent)
+        watched.shared = set(self.priors)
+        return self._posteriors(changes, {}, [reading], [watched])[0]
+
+    def _posteriors(
+        self, changes: Changes, see: Evidence, asked: Sequence[Reading], watched: Sequence[Trial] = ()
+    ) -> list[Posterior]:
         asked = list(map(Listed.wherever_possible, asked))
         present = Trial(changes, see, asked)
-        inquiry = Inquiry([*(trial for trial in self._earlier() if present.shared), present], asked)
+        earlier = [trial for trial in self._earlier() if present.shared or watched]
+        inquiry = Inquiry([*earlier, *watched, present], asked)
         return [Posterior(inquiry, index) for index in range(len(asked))]
 
     def _earlier(self) -> list[Trial]:

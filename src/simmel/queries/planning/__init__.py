@@ -1,0 +1,1 @@
+"""What should be done? Equation 7 of Smith et al., "Probabilistic models of physical reasoning"."""
