@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import os
 import uuid
 import zlib
@@ -13,6 +14,9 @@ from simmel.core import limits
 from simmel.core.errors import SimmelError
 
 StrPath = str | os.PathLike[str]
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""In order of preference: almost any bytes can be read as the last."""
 
 
 def read_bytes(path: Path) -> bytes:
@@ -42,6 +46,18 @@ def read_text(path: Path, *, gzipped: bool = False) -> str:
         return (_unzipped(read_bytes(path)) if gzipped else read_bytes(path)).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise SimmelError(f"the file is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
+
+
+def read_any_text(path: Path) -> str:
+    """The text of a file as a spreadsheet may save it: UTF-8, UTF-16 or Windows-1252, and perhaps gzipped."""
+    from charset_normalizer import from_bytes
+
+    content = _unzipped(read_bytes(path)) if path.suffix.lower() == ".gz" else read_bytes(path)
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    found = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
+    if found is None or "\0" in str(found):
+        raise SimmelError("the file is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8, or as .xlsx")
+    return str(found)
 
 
 def check_folder(path: StrPath) -> None:

@@ -1,7 +1,5 @@
-"""The one reader of users' tables: CSV and TSV files as people save them, data frames, and lists of rows."""
+"""The one reader of users' tables: CSV, TSV and Excel files as people save them, data frames, and lists of rows."""
 
-import csv
-import io
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -13,25 +11,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simmel.core.errors import SimmelError, brief, located, unknown
-from simmel.core.files import read_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SEPARATORS = ",;\t|"
-_TITLE_LINES = 50
-"""The header may come this far down, below titles and notes."""
-_BLANKS = ("", "na", "n/a", "#n/a", "nan")
+_BLANKS = ("", "na", "n/a", "#n/a", "nan", "<na>", "null")
 _TRUTHS = {
     **dict.fromkeys(("1", "yes", "y", "true", "t", "present", "on"), 1),
     **dict.fromkeys(("0", "no", "n", "false", "f", "absent", "off"), 0),
     **dict.fromkeys(("", "none", "?"), -1),
 }
+_GROUPED = "may have a thousands separator; save numbers without"
 
 
 @dataclass(frozen=True)
 class Table:
-    """Cells by column name. The frame's index says where each row is in the source."""
+    """Cells by column name. The frame's index says where each row is in the source.
+
+    Each way of reading a column converts its distinct cells only.
+    """
 
     frame: "pd.DataFrame"
     source: str
@@ -49,123 +47,184 @@ class Table:
     def place(self, row: int | np.integer[Any]) -> str:
         return f"{self.source} {self.frame.index[int(row)]}"
 
-    def numbers(self, column: str) -> NDArray[np.float64]:
-        """A column of finite numbers. A comma is a decimal mark, unless it could as well separate thousands."""
+    def distinct(self, column: str) -> tuple[NDArray[np.intp], list[str]]:
+        """A code for each row, and the text of each code, in order of first appearance."""
         import pandas as pd
 
         cells = self.frame[column]
-        if not pd.api.types.is_numeric_dtype(cells):
-            cells = cells.astype(str).str.strip().str.replace("\N{MINUS SIGN}", "-")
-            commas = cells.str.contains(",", na=False).to_numpy()
-            grouped = cells.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", na=False).to_numpy()
-            points = cells.str.contains(".", regex=False, na=False).to_numpy()
-            if commas.any() and (grouped[commas].all() or points.any()):
-                suspect = int((commas * (1 + (points | grouped))).argmax())
-                raise self._error(suspect, column, "may have a thousands separator; save numbers without")
-            cells = cells.str.replace(",", ".")
-        for row in np.flatnonzero(~np.isfinite(pd.to_numeric(cells, errors="coerce").to_numpy(np.float64))):
-            raise self._error(int(row), column, "is not a finite number")
-        return cells.to_numpy(np.float64)
-
-    def names(self, column: str, valid: Collection[str]) -> NDArray[np.str_]:
-        """A column of names, in the spelling of `valid`. Letter case matters only where it tells two names apart."""
-        cells = self.frame[column].astype(str).str.strip()
-        spelling = {}
-        for cell in cells.unique():
-            matches = [cell] if cell in valid else [name for name in valid if name.lower() == str(cell).lower()]
-            if len(matches) != 1:
-                with located(self.place((cells == cell).to_numpy().argmax())):
-                    raise unknown(column, cell, valid)
-            spelling[cell] = matches[0]
-        return cells.map(spelling).to_numpy(str)
-
-    def truths(self, column: str) -> NDArray[np.int8]:
-        """A column of yes and no, however they are spelled: 1, 0, and -1 where a value is missing."""
-        codes, texts = self.distinct(column)
-        spellings = [re.sub(r"^([01])[.,]0+$", r"\1", text.lower()) for text in texts]
-        for code, spelling in enumerate(spellings):
-            if spelling not in _TRUTHS:
-                problem = "is neither true nor false; write 1 or 0, yes or no, or leave it blank"
-                raise self._error(int((codes == code).argmax()), column, problem)
-        return np.array([_TRUTHS[spelling] for spelling in spellings], np.int8)[codes]
+        if pd.api.types.infer_dtype(cells).startswith("mixed"):
+            cells = cells.map(_text, na_action="ignore")
+        codes, found = cells.factorize(use_na_sentinel=False)
+        return codes, ["" if pd.isna(cell) else _text(cell) for cell in found.tolist()]
 
     def texts(self, column: str) -> NDArray[np.object_]:
         """A column of text without spaces around it. A blank or NA is the empty text."""
         codes, texts = self.distinct(column)
         return np.array(texts, object)[codes]
 
-    def distinct(self, column: str) -> tuple[NDArray[np.intp], list[str]]:
-        """A code for each row, and the text of each code, in order of first appearance."""
-        codes, cells = self.frame[column].astype(str).fillna("").factorize()
-        texts = [cell.strip() for cell in cells]
-        return codes, ["" if text.lower() in _BLANKS else text for text in texts]
+    def truths(self, column: str) -> NDArray[np.int8]:
+        """A column of yes and no, however they are spelled: 1, 0, and -1 where a value is missing."""
+        codes, texts = self.distinct(column)
+        spellings = [re.sub(r"^\+?([01])([.,]0+)?(e\+?0+)?$", r"\1", text.lower()) for text in texts]
+        problem = "is neither true nor false; write 1 or 0, yes or no, or leave it blank"
+        self._refuse(np.array([spelling not in _TRUTHS for spelling in spellings])[codes], column, problem)
+        return np.array([_TRUTHS[spelling] for spelling in spellings], np.int8)[codes]
 
-    def _error(self, row: int, column: str, problem: str) -> SimmelError:
-        return SimmelError(f"{self.place(row)}: {column} = {brief(self.frame[column].iloc[[row]].item())} {problem}")
+    def numbers(self, column: str, *, blanks: bool = False) -> NDArray[np.float64]:
+        """A column of finite numbers, with NaN for any `blanks`.
+
+        A comma is a decimal mark, unless it could as well separate thousands.
+        """
+        import pandas as pd
+
+        if pd.api.types.is_numeric_dtype(self.frame[column]):
+            values = self.frame[column].to_numpy(np.float64, na_value=np.nan)
+            self._refuse(np.isinf(values) if blanks else ~np.isfinite(values), column, "is not a finite number")
+            return values
+        codes, texts = self.distinct(column)
+        cells = self._with_points(pd.Series(texts, dtype=str).str.replace("\N{MINUS SIGN}", "-"), codes, column)
+        finite = np.isfinite(pd.to_numeric(cells, errors="coerce").to_numpy(np.float64))
+        self._refuse(~(finite | ((cells == "").to_numpy() & blanks))[codes], column, "is not a finite number")
+        return cells.where(finite).to_numpy(np.float64)[codes]
+
+    def counts(self, column: str, most: int) -> NDArray[np.int64]:
+        """A column of whole numbers from 0 to `most`. 1.000 could be one or a thousand, so it is refused."""
+        codes, texts = self.distinct(column)
+        grouped = [bool(re.fullmatch(r"[1-9]\d{0,2}([.,'\s]\d{3})+", text)) for text in texts]
+        self._refuse(np.array(grouped)[codes], column, _GROUPED)
+        values = self.numbers(column)
+        self._refuse((values < 0) | (values > most) | (values % 1 > 0), column, f"is not a count from 0 to {most:,}")
+        return values.astype(np.int64)
+
+    def names(self, column: str, valid: Collection[str]) -> NDArray[np.str_]:
+        """A column of names, in the spelling of `valid`. Letter case matters only where it tells two names apart."""
+        codes, cells = self.frame[column].astype(str).factorize(use_na_sentinel=False)
+        spellings = [_spelling(str(cell).strip(), valid) for cell in cells]
+        if None in spellings:
+            with located(self.place((codes == spellings.index(None)).argmax())):
+                raise unknown(column, str(cells[spellings.index(None)]).strip(), valid)
+        return np.array(spellings, str).take(codes)
+
+    def _with_points(self, cells: "pd.Series[str]", codes: NDArray[np.intp], column: str) -> "pd.Series[str]":
+        commas = cells.str.contains(",", regex=False).to_numpy(bool)
+        if not commas.any():
+            return cells
+        grouped = cells.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").to_numpy(bool)
+        points = cells.str.contains(".", regex=False).to_numpy(bool)
+        if grouped[commas].all() or points.any():
+            self._refuse((commas & (points | grouped))[codes], column, _GROUPED)
+            self._refuse(commas[codes], column, _GROUPED)
+        return cells.str.replace(",", ".")
+
+    def _refuse(self, rows: NDArray[Any], column: str, problem: str) -> None:
+        """Name the first of the marked rows, if any is."""
+        if rows.any():
+            row = int(rows.argmax())
+            raise SimmelError(f"{self.place(row)}: {column} = {brief(self.frame[column].iloc[[row]].item())} {problem}")
+
+
+def _text(cell: Any) -> str:
+    """A whole number has no decimals, and a list has spaces between its entries."""
+    if isinstance(cell, list | tuple | set):
+        return " ".join(map(str, cell))
+    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    return "" if text.lower() in _BLANKS else text
+
+
+def _spelling(text: str, valid: Collection[str]) -> str | None:
+    matches = [text] if text in valid else [name for name in valid if name.lower() == text.lower()]
+    return matches[0] if len(matches) == 1 else None
 
 
 def read_table(source: Any, required: Sequence[str], optional: Sequence[str] = (), *, others: bool = False) -> Table:
-    """Read a path, a data frame or a list of rows. Columns may come in any order and letter case.
+    """Read a path, a data frame, a list of rows or a mapping of columns. Columns may come in any order and letter case.
 
     A column that is neither required nor optional is an error, unless `others` lets it in under its own name.
     """
-    import pandas as pd
-
+    columns = _Columns(list(dict.fromkeys(required)), list(dict.fromkeys([*required, *optional])), others)
     if isinstance(source, str | os.PathLike):
-        with located(str(source)):
-            return Table(
-                _with_columns(_parse(read_text(Path(source)), required), required, optional, others), f"{source}, line"
-            )
-    rows = isinstance(source, list) and all(isinstance(row, Mapping) for row in source)
-    if not rows and not isinstance(source, pd.DataFrame):
-        raise SimmelError(f"must be a file's name, a data frame or a list of rows, not {brief(source)}")
-    frame = pd.DataFrame(source).dropna(how="all")
-    return Table(_with_columns(frame, required, optional, others), "row")
+        return _read_file(source, columns)
+    frame = _frame(source, required)
+    labels = list(map(_label, frame.columns))
+    frame = frame.loc[~_rows_like(frame, [""] * len(labels))]
+    return Table(columns.named(frame, labels), "row")
 
 
-def _parse(text: str, required: Sequence[str]) -> "pd.DataFrame":
-    """The header is the early line, under any of the separators, that has the most of the required columns."""
+@dataclass(frozen=True)
+class _Columns:
+    """The columns that a caller takes."""
+
+    required: Sequence[str]
+    known: Sequence[str]
+    others: bool
+
+    def named(self, frame: "pd.DataFrame", labels: Sequence[str]) -> "pd.DataFrame":
+        """Give columns their proper spelling. One with no name, such as saved row numbers, is dropped."""
+        names = [self._name(label) for label in labels if label]
+        for name in dict.fromkeys([*self.required, *names]):
+            if names.count(name) != 1:
+                raise SimmelError(f"needs one column {name!r}, and has {names.count(name)}")
+        return frame.loc[:, [bool(label) for label in labels]].set_axis(names, axis="columns")
+
+    def _name(self, label: str) -> str:
+        name = _spelling(label, self.known)
+        if name is None and not self.others:
+            raise SimmelError(f"{unknown('column', label, self.known)}; rename it or delete it")
+        return name or label
+
+
+def _label(cell: Any) -> str:
+    return re.sub(r"^Unnamed: \d+$", "", str(cell).strip())
+
+
+def _frame(source: Any, required: Sequence[str]) -> "pd.DataFrame":
     import pandas as pd
 
-    wanted, lines = {name.lower() for name in required}, io.StringIO(text, newline=None).readlines()
-    try:
-        matches = [
-            (
-                -len(wanted & {cell.strip().lower() for cell in next(csv.reader([line], delimiter=separator))}),
-                number,
-                separator,
-            )
-            for number, line in enumerate(lines[:_TITLE_LINES])
-            for separator in _SEPARATORS
-        ]
-        found, start, separator = min(matches, default=(0, 0, ","))
-        if not found:
-            raise SimmelError(f"has no header with the columns {', '.join(required)}")
-        reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
-        header = next(reader)
-        rows = dict((start + reader.line_num, row) for row in reader if "".join(row).strip() and row != header)  # noqa: C402
-    except csv.Error as error:
-        raise SimmelError(f"cannot be read as a table: {error}") from None
-    for number, row in rows.items():
-        if "".join(row[len(header) :]).strip():
-            raise SimmelError(f"line {number} has {len(row)} cells, but the header has {len(header)}")
-    padded = [(row + [""] * len(header))[: len(header)] for row in rows.values()]
-    return pd.DataFrame(padded, index=list(rows), columns=header)
+    from simmel.core.grids import check_size
+
+    if isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source):
+        source = pd.DataFrame(list(source), columns=None if source else list(required))
+    elif isinstance(source, Mapping) and all(isinstance(cells, list | np.ndarray) for cells in source.values()):
+        if len(set(map(len, source.values()))) > 1:
+            raise SimmelError("must have columns that are lists of one length")
+        source = pd.DataFrame({name: list(cells) for name, cells in source.items()})
+    if not isinstance(source, pd.DataFrame):
+        raise SimmelError(
+            f"must be a file's name, a data frame, a list of rows or a mapping of columns, not {brief(source)}"
+        )
+    check_size(*source.shape)
+    return source
 
 
-def _with_columns(
-    frame: "pd.DataFrame", required: Sequence[str], optional: Sequence[str], others: bool
-) -> "pd.DataFrame":
-    """Give columns their proper spelling. One with no name, such as saved row numbers, is dropped."""
-    proper = {name.lower(): name for name in (*required, *optional)}
-    labels = [re.sub(r"^Unnamed: \d+$", "", str(label).strip()) for label in frame.columns]
-    if others:
-        proper = {label.lower(): label for label in labels if label} | proper
-    for label in filter(None, labels):
-        if label.lower() not in proper:
-            raise SimmelError(f"{unknown('column', label, proper.values())}; rename it or delete it")
-    columns = [proper[label.lower()] for label in labels if label]
-    for name in proper.values():
-        if columns.count(name) > 1 or (name in required and name not in columns):
-            raise SimmelError(f"needs one column {name!r}, and has {columns.count(name)}")
-    return frame.loc[:, [bool(label) for label in labels]].set_axis(columns, axis="columns")
+def _read_file(source: str | os.PathLike[str], columns: _Columns) -> Table:
+    from simmel.core import grids
+
+    with located(str(source)):
+        if (path := Path(source)).suffix.lower() in grids.WORKBOOKS:
+            sheet, grid = grids.workbook_grid(path, columns.known)
+            place = f"{source}, sheet {sheet}, row"
+        else:
+            place, grid = f"{source}, line", grids.text_grid(path, columns.known)
+        labels = list(map(_label, grid.iloc[0])) if len(grid) else []
+        if not any(_spelling(label, columns.known) if columns.required else label for label in labels):
+            raise SimmelError(f"has no header with the columns {', '.join(columns.required or columns.known)}")
+    rows = grid.loc[~(_rows_like(grid, [""] * len(labels)) | _rows_like(grid, list(map(_text, grid.iloc[0]))))]
+    _check_unnamed(Table(rows, place), labels)
+    with located(f"{place} {grid.index[0]}"):
+        return Table(columns.named(rows, labels), place)
+
+
+def _rows_like(frame: "pd.DataFrame", texts: Sequence[str]) -> NDArray[np.bool_]:
+    """Which rows have just these texts: the blank ones, or those that repeat the header."""
+    rows = np.arange(len(frame))
+    for column, text in enumerate(texts):
+        rows = rows[Table(frame.iloc[rows, column].to_frame("cell"), "").texts("cell") == text]
+    return np.bincount(rows, minlength=len(frame)) > 0
+
+
+def _check_unnamed(table: Table, labels: Sequence[str]) -> None:
+    """Only the columns before the first name may hold anything without having a name."""
+    for column, label in enumerate(labels):
+        if not label and any(labels[:column]):
+            for row in np.flatnonzero(table.texts(table.columns[column]) != ""):
+                raise SimmelError(f"{table.place(row)} has {column + 1} cells, but column {column + 1} has no name")

@@ -180,7 +180,7 @@ class Clues:
         """A row that is blank, or that puts its body behind an occluder, says only that the body was hidden."""
         with located(text):
             table, axes = self._table(seen), "xyz"[: self._scene.dimension]
-            columns = {key: _numbers(table, key) for key in _SENSES if key in table}
+            columns = {key: table.numbers(key, blanks=True) for key in _SENSES if key in table}
             for key in (key for key in columns if not self._sd(key)):
                 raise SimmelError(f"it has the column {key}, so the scene needs a [senses] {_SENSES[key]} above 0")
             if not columns:
@@ -197,20 +197,7 @@ class Clues:
                         yield from self._measurement(f"{body}.{key}@{time!r}", float(columns[key][row]))
 
     def _table(self, seen: Any) -> Table:
-        if isinstance(seen, Mapping):
-            lengths = {len(column) if isinstance(column, list) else -1 for column in seen.values()}
-            if len(lengths) != 1 or -1 in lengths:
-                raise SimmelError("must be a file's name, a data frame, or columns that are lists of one length")
-            seen = [dict(zip(seen, row, strict=True)) for row in zip(*seen.values(), strict=True)]
         table = read_table(self._folder / seen if isinstance(seen, str) else seen, ("time", "body"), list(_SENSES))
         if not 1 <= len(table.frame) <= _MOST_ROWS:
             raise SimmelError(f"must have from 1 to {_MOST_ROWS:,} rows, not {len(table.frame):,}")
         return table
-
-
-def _numbers(table: Table, column: str) -> Values:
-    """A blank cell is NaN."""
-    cells = table.frame[column]
-    filled, found = (cells.notna() & (cells.astype(str).str.strip() != "")).to_numpy(), np.full(len(cells), np.nan)
-    found[filled] = Table(table.frame[filled], table.source).numbers(column)
-    return found

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import simmel
+from simmel.core.tables import read_table
 from simmel.studies import Findings, Measure, Run, Study
 
 SOURCE = "https://github.com/cicl-stanford/multimodal_plinko"
@@ -80,13 +81,14 @@ def read_boards(path: Path) -> dict[int, Board]:
     return {int(world): {name: Obstacle(**at) for name, at in board.items()} for world, board in worlds.items()}
 
 
-def _item(world: int, hole: int) -> str:
+def _item(world: int | str, hole: int | str) -> str:
     return f"world {world}, hole {hole}"
 
 
 def _means(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(path)
-    return table.set_axis(list(map(_item, table["world"], table["hole"])))[["human", "model"]].astype(float)
+    table = read_table(path, ["world", "hole", "human", "model"], others=True)
+    items = list(map(_item, table.texts("world"), table.texts("hole")))
+    return pd.DataFrame({column: table.numbers(column) for column in ("human", "model")}, items)
 
 
 def _landing(run: Run, content: Mapping[str, Any]) -> float:

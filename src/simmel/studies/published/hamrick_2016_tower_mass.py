@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 import simmel
+from simmel.core.tables import read_table
 from simmel.studies import Findings, Measure, Run, Study, github
 from simmel.studies.fits import correlation
 
@@ -56,7 +57,9 @@ def _fallen(path: Path) -> dict[Item, int]:
 
 
 def _answers(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, index_col=["tower", "ratio"])[["human", "model"]].astype(float)
+    table = read_table(path, ["tower", "ratio", "human", "model"], others=True)
+    items = pd.MultiIndex.from_arrays([table.texts("tower"), table.numbers("ratio")])
+    return pd.DataFrame({column: table.numbers(column) for column in ("human", "model")}, items)
 
 
 def second_is_heavier(if_heavier: float, if_lighter: float, fell: bool) -> float:
