@@ -122,3 +122,15 @@ def test_independent_parts_multiply_when_scores_span_thousands_of_nats():
 def test_refuses_past_its_size():
     with pytest.raises(SimmelError, match="at most 16 variables, not 17"):
         exact(EdgePrior.of(17, limit=1).candidates())
+
+
+@pytest.mark.parametrize("limit", [0, 1, 2, None])
+@pytest.mark.parametrize("types", [[[0.3]], [[0.9, 0.2], [0, 0.1]], [[0, 0.4, 1], [0, 0.5, 0.7], [0, 0, 0]]])
+def test_closed_normaliser_equals_the_sum(types, limit):
+    kinds = np.array([0, 1, 1, 2, 1, 2, 1]) % len(types)
+    prior = EdgePrior.of(7, np.array(types)[np.ix_(kinds, kinds)], limit)
+    assert prior.closed_normaliser() == pytest.approx(exact(prior.candidates()).log_normaliser)
+
+
+def test_unlike_variables_have_no_closed_normaliser():
+    assert EdgePrior.of(3, [0.2, 0.3, 0.4]).closed_normaliser() is None

@@ -10,5 +10,6 @@ a graph's weight is the product of its families' weights. Matrices of edges are 
 | `scores` | distinct cases, count tables, and the likelihoods of families |
 | `listing` | every graph on a few variables |
 | `exact` | the exact posterior, by `dags`, `trees` or `chains` |
-| `sampling` | MCMC, by `walks`, with the checks of `convergence` |
+| `sampling` | MCMC: which walk suits which weights, and an estimate of the normaliser |
+| `convergence` | running any walk until its chains agree |
 """

@@ -1,13 +1,20 @@
 """The likelihood, compiled. Importing this imports Numba."""
 
-from numba.extending import register_jitable
+from typing import Any
+
+from numba.extending import intrinsic, overload, register_jitable
 
 from simmel.core.compiling import entry_point
 from simmel.induction.structures import likelihood
 
-for _name in "new_scratch score_family sort_cases renumber gate log_power rising count_bits".split():  # noqa: SIM905
-    register_jitable(error_model="numpy", no_cfunc_wrapper=True, forceinline=_name != "score_family")(
-        getattr(likelihood, _name)
-    )
+
+def _population_count(_typing: Any, mask: Any) -> Any:
+    return mask(mask), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+_count_bits = intrinsic(_population_count)
+overload(likelihood.count_bits, strict=False)(lambda mask: lambda mask: _count_bits(mask))
+for _part in ("new_scratch", "score_family", "sort_cases", "renumber", "gate", "log_power", "rising", "lowest"):
+    register_jitable(error_model="numpy", forceinline=_part != "score_family")(getattr(likelihood, _part))
 
 score_all = entry_point("the scores of families")(likelihood.score_all)

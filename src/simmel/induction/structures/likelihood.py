@@ -30,6 +30,8 @@ class Scorer(NamedTuple):
     """For each value of the child, by the number of parents."""
     risings: Floats
     """Log rising factorials of one pseudocount and of two, [1 or 2, number of parents, count]."""
+    impossible: float = -math.inf
+    """The log likelihood of a case that cannot happen. A finite one leads a search towards graphs that have none."""
 
 
 def new_scratch(scorer: Scorer) -> tuple[Cells, Cells, Masks]:
@@ -62,7 +64,7 @@ def score_family(scorer: Scorer, child: int, parents: int, scratch: tuple[Cells,
         if gated:
             if absent + present:
                 off, on = gate(scorer, child, parents, examples[cell])
-                total += log_power(off, absent) + log_power(on, present)
+                total += log_power(off, absent, scorer.impossible) + log_power(on, present, scorer.impossible)
         elif absent + present < len(single):
             total += single[absent] + single[present] - double[absent + present]
         else:
@@ -76,7 +78,7 @@ def sort_cases(scorer: Scorer, child: int, parents: int, cells: Cells, examples:
     cells[:] = 0
     width, gated = 1, scorer.mechanisms[child] != DIRICHLET
     while parents:
-        first = count_bits((parents & -parents) - 1)
+        first = lowest(parents)
         alike = 1 << first
         for other in range(first + 1, len(scorer.leaks) if gated else 0):
             if parents >> other & 1 and scorer.strengths[other, child] == scorer.strengths[first, child]:
@@ -86,7 +88,7 @@ def sort_cases(scorer: Scorer, child: int, parents: int, cells: Cells, examples:
         if width * radix > len(examples):
             width = renumber(cells, examples)
         while alike:
-            column = scorer.columns[count_bits((alike & -alike) - 1)]
+            column = scorer.columns[lowest(alike)]
             for case in range(len(cells)):
                 cells[case] += width * column[case]
             alike &= alike - 1
@@ -107,7 +109,7 @@ def gate(scorer: Scorer, child: int, parents: int, case: int) -> tuple[float, fl
     """The probabilities that the child is absent and present. With no generative parent, only the leak produces it."""
     all_fail, all_work, spared, causes = 1.0, 1.0, 1.0, 0
     while parents:
-        parent = count_bits((parents & -parents) - 1)
+        parent = lowest(parents)
         parents &= parents - 1
         strength, active = scorer.strengths[parent, child], scorer.columns[parent, case]
         if strength < 0:
@@ -119,8 +121,8 @@ def gate(scorer: Scorer, child: int, parents: int, case: int) -> tuple[float, fl
     return 1 - spared + spared * unproduced, spared * (1 - unproduced)
 
 
-def log_power(probability: float, count: int) -> float:
-    return 0.0 if count == 0 else count * math.log(probability) if probability > 0 else -math.inf
+def log_power(probability: float, count: int, impossible: float) -> float:
+    return 0.0 if count == 0 else count * (math.log(probability) if probability > 0 else impossible)
 
 
 def rising(start: float, count: int) -> float:
@@ -128,8 +130,9 @@ def rising(start: float, count: int) -> float:
 
 
 def count_bits(mask: int) -> int:
-    count = 0
-    while mask:
-        mask &= mask - 1
-        count += 1
-    return count
+    return int(mask).bit_count()
+
+
+def lowest(mask: int) -> int:
+    """The position of the lowest set bit."""
+    return count_bits(~mask & mask - 1)

@@ -1,0 +1,145 @@
+"""Running several Markov chains over graphs for longer and longer, until they agree on every edge."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simmel.core.errors import ImpossibleError, SimmelError
+from simmel.core.randomness import stream
+from simmel.core.running import checkpoint, in_order, progress
+from simmel.induction.structures.families import Floats, Masks, members
+
+CHAINS = 8
+MOST_R_HAT = 1.05
+AIMED_ERROR, MOST_ERROR = 0.01, 0.025
+"""Chains run until each edge's standard error is under the first. After the longest run, the second will do."""
+_FIRST_SWEEPS, _LEAST_SWEEPS, _MOST_KEPT = 16, 256, 1024
+_LEAST_VARIANCE = 0.01
+"""Added to the variance within chains, so that one short visit to a rare edge does not count as disagreement."""
+
+
+class Walk(ABC):
+    """A Markov chain over graphs. A state may hold more than a graph, such as missing values and strengths."""
+
+    longest = 8192
+    """The most sweeps of each chain in one round."""
+    stride = 16
+    """Sweeps between two looks at Ctrl-C."""
+
+    @abstractmethod
+    def start(self, rng: np.random.Generator) -> Any:
+        """A state that differs widely from chain to chain."""
+
+    @abstractmethod
+    def advance(self, state: Any, sweeps: int, rng: np.random.Generator) -> Masks:
+        """Change the state in place, and give the graph after each sweep. Chains run on several threads."""
+
+    def adapt(self, states: Sequence[Any], graphs: Masks) -> None:  # noqa: B027
+        """Tune the moves to the graphs [chain, draw, variable] of a round, which is then thrown away."""
+
+    def check(self, graph: Masks) -> None:  # noqa: B027
+        """Raise an error if a chain should not have ended at this graph."""
+
+
+class FactoredWalk(Walk):
+    """A walk whose weights factor by family. Its normaliser can be estimated."""
+
+    @abstractmethod
+    def weigh(self, graph: Masks) -> float:
+        """A graph's log weight, or -inf."""
+
+    @abstractmethod
+    def tilt(self, odds: Floats) -> None:
+        """Add to the log odds of each edge, leaving any copy of the walk as it was."""
+
+    def check(self, graph: Masks) -> None:
+        if self.weigh(graph) == -np.inf:
+            raise ImpossibleError("is impossible under every graph that MCMC found")
+
+
+class Sampled(NamedTuple):
+    graphs: Masks
+    """[draw, variable], from the last round, one chain after another."""
+    edges: Floats
+    errors: Floats
+    """The standard error of each edge's probability."""
+    r_hat: float
+    """The worst edge's split R-hat."""
+    effective: float
+    """The effective sample size of the edge with the largest error."""
+    sweeps: int
+    """Of each chain in the last round."""
+    states: Sequence[Any]
+
+
+class NotConvergedError(SimmelError):
+    """The chains still disagreed after the longest run."""
+
+
+def converge(walk: Walk, seed: int = 0, workers: int = 1, error: float = AIMED_ERROR) -> Sampled:
+    """Each round is twice as long as the one before, which serves as its warm-up."""
+    rngs = generators(seed, "chain")
+    states, sweeps = [walk.start(rng) for rng in rngs], _FIRST_SWEEPS
+    while True:
+        graphs = run_round(walk, states, rngs, sweeps, workers)
+        if sweeps >= _LEAST_SWEEPS:
+            found, last = summarise(graphs, sweeps, states), sweeps >= walk.longest
+            agreed = found.r_hat <= MOST_R_HAT and found.errors.max() <= (max(error, MOST_ERROR) if last else error)
+            if agreed or last:
+                walk.check(found.graphs[-1])
+            if agreed:
+                return found
+            if last:
+                raise _not_converged(found)
+        walk.adapt(states, graphs)
+        sweeps *= 2
+
+
+def generators(seed: int, name: str) -> list[np.random.Generator]:
+    return [np.random.default_rng(stream(seed, f"{name}/{chain}")) for chain in range(CHAINS)]
+
+
+def run_round(
+    walk: Walk, states: Sequence[Any], rngs: Sequence[np.random.Generator], sweeps: int, workers: int
+) -> Masks:
+    """Evenly spaced graphs from each chain, [chain, draw, variable]."""
+
+    def run(chain: int) -> Masks:
+        parts = []
+        for done in range(0, sweeps, walk.stride):
+            checkpoint()
+            parts.append(walk.advance(states[chain], min(walk.stride, sweeps - done), rngs[chain]))
+        return np.concatenate(parts)[:: max(1, sweeps // _MOST_KEPT)]
+
+    found = []
+    with progress(f"Sampling graphs, {sweeps:,} sweeps", len(states)) as advance:
+        for _, graphs in in_order(run, range(len(states)), workers):
+            found.append(graphs)
+            advance(1)
+    return np.stack(found)
+
+
+def summarise(graphs: Masks, sweeps: int, states: Sequence[Any] = ()) -> Sampled:
+    """Errors are the largest of three: from the spread of half chains, of eighths, and of independent draws."""
+    chains, draws, size = graphs.shape
+    eighths = members(graphs, size).reshape(8 * chains, draws // 8, size, size).mean(axis=1).transpose(0, 2, 1)
+    halves = eighths.reshape(2 * chains, 4, size, size).mean(axis=1)
+    edges, between = halves.mean(axis=0), halves.var(axis=0, ddof=1)
+    r_hat = np.sqrt(1 + between / ((halves * (1 - halves)).mean(axis=0) + _LEAST_VARIANCE)).max()
+    count = chains * draws
+    variance = edges * (1 - edges) + 1 / count
+    squares = [between / len(halves), eighths.var(axis=0, ddof=1) / len(eighths), variance / count]
+    errors = np.sqrt(np.max(squares, axis=0)) * ~np.eye(size, dtype=bool)
+    effective = variance.flat[errors.argmax()] / errors.max() ** 2 if size > 1 else count
+    return Sampled(graphs.reshape(count, size), edges, errors, float(r_hat), float(effective), sweeps, states)
+
+
+def _not_converged(found: Sampled) -> NotConvergedError:
+    return NotConvergedError(
+        f"MCMC over graphs did not converge: after {found.sweeps:,} sweeps of {CHAINS} chains, the worst edge has "
+        f"R-hat {found.r_hat:.3g} (at most {MOST_R_HAT}) and standard error {found.errors.max():.2g} (at most "
+        f"{MOST_ERROR}). Narrow the theory with a time order, types, a lower edge prior or a limit on parents, or "
+        "learn fewer variables at once"
+    )

@@ -1,0 +1,164 @@
+"""The Markov chain over acyclic graphs whose weight factors by family."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from simmel.core.errors import ImpossibleError
+from simmel.core.running import checkpoint
+from simmel.induction.structures import moves
+from simmel.induction.structures.compiled import score_all
+from simmel.induction.structures.convergence import FactoredWalk
+from simmel.induction.structures.families import Families, Floats, Masks, finite, members
+from simmel.induction.structures.likelihood import Scorer, new_scratch
+from simmel.induction.structures.priors import EdgePrior
+from simmel.induction.structures.scores import Cases, k2
+from simmel.induction.structures.subsets import accumulate, over_subsets
+
+_LIKELY_PARENTS = 11
+_POOLED_SETS, _POOLED_NATS = 400, 12.0
+"""A pool keeps the sets that fall least short of their best subset, which is permitted whenever they are."""
+_IMPOSSIBLE = -1e6
+"""Nats for an impossible case while sampling: far below rounding error, but fewer such cases are better than more."""
+_NO_POOLS = moves.Pools(
+    np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros((0, 0))
+)
+
+State = tuple[Masks, moves.Cache]
+
+
+class FamilyWalk(FactoredWalk):
+    def __init__(self, target: moves.Target) -> None:
+        self.target, self.size = target, len(target.odds)
+        self.longest = 1 << int(np.log2(500_000 / self.size))
+        self.stride = max(1, min(64, 500_000 // (self.size * (target.scorer.columns.shape[1] + 500))))
+        self._scores: dict[tuple[int, int], Floats] = {}
+        self._free = (target.odds > -np.inf) & ~members(target.required, self.size).T
+        self._pools = _NO_POOLS
+        self._closeness = np.zeros((self.size, self.size))
+
+    @abstractmethod
+    def score(self, child: int, sets: Masks) -> Floats:
+        """The log weight of each parent set, apart from the odds of its edges."""
+
+    @abstractmethod
+    def first_graph(self, rng: np.random.Generator) -> Masks: ...
+
+    def start(self, rng: np.random.Generator) -> State:
+        return self.first_graph(rng), new_cache(self.target.scorer, 1 << min(self.size + 4, 19))
+
+    def advance(self, state: State, sweeps: int, rng: np.random.Generator) -> Masks:
+        visited = np.empty((sweeps, self.size), np.int64)
+        moves.sweep(self.target, self._pools, state[1], state[0], rng, visited)
+        return visited
+
+    def adapt(self, states: Sequence[State], graphs: Masks) -> None:
+        """Likely parents are those that have been neighbours in any chain, and then the neighbours' neighbours."""
+        edges = members(graphs, self.size).mean(axis=1)
+        adjacent = (edges + edges.transpose(0, 2, 1)).max(axis=0) ** 2
+        self._closeness = np.maximum(adjacent, 0.5 * self._closeness)
+        nearness = self._closeness + 0.05 * np.minimum(self._closeness @ self._closeness, 2)
+        ranks = np.argsort(-np.where(self._free, nearness, -1), axis=0, kind="stable")[:_LIKELY_PARENTS]
+        self._likely = [np.sort(own[self._free[own, child]]) for child, own in enumerate(ranks.T)]
+        self._fill_pools()
+
+    def tilt(self, odds: Floats) -> None:
+        self.target = self.target._replace(odds=self.target.odds + odds)
+        self._fill_pools()
+
+    def _fill_pools(self) -> None:
+        sets, weights = zip(*(self._pool(child, likely) for child, likely in enumerate(self._likely)), strict=True)
+        self._pools = moves.Pools(
+            np.array([(1 << likely).sum() for likely in self._likely]),
+            np.cumsum([0, *map(len, sets)]),
+            np.concatenate(sets),
+            np.concatenate(weights),
+            self._closeness + 1e-3,
+        )
+
+    def _pool(self, child: int, likely: Masks) -> Families:
+        checkpoint()
+        sets = over_subsets(1 << likely)
+        if (key := (child, int(sets[-1]))) not in self._scores:
+            whole = sets | self.target.required[child]
+            within = np.bitwise_count(whole) <= self.target.limit
+            self._scores[key] = np.full(len(sets), -np.inf)
+            self._scores[key][within] = self.score(child, whole[within])
+        weights = self._scores[key] + over_subsets(self.target.odds[likely, child])
+        shortfall = finite(accumulate(weights, np.maximum)) - weights
+        kept = np.lexsort((-weights, shortfall))[: min(_POOLED_SETS, int((shortfall < _POOLED_NATS).sum()))]
+        kept = kept[np.argsort(-weights[kept], kind="stable")]
+        return Families(sets[kept], weights[kept])
+
+
+class ScoredWalk(FamilyWalk):
+    """Scores families as it meets them, so it needs no limit on parents."""
+
+    def __init__(self, prior: EdgePrior, scorer: Scorer) -> None:
+        self.prior, self.scorer = prior, scorer
+        super().__init__(scored_target(prior, scorer))
+
+    def score(self, child: int, sets: Masks) -> Floats:
+        return score_all(self.target.scorer, child, sets)
+
+    def first_graph(self, rng: np.random.Generator) -> Masks:
+        return self.prior.random_graph(rng)
+
+    def weigh(self, graph: Masks) -> float:
+        scores = sum(score_all(self.scorer, child, graph[child : child + 1])[0] for child in range(self.size))
+        return float(scores + self.prior.weigh(graph))
+
+
+class ListedWalk(FamilyWalk):
+    """Looks families up among candidates."""
+
+    def __init__(self, candidates: Sequence[Families]) -> None:
+        size = len(candidates)
+        self.candidates = [Families(sets[logs > -np.inf], logs[logs > -np.inf]) for sets, logs in candidates]
+        self.first_graph(np.random.default_rng(0))
+        keys = np.concatenate([own.parents << 6 | child for child, own in enumerate(self.candidates)])
+        order, weights = np.argsort(keys), np.concatenate([own.weights for own in self.candidates])
+        allowed = np.array([np.bitwise_or.reduce(own.parents) for own in self.candidates])
+        required = np.array([np.bitwise_and.reduce(own.parents) for own in self.candidates])
+        odds = np.ascontiguousarray(np.where(members(allowed, size).T, 0.0, -np.inf))
+        unused = k2(Cases.of(np.zeros((0, size), bool)))
+        limit = int(np.bitwise_count(keys >> 6).max())
+        super().__init__(moves.Target(odds, required, limit, keys[order], weights[order], unused))
+
+    def score(self, child: int, sets: Masks) -> Floats:
+        keys = self.target.keys
+        found = np.searchsorted(keys, sets << 6 | child) % len(keys)
+        return np.where(keys[found] == sets << 6 | child, self.target.listed[found], -np.inf)
+
+    def weigh(self, graph: Masks) -> float:
+        return float(sum(self.score(child, graph[child : child + 1])[0] for child in range(self.size)))
+
+    def first_graph(self, rng: np.random.Generator) -> Masks:
+        """Place any variable that has a set among those placed. If that gets stuck, no graph is possible."""
+        graph, placed = np.zeros(len(self.candidates), np.int64), 0
+        waiting = rng.permutation(len(graph)).tolist()
+        while waiting:
+            options = ((child, self.candidates[child].parents) for child in waiting)
+            child, sets = next(((child, sets) for child, sets in options if not (sets & ~placed).all()), (0, None))
+            if sets is None:
+                raise ImpossibleError
+            graph[child], placed = rng.choice(sets[sets & ~placed == 0]), placed | 1 << child
+            waiting.remove(child)
+        return graph
+
+
+def move_once(graph: Masks, prior: EdgePrior, scorer: Scorer, rng: np.random.Generator) -> None:
+    """One sweep of edge moves, in place, for a sampler that changes the cases or the strengths between sweeps."""
+    cache = new_cache(scorer, 1 << min(len(graph) + 4, 12))
+    moves.sweep(scored_target(prior, scorer), _NO_POOLS, cache, graph, rng, np.empty((1, len(graph)), np.int64))
+
+
+def scored_target(prior: EdgePrior, scorer: Scorer) -> moves.Target:
+    unlisted = np.zeros(0, np.int64), np.zeros(0)
+    odds = np.ascontiguousarray(prior.odds)
+    return moves.Target(odds, prior.required, int(prior.limit), *unlisted, scorer._replace(impossible=_IMPOSSIBLE))
+
+
+def new_cache(scorer: Scorer, slots: int) -> moves.Cache:
+    return moves.Cache(np.full(slots, -1, np.int64), np.zeros(slots), new_scratch(scorer))
