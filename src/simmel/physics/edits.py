@@ -61,6 +61,8 @@ def edited(content: Mapping[str, Any], description: Description, do: Mapping[str
         content["priors"] = {name: prior for name, prior in content["priors"].items() if not _is_cut(name, do)}
     for name in sorted(do, key=lambda name: (name not in description.parameters, _turn(name))):
         owner, _, key = name.partition(".")
+        if key == "heading" and do.get(f"{owner}.speed") == 0:
+            continue  # any heading is as good as another
         if key and (section := _entries(description).get(owner)) and key in _properties(description, owner):
             parameters = {name: number(value, {}) for name, value in content.get("parameters", {}).items()}
             thing = dict(content[section][owner])

@@ -171,6 +171,17 @@ class Hidden:
         return sorted({name for leaf in self._leaves if not leaf.change for name in self._names(leaf.expression)})
 
     @property
+    def is_repacked(self) -> bool:
+        """Whether some value has no shortcut, so that the scene is packed anew for each."""
+        return bool(self._repacked)
+
+    def varied(self, drawn: Drawn) -> Iterator[tuple[tuple[Any, ...], tuple[Array, Array]]]:
+        """The place of each number in the file that follows these values, its usual value, and its new ones."""
+        for leaf in self._leaves:
+            if drawn.keys() & self._names(leaf.expression):
+                yield leaf.path, (self._value(leaf, {}), self._value(leaf, drawn))
+
+    @property
     def things(self) -> set[str]:
         """The bodies and regions that have an uncertain property of their own."""
         return {leaf.path[1] for leaf in self._leaves if leaf.path[0] in ("bodies", "regions", "teleports")}

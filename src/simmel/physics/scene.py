@@ -9,6 +9,7 @@ from simmel.core.errors import SimmelError, located
 from simmel.core.expressions import Values
 from simmel.core.interventions import Intervention, assignments
 from simmel.core.model import Evidence
+from simmel.physics.candidates import Batch, batch_of
 from simmel.physics.changes import Changes
 from simmel.physics.clues import is_plain
 from simmel.physics.description import Description
@@ -74,6 +75,9 @@ class Scene:
         with located("target"):
             asked = [Reading.of(text, changes.after, at_start=True) for text in texts]
         return dict(zip(texts, self._posteriors(changes, see, asked), strict=True))
+
+    def forecast_many(self, target: str, interventions: Sequence[Intervention]) -> Batch | None:
+        return None if "@" in target or self.description.earlier else batch_of(self.stage, target, interventions)
 
     def foresee(self, target: str, see: Evidence, intervention: Intervention) -> Posterior:
         """The evidence is about a run without the action. Hidden values carry over from it, and noise does not."""

@@ -74,7 +74,7 @@ class Optimiser:
         order = np.argsort(-belief.improvement(belief.mean.min()), kind="stable")
         new = np.array([tuple(point) not in known for point in pool.tolist()]) & ~_barred(self.judge, self.tried, pool)
         order = order[new[order]]
-        return pool[order[apart(menu, pool[order], count, 0.1 * 0.6**number)]]
+        return np.asarray(pool[order[apart(menu, pool[order], count, 0.1 * 0.6**number)]])
 
 
 def _with_costs(menu: Menu, points: Points, belief: Belief) -> Belief:

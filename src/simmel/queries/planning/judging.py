@@ -80,6 +80,7 @@ class Judge:
     assume: str | None = None
     illegal: dict[tuple[float, ...], str] = field(default_factory=dict)
     runs: int = 0
+    has_batched: bool = False
     _exact: dict[tuple[float, ...], Tried] = field(default_factory=dict)
 
     @property
@@ -108,6 +109,18 @@ class Judge:
                     advance(1)
         return [found.get(key) or self._exact[key] for key in keys if key not in self.illegal]
 
+    def one_by_one(self, tried: Sequence[Tried], seed: int) -> list[Tried]:
+        """These actions again with all the samples, exactly as `predict` would run them."""
+        with as_loss():
+            found = [self._alone(own.action, self.sampling._replace(seed=seed)) for own in tried]
+        again = [
+            Tried.of(own.point, own.action, new)
+            for own, new in zip(tried, found, strict=True)
+            if isinstance(new, Estimate)
+        ]
+        self.runs += sum(own.estimate.samples for own in again)
+        return again
+
     def insist(self, tried: Sequence[Tried]) -> None:
         if not tried:
             reason = next(iter(self.illegal.values()))
@@ -116,6 +129,7 @@ class Judge:
     def _group(self, points: list[tuple[float, ...]], sampling: Sampling) -> Iterator[Tried]:
         actions = self.menu.actions(np.array(points))
         batch = self._batch([action.intervention for action in actions], sampling)
+        self.has_batched |= batch is not None
         results = _together(batch, len(actions), sampling) if batch else (self._alone(own, sampling) for own in actions)
         for point, action, found in zip(points, actions, results, strict=True):
             if isinstance(found, Estimate):

@@ -13,7 +13,7 @@ from simmel.queries.planning.actions import MOST_ACTIONS, Menu, actions_in, menu
 from simmel.queries.planning.answer import Finalist, Plan
 from simmel.queries.planning.bayesian import MOST_SIMULATED, MOST_TRIALS, Optimiser, Practice, World, read_trials
 from simmel.queries.planning.judging import Judge, Tried, error_of_difference
-from simmel.queries.planning.searches import FINALISTS, distinct, enumerated, points_of, sampled
+from simmel.queries.planning.searches import FINALISTS, are_tied, distinct, enumerated, sampled
 
 ENUMERATION, SAMPLING, BAYESIAN = SEARCHES = ("enumeration", "sampling", "bayesian")
 _ATTEMPTS = 5
@@ -152,11 +152,17 @@ def _counted(candidates: int) -> int:
 
 
 def _confirmed(judge: Judge, tried: Sequence[Tried]) -> list[Tried]:
-    """The best few on fresh samples, since the least of many estimates is biased low. The winner stays the winner."""
+    """The best few on fresh samples, since the least of many estimates is biased low. The winner stays the winner.
+
+    Exact ones are run again only if they shared a batch, whose time step may have been shorter than their own.
+    """
     finalists = distinct(judge.menu, tried, FINALISTS)
-    if not all(own.estimate.is_exact for own in finalists):
-        finalists = judge(points_of(finalists), judge.sampling.samples, randomness.stream(judge.sampling.seed, "plan"))
-    return [finalists[0], *sorted(finalists[1:], key=lambda own: own.expected_loss)]
+    exact = all(own.estimate.is_exact for own in finalists)
+    if judge.has_batched or not exact:
+        finalists = judge.one_by_one(finalists, randomness.stream(judge.sampling.seed, "plan"))
+    order = sorted(finalists, key=lambda own: own.expected_loss)
+    first = next(own for own in finalists if not exact or are_tied(own.expected_loss, order[0].expected_loss))
+    return [first, *(own for own in order if own is not first)]
 
 
 def _finalists(confirmed: Sequence[Tried]) -> list[Finalist]:
