@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from simmel.clips import simulate
     from simmel.core.interventions import Intervention
     from simmel.examples import example
+    from simmel.induction.contingencies.answer import contingency
     from simmel.loading import load
+    from simmel.nets.mutation import mutation_sampler
     from simmel.queries.almost import almost
     from simmel.queries.counterfactual import counterfactual
     from simmel.queries.effects import effects
@@ -33,6 +35,7 @@ __all__ = [
     "Space",
     "__version__",
     "almost",
+    "contingency",
     "counterfactual",
     "effects",
     "example",
@@ -40,6 +43,7 @@ __all__ = [
     "infer",
     "learn",
     "load",
+    "mutation_sampler",
     "plan",
     "predict",
     "reason",
@@ -53,6 +57,7 @@ _HOMES = {
     "Intervention": "core.interventions",
     "Space": "queries.planning.spaces",
     "almost": "queries.almost",
+    "contingency": "induction.contingencies.answer",
     "counterfactual": "queries.counterfactual",
     "effects": "queries.effects",
     "example": "examples",
@@ -60,6 +65,7 @@ _HOMES = {
     "infer": "queries.infer",
     "learn": "queries.learn",
     "load": "loading",
+    "mutation_sampler": "nets.mutation",
     "plan": "queries.planning.query",
     "predict": "queries.predict",
     "reason": "reasoning",

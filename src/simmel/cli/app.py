@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from simmel.cli import causes, converting, learning, planning, queries, scenes, studies, towers
+from simmel.cli import causes, converting, judging, learning, planning, queries, scenes, studies, towers
 from simmel.core.errors import SimmelError
 from simmel.core.version import __version__
 
@@ -40,6 +40,8 @@ for command in (
     queries.explain,
     planning.plan,
     learning.learn,
+    judging.contingency,
+    judging.mutate,
     queries.almost,
     causes.effects,
     causes.reason,

@@ -33,7 +33,8 @@ class Question(NamedTuple):
         evidence = f", given {shortened(spell(self.see))}" if self.see and with_evidence else ""
         if self.query == "counterfactual":
             return f"{self.target}, as it would have been under {self.intervention}{evidence}"
-        return self.target + (f", after {self.intervention}" if self.intervention else "") + evidence
+        by = f", by {self.model.reasoner}" if hasattr(self.model, "reasoner") else ""
+        return self.target + (f", after {self.intervention}" if self.intervention else "") + evidence + by
 
     def to_dict(self) -> dict[str, Any]:
         asked = {"query": self.query, "kind": self.model.kind, "target": self.target, "see": dict(self.see)}
