@@ -184,6 +184,15 @@ class Foreseeing(Protocol):
         """The target after the intervention. None asks for `situation(see).imagine` instead."""
 
 
+class Guessing(Protocol):
+    """A theory with process models, which `learn` takes as methods. `heuristics` has their names."""
+
+    heuristics: Collection[str]
+
+    def guess(self, heuristic: str, data: Any) -> Report:
+        """What that process model concludes from the data."""
+
+
 class Learnable(Protocol):
     """A theory: a prior over models, of which `learn` can be asked."""
 

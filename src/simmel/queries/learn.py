@@ -2,8 +2,8 @@
 
 from typing import Any, cast
 
-from simmel.core.errors import SimmelError
-from simmel.core.model import Learnable, Model, Sampling
+from simmel.core.errors import SimmelError, unknown
+from simmel.core.model import Guessing, Learnable, Model, Sampling
 from simmel.core.reports import Report
 from simmel.queries.asking import SAMPLES, asking
 
@@ -27,9 +27,15 @@ def learn(
         samples: how many models to draw, if there is no exact route.
         seed: the answer depends on this and on `samples`, but never on `workers`.
         workers: how many cores to use; all by default.
-        method: one of the theory's `methods`. By default the theory chooses.
+        method: one of the theory's `methods`; by default the theory chooses. Or one of its `heuristics`, "failures" or
+            "local", for a process model's answer in place of the posterior.
     """
     sampling = Sampling.checked(samples, seed, workers, method)
+    if method is not None and (heuristics := getattr(theory, "heuristics", ())):
+        if method in heuristics:
+            return cast(Guessing, theory).guess(method, data)
+        if method not in (methods := [*getattr(theory, "methods", ()), *heuristics]):
+            raise unknown("method for this theory:", method, methods)
     with asking(theory, {}, sampling):
         if not hasattr(theory, "learn"):
             raise SimmelError(

@@ -16,10 +16,13 @@ from simmel.induction.graphs.cases import Cases, read_systems
 from simmel.induction.graphs.description import Description
 from simmel.induction.graphs.enumeration import listed_models
 from simmel.induction.graphs.posterior import Posterior
+from simmel.induction.heuristics.answer import HEURISTICS, Guess, by_heuristic
 
 
 class Theory(Averaging):
     """A prior over causal models. `simmel.load` makes one from a file or a mapping."""
+
+    heuristics = tuple(HEURISTICS)
 
     def __init__(self, content: Mapping[str, Any], path: Path | None = None) -> None:
         self.source, self.content = None if path is None else str(path), copy.deepcopy(dict(content))
@@ -33,6 +36,10 @@ class Theory(Averaging):
         if (found := listed_models(self._assumptions)) is None:
             raise SimmelError("the theory has too many models to list")
         return found
+
+    def guess(self, heuristic: str, data: Any) -> Guess:
+        """A process model's answer, for `learn(method=heuristic)`."""
+        return by_heuristic(heuristic, self._assumptions, self.parameters, data)
 
     def with_parameters(self, values: Mapping[str, Any]) -> "Theory":
         return Theory({**self.content, "parameters": {**self.parameters, **values}})
