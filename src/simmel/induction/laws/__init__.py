@@ -1,0 +1,1 @@
+"""Causal laws: section 4 of Hagmayer and Mayrhofer (2013)."""

@@ -1,0 +1,92 @@
+"""How likely the data are, given categories. Features and laws are summed out.
+
+A law says what any cause of one category does to any effect of another. Each pair of objects follows it, or is an
+exception with a link of its own. A generative link is a noisy-OR with the leak, and a preventive one a noisy-AND-NOT.
+"""
+
+import functools
+
+import numpy as np
+
+from simmel.induction.laws.beliefs import log_of, log_sum, normalised
+from simmel.induction.laws.categories.description import Description, Observations
+from simmel.induction.laws.features import Counts, Reals
+from simmel.induction.laws.partitions import Scores, members
+
+POLARITIES = ("none", "generative", "preventive")
+_LEAK, _LEAKS = (0.05,), (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
+"""The defaults: without trials that have no cause, and with some."""
+
+
+class Likelihood:
+    """Arrays over links end in an axis with the link "none" first, then each strength of each polarity."""
+
+    def __init__(self, description: Description, seen: Observations) -> None:
+        self.description, self.seen, self._size = description, seen, len(seen.things)
+        self.leaks = description.leak or (_LEAKS if seen.baseline.any() else _LEAK)
+        self.strengths = np.array([0, *description.strength, *description.strength])
+        self.polarities = np.repeat([0, 1, 2], [1, *[len(description.strength)] * 2])
+        weights = np.array([getattr(description.laws, name) for name in POLARITIES])
+        self.prior = (weights / weights.sum() / np.bincount(self.polarities))[self.polarities]
+        leaks = np.array(self.leaks)[:, None]
+        self.rates = np.where(
+            self.polarities == 1, 1 - (1 - leaks) * (1 - self.strengths), leaks * (1 - self.strengths)
+        )
+        sizes = [len(values) for values in description.columns.values()]
+        self.features = Counts(seen.values, sizes, description.smoothing, [1.0] * len(sizes))
+        self._rows = {pair: row for row, pair in enumerate(zip(*(side.tolist() for side in seen.pairs), strict=True))}
+        self._log_prior = log_of(self.prior)
+        self._links = [_trials(seen.trials, rates) for rates in self.rates]
+        self._laws = [self._with_exceptions(links) for links in self._links]
+        self.law = functools.lru_cache(1 << 14)(self._law)
+
+    def _with_exceptions(self, links: Reals) -> Reals:
+        share, own = self.description.exceptions, log_sum(links + self._log_prior)[..., None]
+        return np.asarray(np.logaddexp(log_of(1 - share) + links, log_of(share) + own))
+
+    def _pairs(self, causes: int, effects: int) -> Reals:
+        first, second = self.seen.pairs
+        return np.asarray(members(causes, self._size)[first] & members(effects, self._size)[second])
+
+    def _law(self, leak: int, causes: int, effects: int) -> Reals:
+        """For each outcome, the posterior of the law between two categories."""
+        return normalised(self._laws[leak][self._pairs(causes, effects)].sum(axis=0) + self._log_prior)
+
+    def link(self, leak: int, cause: int, effect: int, outcome: int) -> Reals:
+        """The posterior of one pair's link, with a row for each law that their categories might have."""
+        row, share = self._rows.get((cause, effect)), self.description.exceptions
+        prior = (1 - share) * np.eye(len(self.prior)) + share * self.prior
+        return np.asarray(prior if row is None else normalised(log_of(prior) + self._links[leak][row, outcome]))
+
+    def linked(self, leak: int, outcome: int) -> Reals:
+        """For each pair that was tried and each law, the probability that the pair has some link."""
+        share, none = self.description.exceptions, np.arange(len(self.prior)) == 0
+        prior = log_of((1 - share) * none + share * self.prior[0])
+        return np.asarray(
+            1 - np.exp(prior + self._links[leak][:, outcome, :1] - self._laws[leak][:, outcome]).clip(0, 1)
+        )
+
+    def _between(self, leak: int, causes: int, effects: int) -> float:
+        if not causes & self._tried[0] or not effects & self._tried[1]:
+            return 0.0
+        return float(log_sum(self._laws[leak][self._pairs(causes, effects)].sum(axis=0) + self._log_prior).sum())
+
+    @functools.cached_property
+    def _tried(self) -> list[int]:
+        return [sum(1 << item for item in set(side.tolist())) for side in self.seen.pairs]
+
+    def _own(self, group: int) -> float:
+        return self.features.log_likelihood(members(group, self._size))
+
+    def scores(self) -> list[Scores]:
+        """One for each leak."""
+        baselines = _trials(self.seen.baseline, np.array(self.leaks)).tolist()
+        return [
+            Scores(self.description.concentration, self._own, functools.partial(self._between, leak), baseline)
+            for leak, baseline in enumerate(baselines)
+        ]
+
+
+def _trials(counts: Reals | np.typing.NDArray[np.intp], rates: Reals) -> Reals:
+    """The log likelihood under each rate, of counts whose last axis is absent and present."""
+    return np.asarray(counts @ log_of(np.array([1 - rates, rates])))

@@ -1,0 +1,1 @@
+"""Laws that are sentences of a grammar."""
