@@ -136,7 +136,7 @@ def _chain(
 
 def scattered(domains: Sequence[int], generator: random.Random) -> list[int]:
     """A random start, so that chains which end up agreeing have come from different places."""
-    groups = []
+    groups: list[int] = []
     for domain in domains:
         seats = [0] * generator.randint(1, 6)
         for item in items_of(domain):

@@ -59,7 +59,7 @@ class Learned(Report):
 
     @abstractmethod
     def joint(self, domains: Domains, done: Collection[Any]) -> Iterator[tuple[Reals, Reals]]:
-        """The parts of a mixture: the weight that each chain gives to it, and a table with an axis for each variable."""
+        """Each part of a mixture: its weight in each chain, and a table with an axis for each variable."""
 
     @abstractmethod
     def hidden(self) -> list[str]:

@@ -45,7 +45,9 @@ def predictions(run: Run, tasks: pd.DataFrame, setting: Setting | None) -> pd.Da
     theory, found = simmel.load(content | {"local": setting and setting.local()}), []
     for _, shown in tasks.groupby("condition"):
         examples, questions = shown[shown["phase"] == "learn"], shown[shown["phase"] == "gen"]
-        laws = simmel.learn(theory, pd.DataFrame(_columns(examples, "agent", "recipient", "result")), **run.sampling)
+        laws: Any = simmel.learn(
+            theory, pd.DataFrame(_columns(examples, "agent", "recipient", "result")), **run.sampling
+        )
         see = _columns(questions, "agent", "recipient")
         answer = simmel.predict(laws, "10 * result.edges + result.shade", see, **run.sampling)
         found.append(pd.DataFrame(dict(answer.distribution), index=questions["sid"]).rename(columns=int))

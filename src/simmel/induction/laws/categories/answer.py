@@ -108,7 +108,7 @@ class Categories(Learned):
         """For each pair of categories and each outcome: each polarity's probability, and the strength given a link."""
         links, (groups, leaks), found = self._links, self._best, []
         for causes, effects in self._blocks(groups):
-            laws = sum(share / leaks.sum() * links.law(leak, causes, effects) for leak, share in enumerate(leaks))
+            laws = np.average([links.law(leak, causes, effects) for leak in range(len(leaks))], 0, leaks)
             for outcome, law in zip(self._description.outcomes, laws, strict=True):
                 pair = {"cause": self._names[causes], "effect": self._names[effects] or None, "outcome": outcome}
                 shares = dict(zip(POLARITIES, np.bincount(links.polarities, law).tolist(), strict=True))

@@ -7,10 +7,11 @@ exception with a link of its own. A generative link is a noisy-OR with the leak,
 import functools
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simmel.induction.laws.beliefs import log_of, log_sum, normalised
 from simmel.induction.laws.categories.description import Description, Observations
-from simmel.induction.laws.features import Counts, Reals
+from simmel.induction.laws.features import Counts, Indices, Reals
 from simmel.induction.laws.partitions import Scores, members
 
 POLARITIES = ("none", "generative", "preventive")
@@ -44,7 +45,7 @@ class Likelihood:
         share, own = self.description.exceptions, log_sum(links + self._log_prior)[..., None]
         return np.asarray(np.logaddexp(log_of(1 - share) + links, log_of(share) + own))
 
-    def _pairs(self, causes: int, effects: int) -> Reals:
+    def _pairs(self, causes: int, effects: int) -> NDArray[np.bool_]:
         first, second = self.seen.pairs
         return np.asarray(members(causes, self._size)[first] & members(effects, self._size)[second])
 
@@ -87,6 +88,6 @@ class Likelihood:
         ]
 
 
-def _trials(counts: Reals | np.typing.NDArray[np.intp], rates: Reals) -> Reals:
+def _trials(counts: Indices, rates: Reals) -> Reals:
     """The log likelihood under each rate, of counts whose last axis is absent and present."""
     return np.asarray(counts @ log_of(np.array([1 - rates, rates])))

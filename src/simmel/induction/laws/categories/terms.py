@@ -20,11 +20,11 @@ _TRUTHS = np.array([False, True])
 
 
 class Variable(NamedTuple):
-    """`index` is a feature's column or an outcome's place. `trial` tells repeated trials apart."""
+    """`column` says which feature or outcome. `trial` tells repeated trials apart."""
 
     kind: str
     objects: tuple[int, ...]
-    index: int = 0
+    column: int = 0
     trial: Any = 1
 
 
@@ -139,9 +139,9 @@ class Terms:
                 first = items_of(home)[0]
                 table = table * (grid == (peers.index(first) if first < self._known else len(peers)))
             elif variable.kind == "feature":
-                table = table * self._feature_chances(variable, home, grid, drawn[home, variable.index])
+                table = table * self._feature_chances(variable, home, grid, drawn[home, variable.column])
             else:
-                blocks[home, last, variable.index].append(variable)
+                blocks[home, last, variable.column].append(variable)
         for (causes, effects, outcome), variables in blocks.items():
             law = self._likelihood.law(leak, causes, effects)[outcome]
             table = table * (self._given_law(leak, {variable: grids[variable] for variable in variables}) @ law)
@@ -150,9 +150,9 @@ class Terms:
     def _feature_chances(self, variable: Variable, home: int, grid: Any, drawn: list[Any]) -> Any:
         """Draws from one category's urn: each adds to the counts for the next."""
         item, features = variable.objects[0], self._likelihood.features
-        if item < self._known and (value := features.values[item, variable.index]) != MISSING:
+        if item < self._known and (value := features.values[item, variable.column]) != MISSING:
             return grid == value
-        counts = features.smoothed(members(home, self._known), variable.index)
+        counts = features.smoothed(members(home, self._known), variable.column)
         chances = (counts[grid] + sum(grid == earlier for earlier in drawn)) / (counts.sum() + len(drawn))
         drawn.append(grid)
         return chances
@@ -170,4 +170,4 @@ class Terms:
 
 
 def _link_of(variable: Variable) -> tuple[tuple[int, ...], int]:
-    return variable.objects, variable.index
+    return variable.objects, variable.column

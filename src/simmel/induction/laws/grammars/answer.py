@@ -111,7 +111,7 @@ class LearnedLaws(Learned):
                 if term in domains and term not in space.inputs:
                     table = table.take(domains[term], axis)
             kept = [list(axes).index(term) for term in domains]
-            yield chain, np.einsum(table, range(len(axes)), kept)
+            yield chain, np.moveaxis(table, kept, range(len(kept))).sum(axis=tuple(range(len(kept), len(axes))))
 
     def _seats(self, grid: list[Indices], done: Collection[Any]) -> Reals:
         """How much each group draws a new trial in each situation. Features that were set say nothing about that."""
@@ -138,11 +138,11 @@ class LearnedLaws(Learned):
 
     def _together(self) -> Reals:
         partitions = [[group.trials for group in groups] for groups in self.belief.hypotheses]
-        return together(self.belief.weights, partitions, self._trials.size).mean(axis=0)
+        return np.asarray(together(self.belief.weights, partitions, self._trials.size).mean(axis=0))
 
     def to_dict(self) -> dict[str, Any]:
         errors, laws = error(self._posterior)[self._ranking], self.laws
-        facts = {
+        facts: dict[str, Any] = {
             "over": "laws",
             "scope": "local" if self._trials.local else "universal",
             "laws": laws,

@@ -90,7 +90,7 @@ class Space:
     def lookup(self, term: Term) -> Values:
         if term not in self._grids:
             raise unknown("symbol or feature", str(term), [*self._symbols, *map(str, self.features)])
-        return self._grids[term]
+        return np.asarray(self._grids[term])
 
     def mentions(self, terms: list[Term]) -> int:
         """A bit for each feature of the result among the terms, if it matters which a law mentions."""

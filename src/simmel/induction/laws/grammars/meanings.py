@@ -19,9 +19,9 @@ from simmel.induction.laws.features import Indices, Reals
 from simmel.induction.laws.grammars.description import Space
 from simmel.induction.laws.grammars.grammar import Grammar, Sentence
 
-_MOST_COMBINATIONS, _MOST_WORK = 3_000_000, 400_000_000
+_MOST_COMBINATIONS, _MOST_WORK = 1_500_000, 400_000_000
 """Of parts, over the whole grammar; and of those times the cases."""
-_MOST_MEANINGS, MOST_CELLS = 100_000, 50_000_000
+_MOST_MEANINGS, MOST_CELLS = 50_000, 50_000_000
 """Of one symbol; and of those times the cases."""
 _CHUNK = 2_000_000
 

@@ -33,7 +33,8 @@ class Proposals:
         self._wrappers: dict[str, list[tuple[int, int]]] = {rule.symbol: [] for rule in grammar.rules}
         for number, rule in enumerate(grammar.rules):
             self._wrappers[rule.symbol] += [(number, at) for at in self._inner[number]]
-        self._moves: list[_Move] = [self._regenerated] * 2 + [self._wrapped, self._unwrapped] * any(self._inner)
+        self._moves: list[_Move] = [self._regenerated]
+        self._moves += [self._wrapped, self._unwrapped] if any(self._inner) else []
 
     def propose(self, sentence: Sentence, generator: random.Random) -> _Proposal:
         """Change a part that is picked at random."""

@@ -19,8 +19,8 @@ from simmel.induction.laws.grammars.trials import Trials
 from simmel.induction.laws.partitions import Scores, scattered, sort
 
 _ADVICE = "raise noise or depth"
-_POWERS = (1.0, 0.5, 0.25, 0.1)
-"""Of the likelihood, in the copies of a universal law. The flatter ones carry it between modes."""
+_MOST_COPIES, _WORST = 8, -8.0
+"""Of a universal law; and the least log likelihood of a trial in a tempered copy."""
 _PROPOSALS = 16
 """Of each law, between one sample and the next."""
 
@@ -33,7 +33,7 @@ class Group(NamedTuple):
 
 
 class Found(NamedTuple):
-    """`spread(groups, weights)` gives, for each law, the sum of the groups' rows of weights times their belief in it."""
+    """`spread(groups, weights)` shares out each group's row of weights among the laws, by its belief in them."""
 
     belief: Belief[tuple[Group, ...]]
     laws: Laws
@@ -87,33 +87,41 @@ class _Search:
         remembered = functools.lru_cache(min(1 << 17, 20_000_000 // trials.size))
         self._fits = remembered(lambda law: trials.log_likelihoods(self.evaluator.allowed(law)))
         self._fit = remembered(lambda group, law: float(trials.members(group) @ self._fits(law)))
+        self._lenient = remembered(lambda law: float(np.maximum(self._fits(law), _WORST * trials.repeats).sum()))
         self._resemblance = remembered(trials.resemblance)
 
-    def _revised(self, group: int, law: Sentence, generator: random.Random, power: float = 1.0) -> Sentence:
-        fit = self._fit(group, law)
+    def _revised(self, law: Sentence, fit: Callable[[Sentence], float], generator: random.Random) -> Sentence:
+        current = fit(law)
         for _ in range(_PROPOSALS):
             proposal, log_ratio = self._proposals.propose(law, generator)
-            if accepts(generator, power * ((proposed := self._fit(group, proposal)) - fit) + log_ratio):
-                law, fit = proposal, proposed
+            if accepts(generator, (proposed := fit(proposal)) - current + log_ratio):
+                law, current = proposal, proposed
         return law
 
+    def _tempered(self) -> list[Callable[[Sentence], float]]:
+        """The log likelihood, then ever flatter ones. In the last, all the data count as about two trials."""
+        flattest = min(0.5, 2 / self._trials.repeats.sum())
+        powers = np.geomspace(1, flattest, min(_MOST_COPIES, 1 + math.ceil(-math.log2(flattest)))).tolist()
+        flatter = [functools.partial(lambda power, law: power * self._lenient(law), power) for power in powers[1:]]
+        return [functools.partial(self._fit, self._trials.everything), *flatter]
+
     def universal(self, generator: random.Random) -> Iterator[tuple[_State, Sequence[float]]]:
-        """Parallel tempering: copies that heed the data less trade laws with their neighbours."""
-        group = self._trials.everything
-        laws = [self._grammar.draw(generator) for _ in _POWERS]
+        """Parallel tempering: copies that heed the data less cross between modes, and trade laws with the others."""
+        fits = self._tempered()
+        laws = [self._grammar.draw(generator) for _ in fits]
         while True:
-            laws = [self._revised(group, law, generator, power) for law, power in zip(laws, _POWERS, strict=True)]
+            laws = [self._revised(law, fit, generator) for law, fit in zip(laws, fits, strict=True)]
             for hot, cold in itertools.pairwise(reversed(range(len(laws)))):
-                gain = self._fit(group, laws[hot]) - self._fit(group, laws[cold])
-                if accepts(generator, gain * (_POWERS[cold] - _POWERS[hot])):
+                traded = fits[cold](laws[hot]) + fits[hot](laws[cold])
+                if accepts(generator, traded - fits[cold](laws[cold]) - fits[hot](laws[hot])):
                     laws[hot], laws[cold] = laws[cold], laws[hot]
-            yield ((group, laws[0]),), (self._fit(group, laws[0]), size(laws[0]))
+            yield ((self._trials.everything, laws[0]),), (fits[0](laws[0]), size(laws[0]))
 
     def local(self, generator: random.Random) -> Iterator[tuple[_State, Sequence[float]]]:
         """The state ends with a law from the prior, for the category of a trial unlike any seen."""
         laws = {group: self._grammar.draw(generator) for group in scattered([self._trials.everything], generator)}
         while True:
-            laws = {group: self._revised(group, law, generator) for group, law in laws.items()}
+            laws = {g: self._revised(law, functools.partial(self._fit, g), generator) for g, law in laws.items()}
             for item in range(self._trials.size):
                 laws = self._reseated(item, laws, generator)
             fit = sum(self._fit(group, law) + self._resemblance(group) for group, law in laws.items())

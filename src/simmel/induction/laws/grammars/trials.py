@@ -20,7 +20,7 @@ class Trials:
             raise SimmelError(f"local laws can be learned from {MOST_ITEMS} trials, not {counts.sum():,}")
         self.counts, self.space, self.local = counts, space, local
         cases = np.repeat(np.arange(len(counts)), counts) if local else np.flatnonzero(counts)
-        self._repeats = np.ones(len(cases)) if local else counts[cases]
+        self.repeats = np.ones(len(cases)) if local else counts[cases]
         self._situations, self._results = np.divmod(cases, space.results)
         self.size, self.everything = len(cases), (1 << len(cases)) - 1
         self.values = np.column_stack(np.unravel_index(cases, space.shape))
@@ -35,7 +35,7 @@ class Trials:
     def log_likelihoods(self, allowed: NDArray[np.bool_]) -> Reals:
         """Of each item's result, under one law or under each of many."""
         chances = self.space.chances(allowed[..., self._situations, :])
-        return np.asarray(self._repeats * log_of(chances[..., np.arange(self.size), self._results]))
+        return np.asarray(self.repeats * log_of(chances[..., np.arange(self.size), self._results]))
 
     def resemblance(self, group: int) -> float:
         """The log likelihood of the objects' features, if these trials are one category."""
