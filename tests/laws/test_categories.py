@@ -120,7 +120,7 @@ def test_exact_answers_equal_a_sum_over_everything(seed, shared):
 @pytest.mark.parametrize("shared", [False, True])
 def test_chains_agree_with_the_exact_answer(shared):
     rows = world(3, shared)[-1]
-    exact, sampled = (simmel.learn(small(shared), rows, method=m, samples=4000) for m in ("exact", "mcmc"))
+    exact, sampled = (simmel.learn(small(shared), rows, method=m, samples=2000) for m in ("exact", "mcmc"))
     facts = sampled.to_dict()
     assert facts["diagnostics"]["converged"] and 0 < facts["standard_error"] < 0.02
     for domain, table in exact.together.items():
@@ -144,8 +144,12 @@ def test_planted_categories_of_causes_and_effects_are_found():
     assert answer.to_dict() == simmel.learn(theory(leak=0.3), rows, samples=200, workers=2).to_dict()
 
 
+def without_data(name):
+    return simmel.load(simmel.example(name).content | {"data": None})
+
+
 def shipped(name):
-    return simmel.learn(simmel.example(name), example_path(name).with_suffix(".csv"))
+    return simmel.learn(simmel.example(name), None)
 
 
 def test_the_same_objects_are_sorted_at_the_level_that_predicts_the_effect():
@@ -154,7 +158,7 @@ def test_the_same_objects_are_sorted_at_the_level_that_predicts_the_effect():
     by_warmth = shipped("blooming")
     assert by_warmth.categories["causes 1"]["members"] == ["s1", "s2", "s3", "s4"]
     objects = pd.read_csv(example_path("blooming").with_suffix(".csv")).drop_duplicates("cause")
-    by_shape = simmel.learn(simmel.example("blooming"), objects.assign(blooms=objects["cause.regular"], count=10))
+    by_shape = simmel.learn(without_data("blooming"), objects.assign(blooms=objects["cause.regular"], count=10))
     assert by_shape.together["causes"]["s1"]["s5"] > 0.5 > by_shape.together["causes"]["s1"]["s2"]
     new = {"new.warm": [True, False], "new.regular": [False, True]}
     (warm, regular), (warm_again, regular_again) = (simmel.predict(a, see=new)[True] for a in (by_warmth, by_shape))
@@ -169,7 +173,7 @@ def test_painting_an_object_says_nothing_of_its_category():
 
 
 def test_one_trial_is_enough_once_the_kinds_are_known():
-    novice = simmel.learn(simmel.example("one-shot"), [{"cause": "a"}])
+    novice = simmel.learn(without_data("one-shot"), [{"cause": "a"}])
     expert, novice = (
         simmel.predict(a, "lights(new, 2)", {"lights(new)": [True, False]})[True] for a in (shipped("one-shot"), novice)
     )
@@ -185,6 +189,11 @@ def test_learning_goes_on_from_an_answer():
     rows = world(4, False)[-1]
     in_two = simmel.learn(simmel.learn(small(False), rows[:5]), rows[5:])
     assert in_two.edges == pytest.approx(simmel.learn(small(False), rows).edges)
+    with_own = simmel.load(small(False).content | {"data": rows[:5]})
+    assert simmel.learn(with_own, rows[5:]).edges == pytest.approx(in_two.edges)
+    first = simmel.learn(small(False), rows[:5], method="mcmc", samples=200, seed=3)
+    asked = simmel.predict(with_own, "same(a, b)", method="mcmc", samples=200, seed=3)
+    assert asked.distribution == simmel.predict(first, "same(a, b)").distribution
 
 
 @pytest.mark.parametrize(
@@ -228,6 +237,7 @@ def test_bad_questions_are_refused(ask, message):
 @pytest.mark.parametrize("name", ["sounding-blocks", "magic-stones"])
 def test_the_command_prints_and_draws(name, tmp_path):
     data, picture = example_path(name).with_suffix(".csv"), tmp_path / "found.png"
-    result = CliRunner().invoke(app, ["learn", name, str(data), "--json", "--plot", str(picture)])
+    (file := tmp_path / "theory.json").write_text(json.dumps(without_data(name).content))
+    result = CliRunner().invoke(app, ["learn", str(file), str(data), "--json", "--plot", str(picture)])
     assert json.loads(result.stdout)["together"] == shipped(name).to_dict()["together"]
     assert picture.stat().st_size > 10_000

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 import pytest
 
 import simmel
-from simmel.examples import example_path
 
 GRAMMAR = {
     "LAW": {"result.n == SUM": 2, "result.n > SUM": 1},
@@ -128,7 +127,7 @@ def test_a_concept_is_found_where_laws_are_too_many_to_list():
 
 
 def shipped(name):
-    return simmel.learn(simmel.example(name), example_path(name).with_suffix(".csv"))
+    return simmel.learn(simmel.example(name), None)
 
 
 def test_the_blicket_is_the_red_cube():

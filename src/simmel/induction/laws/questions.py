@@ -4,7 +4,7 @@ import functools
 import math
 from abc import abstractmethod
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from simmel.core.reports import Report
 from simmel.induction.laws.beliefs import MCMC, Belief
 from simmel.induction.laws.features import Indices, Reals, position
 from simmel.queries.asking import provenance
+
+if TYPE_CHECKING:
+    from simmel.induction.laws.framework import Framework
 
 Domains = Mapping[Any, Indices]
 """The variables of a question, each with the positions of the values that it can still have."""
@@ -32,26 +35,42 @@ class Reading(NamedTuple):
     settable: bool = False
 
 
-class Unlearned:
-    """A theory that has seen no data."""
+class Askable:
+    """A theory of laws, or an answer, as a model. `hidden` is what `infer` reports if it is given no target."""
 
     kind, methods = "theory", (EXACT, MCMC)
-
-    def forecast(self, *_: Any) -> NoReturn:
-        raise SimmelError("a theory of laws needs data first: try learn, then predict or infer on its answer")
-
-    situation = posterior = forecast
-
-
-class Learned(Report):
-    """A posterior over laws. It is a model too, of which `predict` and `infer` can be asked."""
-
-    kind, methods = "learned theory", (EXACT, MCMC)
-    definition: str
     source: str | None
     target: str | None
-    belief: Belief[Any]
-    sampling: Sampling
+    hidden: Sequence[str]
+
+    @abstractmethod
+    def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Quantity: ...
+
+    def posterior(
+        self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention
+    ) -> dict[str, Quantity]:
+        targets = targets or [name for name in self.hidden if name not in see and name not in intervention.do]
+        return {name: self.forecast(name, see, intervention) for name in targets}
+
+    def situation(self, see: Evidence, assume: str | None) -> NoReturn:
+        raise SimmelError(
+            "laws say how likely results are, but not how one trial would have gone otherwise; "
+            "try predict, infer or learn"
+        )
+
+
+class Learned(Askable, Report):
+    """A posterior over laws. It is a model too, of which `predict`, `infer` and `learn` can be asked."""
+
+    definition: str
+
+    def __init__(self, theory: "Framework", tables: Sequence[Any], belief: Belief[Any], sampling: Sampling) -> None:
+        self.source, self.target, self.hidden = theory.source, theory.target, theory.hidden
+        self._theory, self._tables, self.belief, self.sampling = theory, tables, belief, sampling
+
+    def learn(self, data: Any, sampling: Sampling) -> "Learned":
+        more = [] if data is None else [self._theory.read(data)]
+        return self._theory.conclude([*self._tables, *more], sampling)
 
     @abstractmethod
     def reading(self, term: Term) -> Reading:
@@ -61,24 +80,8 @@ class Learned(Report):
     def joint(self, domains: Domains, done: Collection[Any]) -> Iterator[tuple[Reals, Reals]]:
         """Each part of a mixture: its weight in each chain, and a table with an axis for each variable."""
 
-    @abstractmethod
-    def hidden(self) -> list[str]:
-        """What `infer` reports if it is given no target."""
-
     def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Quantity:
         return _Asked(self, target, see, intervention)
-
-    def posterior(
-        self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention
-    ) -> dict[str, Quantity]:
-        targets = targets or [name for name in self.hidden() if name not in see and name not in intervention.do]
-        return {name: self.forecast(name, see, intervention) for name in targets}
-
-    def situation(self, see: Evidence, assume: str | None) -> NoReturn:
-        raise SimmelError(
-            "learned laws say how likely results are, but not how one trial would have gone otherwise; "
-            "try predict, infer or learn"
-        )
 
     def provenance(self, standard_error: float) -> dict[str, Any]:
         belief, checks = self.belief, self.belief.diagnostics

@@ -42,7 +42,7 @@ def _columns(tasks: pd.DataFrame, *roles: str) -> dict[str, Any]:
 def predictions(run: Run, tasks: pd.DataFrame, setting: Setting | None) -> pd.DataFrame:
     """A row for each question and a column for each stone. With no setting, one law is universal."""
     content = tomllib.loads(example_path("magic-stones").read_text(encoding="utf-8"))
-    theory, found = simmel.load(content | {"local": setting and setting.local()}), []
+    theory, found = simmel.load(content | {"data": None, "local": setting and setting.local()}), []
     for _, shown in tasks.groupby("condition"):
         examples, questions = shown[shown["phase"] == "learn"], shown[shown["phase"] == "gen"]
         laws: Any = simmel.learn(

@@ -36,12 +36,9 @@ class Categories(Learned):
     def __init__(
         self, theory: "Theory", tables: Sequence[Table], links: Likelihood, belief: Belief[Sorting], sampling: Sampling
     ) -> None:
-        self.source, self.target, self.belief, self.sampling = theory.source, theory.target, belief, sampling
-        self._theory, self._tables, self._links, self._terms = theory, tables, links, Terms(links)
+        super().__init__(theory, tables, belief, sampling)
+        self._links, self._terms = links, Terms(links)
         self._description, self._things = links.description, links.seen.things
-
-    def learn(self, data: Any, sampling: Sampling) -> "Categories":
-        return self._theory.learn(data, sampling, self._tables)
 
     def reading(self, term: Term) -> Reading:
         return self._terms.reading(term)
@@ -49,15 +46,12 @@ class Categories(Learned):
     def joint(self, domains: Domains, done: Collection[Any]) -> Iterator[tuple[Reals, Reals]]:
         return self._terms.joint(self.belief, domains, done)
 
-    def hidden(self) -> list[str]:
-        return ["category(new)", *(f"new.{name}" for domain, name in self._description.columns if domain != "effect")]
-
     def _members(self, group: int) -> list[int]:
         return np.flatnonzero(members(group, len(self._things))).tolist()
 
     @functools.cached_property
     def _best(self) -> tuple[list[int], Reals]:
-        """The likeliest partition, and its probability together with each leak. Ties go to the higher score."""
+        """The likeliest partition, and its probability with each leak. Where none was drawn twice, scores decide."""
         shares: dict[tuple[int, ...], Reals] = defaultdict(lambda: np.zeros(len(self._links.leaks)))
         for (groups, leak), weight in zip(self.belief.hypotheses, self.belief.weights.mean(axis=0), strict=True):
             shares[groups][leak] += weight

@@ -46,6 +46,7 @@ class Description(Header):
     strength: _Fractions = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
     leak: _Fractions | None = None
     exceptions: Fraction = 0.05
+    data: Any = None
 
     @model_validator(mode="after")
     def _consistent(self) -> "Description":

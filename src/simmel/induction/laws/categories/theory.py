@@ -10,18 +10,21 @@ from simmel.core.tables import Table
 from simmel.induction.laws.categories.answer import Categories
 from simmel.induction.laws.categories.description import Description, Observations
 from simmel.induction.laws.categories.likelihood import Likelihood
+from simmel.induction.laws.framework import Framework
 from simmel.induction.laws.partitions import sort
-from simmel.induction.laws.questions import Unlearned
 
 
-class Theory(Unlearned):
+class Theory(Framework):
     def __init__(self, content: Mapping[str, Any], path: Path | None) -> None:
-        self._description = validated(Description, content)
-        self.source = None if path is None else str(path)
-        self.target = self._description.target or self._description.outcomes[0]
+        self._description = description = validated(Description, content)
+        super().__init__(content, path)
+        self.target = description.target or description.outcomes[0]
+        self.hidden = ["category(new)", *(f"new.{name}" for name in description.objects or description.causes)]
 
-    def learn(self, data: Any, sampling: Sampling, earlier: Sequence[Table] = ()) -> Categories:
-        tables = [*earlier, self._description.read(data)]
+    def read(self, data: Any) -> Table:
+        return self._description.read(data)
+
+    def conclude(self, tables: Sequence[Table], sampling: Sampling) -> Categories:
         likelihood = Likelihood(self._description, seen := Observations(self._description, tables))
         domains = dict.fromkeys((thing.domain for thing in seen.things), 0)
         for thing, place in seen.places.items():

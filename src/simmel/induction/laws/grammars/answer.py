@@ -36,16 +36,13 @@ class LearnedLaws(Learned):
     definition = "P(law | data), with a grammar's prior; laws that allow the same results everywhere count as one"
 
     def __init__(self, theory: "Theory", trials: Trials, found: Found, sampling: Sampling) -> None:
-        self.source, self.target, self.belief, self.sampling = theory.source, theory.target, found.belief, sampling
-        self._theory, self._trials, self._found, self._space = theory, trials, found, trials.space
+        super().__init__(theory, [trials.counts], found.belief, sampling)
+        self._grammar, self._trials, self._found, self._space = theory.grammar, trials, found, trials.space
         self._groups, self._shares = group_shares(found.belief.weights, found.belief.hypotheses)
         self._sizes = np.array([group.trials.bit_count() for group in self._groups])
 
-    def learn(self, data: Any, sampling: Sampling) -> "LearnedLaws":
-        return self._theory.learn(data, sampling, self._trials.counts)
-
     def _text(self, law: int) -> str:
-        return self._theory.grammar.text(self._found.laws.sentences[law])
+        return self._grammar.text(self._found.laws.sentences[law])
 
     @functools.cached_property
     def _posterior(self) -> Reals:
@@ -79,9 +76,6 @@ class LearnedLaws(Learned):
             spelled = list(map(self._trials.spelled, items_of(trials)))
             found.append({"trials": spelled, "law": self._text(int(laws.argmax())), "probability": float(laws.max())})
         return found
-
-    def hidden(self) -> list[str]:
-        return ["law"]
 
     def reading(self, term: Term) -> Reading:
         features, outputs = self._space.features, self._space.outputs

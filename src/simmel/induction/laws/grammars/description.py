@@ -48,6 +48,7 @@ class Description(Header):
     changes: Name | None = None
     noise: Fraction = 0.01
     local: Local | None = None
+    data: Any = None
 
     @model_validator(mode="after")
     def _consistent(self) -> "Description":

@@ -2,7 +2,7 @@
 
 import ast
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +13,21 @@ from simmel.core.model import Sampling
 from simmel.core.schema import validated
 from simmel.induction.laws.beliefs import MCMC
 from simmel.induction.laws.features import Indices, Reals
+from simmel.induction.laws.framework import Framework
 from simmel.induction.laws.grammars.answer import LearnedLaws
 from simmel.induction.laws.grammars.description import Description, Space
 from simmel.induction.laws.grammars.grammar import Grammar
 from simmel.induction.laws.grammars.meanings import Laws, TooManyError, all_laws
 from simmel.induction.laws.grammars.search import by_listing, by_regeneration
 from simmel.induction.laws.grammars.trials import Trials
-from simmel.induction.laws.questions import Unlearned
 
 
-class Theory(Unlearned):
+class Theory(Framework):
+    hidden = ("law",)
+
     def __init__(self, content: Mapping[str, Any], path: Path | None) -> None:
         self._description = description = validated(Description, content)
-        self.source = None if path is None else str(path)
+        super().__init__(content, path)
         self._space = Space(description)
         self.grammar = Grammar(description.grammar, description.depth, self._space.lookup)
         outputs = self._space.outputs
@@ -39,8 +41,11 @@ class Theory(Unlearned):
         except TooManyError:
             return None
 
-    def learn(self, data: Any, sampling: Sampling, earlier: Indices | int = 0) -> LearnedLaws:
-        trials = Trials(self._space.read(data) + earlier, self._space, self._description.local)
+    def read(self, data: Any) -> Indices:
+        return self._space.read(data)
+
+    def conclude(self, tables: Sequence[Indices], sampling: Sampling) -> LearnedLaws:
+        trials = Trials(sum(tables[1:], tables[0]), self._space, self._description.local)
         if sampling.method != MCMC and self._listing:
             return LearnedLaws(self, trials, by_listing(*self._listing, trials, sampling), sampling)
         if sampling.method == EXACT:

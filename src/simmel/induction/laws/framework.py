@@ -1,0 +1,56 @@
+"""What both kinds of theory of laws share: their own data, and how questions reach what those teach."""
+
+import copy
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+from simmel.core.errors import SimmelError, located
+from simmel.core.estimates import Estimate
+from simmel.core.interventions import Intervention
+from simmel.core.model import Evidence, Quantity, Sampling
+from simmel.induction.laws.questions import Askable, Learned
+
+
+class Framework(Askable, ABC):
+    """A theory of laws. If its file has `data`, it has seen them, and every query starts from there."""
+
+    def __init__(self, content: Mapping[str, Any], path: Path | None) -> None:
+        self.source, self.content = None if path is None else str(path), copy.deepcopy(dict(content))
+        own = self.content.get("data")
+        self._own = path.parent / own if path and isinstance(own, str) else own
+        self.learned = functools.lru_cache(1)(functools.partial(self.learn, None))
+
+    @abstractmethod
+    def read(self, data: Any) -> Any:
+        """One table, in the form that `conclude` takes."""
+
+    @abstractmethod
+    def conclude(self, tables: Sequence[Any], sampling: Sampling) -> Learned:
+        """The posterior, given all the tables."""
+
+    def learn(self, data: Any, sampling: Sampling) -> Learned:
+        with located("data"):
+            own = [] if self._own is None else [self.read(self._own)]
+        if not own and data is None:
+            raise SimmelError("a theory of laws needs data first: try learn with a table, or give the file a key data")
+        return self.conclude(own if data is None else [*own, self.read(data)], sampling)
+
+    def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Quantity:
+        return _AfterLearning(self, (target, see, intervention))
+
+
+class _AfterLearning(NamedTuple):
+    """Learning waits for the question's own samples, seed and method."""
+
+    theory: Framework
+    question: tuple[str, Evidence, Intervention]
+    chunk: int = 1
+
+    def solve(self, sampling: Sampling) -> Estimate | None:
+        return self.theory.learned(sampling).forecast(*self.question).solve(sampling)
+
+    def sample(self, seed: int, samples: range) -> NoReturn:
+        raise AssertionError("solve always answers")
