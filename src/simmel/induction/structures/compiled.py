@@ -14,7 +14,9 @@ def _population_count(_typing: Any, mask: Any) -> Any:
 
 _count_bits = intrinsic(_population_count)
 overload(likelihood.count_bits, strict=False)(lambda mask: lambda mask: _count_bits(mask))
-for _part in ("new_scratch", "score_family", "sort_cases", "renumber", "gate", "log_power", "rising", "lowest"):
-    register_jitable(error_model="numpy", forceinline=_part != "score_family")(getattr(likelihood, _part))
+register_jitable(likelihood.new_scratch)
+register_jitable(error_model="numpy", _nrt=False)(likelihood.score_family)
+for _part in ("sort_cases", "renumber", "gate", "log_power", "rising", "lowest"):
+    register_jitable(error_model="numpy", forceinline=True, _nrt=False)(getattr(likelihood, _part))
 
 score_all = entry_point("the scores of families")(likelihood.score_all)

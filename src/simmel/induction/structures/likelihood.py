@@ -75,7 +75,8 @@ def score_family(scorer: Scorer, child: int, parents: int, scratch: tuple[Cells,
 
 def sort_cases(scorer: Scorer, child: int, parents: int, cells: Cells, examples: Cells) -> int:
     """Number each case's cell, and give a bound on the numbers. Of a gate's equal causes only the count matters."""
-    cells[:] = 0
+    for case in range(len(cells)):
+        cells[case] = 0
     width, gated = 1, scorer.mechanisms[child] != DIRICHLET
     while parents:
         first = lowest(parents)

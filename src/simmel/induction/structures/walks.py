@@ -8,6 +8,7 @@ import numpy as np
 from simmel.core.errors import ImpossibleError
 from simmel.core.running import checkpoint
 from simmel.induction.structures import moves
+from simmel.induction.structures.blocks import Pools
 from simmel.induction.structures.compiled import score_all
 from simmel.induction.structures.convergence import FactoredWalk
 from simmel.induction.structures.families import Families, Floats, Masks, finite, members
@@ -17,13 +18,11 @@ from simmel.induction.structures.scores import Cases, k2
 from simmel.induction.structures.subsets import accumulate, over_subsets
 
 _LIKELY_PARENTS = 11
-_POOLED_SETS, _POOLED_NATS = 400, 12.0
+_POOLED_SETS, _POOLED_NATS = 200, 10.0
 """A pool keeps the sets that fall least short of their best subset, which is permitted whenever they are."""
 _IMPOSSIBLE = -1e6
 """Nats for an impossible case while sampling: far below rounding error, but fewer such cases are better than more."""
-_NO_POOLS = moves.Pools(
-    np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros((0, 0))
-)
+_NO_POOLS = Pools(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros((0, 0)))
 
 State = tuple[Masks, moves.Cache]
 
@@ -69,7 +68,7 @@ class FamilyWalk(FactoredWalk):
 
     def _fill_pools(self) -> None:
         sets, weights = zip(*(self._pool(child, likely) for child, likely in enumerate(self._likely)), strict=True)
-        self._pools = moves.Pools(
+        self._pools = Pools(
             np.array([(1 << likely).sum() for likely in self._likely]),
             np.cumsum([0, *map(len, sets)]),
             np.concatenate(sets),
