@@ -1,7 +1,7 @@
 """The block move, which proposes new parents for up to ten variables at once.
 
 Moves of single edges reach every graph, but with much data they cannot cross from one good graph to another. This one
-can. It draws from a pool of parent sets for each variable. Pools shape only the proposal, so they cannot bias the answer.
+can. It draws from a pool of parent sets for each variable. Pools shape only the proposal, so they cause no bias.
 """
 
 import math
