@@ -1,3 +1,5 @@
+import unicodedata
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -135,6 +137,9 @@ def test_faults_are_named_with_their_line(tmp_path, text, message):
 def test_faults_in_workbooks(tmp_path):
     with pytest.raises(SimmelError, match="sheet data, row 6: x = 'ten'"):
         content(workbook(tmp_path, data=[[None], ["Title"], *ROWS, [1, "ten"]]))
+    with pytest.raises(SimmelError, match=r"row 4: Größe = .*DIV/0!"):
+        content(workbook(tmp_path, data=[*ROWS, ["#DIV/0!", 1]]))
+    assert read_table(workbook(tmp_path, data=[*ROWS, ["#N/A", 1]]), ROWS[0]).truths("Größe").tolist() == [1, 0, -1]
     with pytest.raises(SimmelError, match="each of the sheets one, two"):
         content(workbook(tmp_path, one=ROWS, two=ROWS))
     with pytest.raises(SimmelError, match="cannot be read as a workbook"):
@@ -145,3 +150,12 @@ def test_faults_in_workbooks(tmp_path):
 def test_doubtful_counts(cell, message):
     with pytest.raises(SimmelError, match=f"row 1: .*{message}"):
         column([3, cell]).counts("A", 10_000)
+
+
+def test_case_and_the_storage_of_accents_do_not_matter(tmp_path):
+    path = saved(tmp_path, unicodedata.normalize("NFD", "GRÖSSE,X,DO\n1,2,Größe\n"))
+    assert content(path) == ([1], [2], ["Größe"])
+
+
+def test_a_row_of_data_may_look_like_the_header(tmp_path):
+    assert read_table(saved(tmp_path, "T,F\nT,F\nF,F\n"), ["T", "F"]).truths("T").tolist() == [1, 0]

@@ -68,6 +68,11 @@ def test_unvisited_evidence_gives_a_guess_and_says_so():
     assert "even guess" in str(answer)
 
 
+def test_a_chain_that_equations_trap_says_so():
+    assert "even a long chain" in str(simmel.predict(simmel.mutation_sampler(simmel.example("rocks"))))
+    assert "Warning" not in str(simmel.predict(simmel.mutation_sampler(FORK)))
+
+
 @pytest.mark.parametrize(
     ("ask", "message"),
     [

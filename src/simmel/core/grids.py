@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +21,9 @@ _SEPARATORS = "\t,;|"
 """Tabs come first, so that a single column is not split at its decimal commas."""
 _TITLE_LINES = 50
 """The header may come this far down, below titles and notes."""
+
+Matches = Callable[[Sequence[Any]], int]
+"""How many of the expected names a row has."""
 
 
 class Header(NamedTuple):
@@ -40,7 +43,7 @@ def check_size(rows: int, columns: int) -> None:
         raise SimmelError(f"has {rows:,} rows of {columns:,} cells, past the limit of {limits.TABLE_CELLS:,} cells")
 
 
-def text_grid(path: Path, expected: Collection[str]) -> pd.DataFrame:
+def text_grid(path: Path, matches: Matches) -> pd.DataFrame:
     """The separator is the one under which some early line has most of the expected names."""
     text = read_any_text(path).replace("\r\n", "\n").replace("\r", "\n")
     *lines, _ = f"{text}\n".split("\n", _TITLE_LINES)
@@ -48,7 +51,7 @@ def text_grid(path: Path, expected: Collection[str]) -> pd.DataFrame:
         splits = {mark: [_split(line, mark) for line in lines] for mark in _SEPARATORS}
     except csv.Error as error:
         raise SimmelError(f"cannot be read as a table: {error}") from None
-    headers = {mark: _header(rows, expected) for mark, rows in splits.items()}
+    headers = {mark: _header(rows, matches) for mark, rows in splits.items()}
     mark = max(headers, key=lambda mark: (headers[mark].matches, len(headers[mark].cells)))
     start = headers[mark].row
     width = 1 + max(map(len, splits[mark][start:]))
@@ -94,16 +97,17 @@ def _line_numbers(grid: pd.DataFrame, text: str) -> NDArray[np.int64]:
     return np.asarray(spans.cumsum() - spans + 1)
 
 
-def workbook_grid(path: Path, expected: Collection[str]) -> tuple[str, pd.DataFrame]:
+def workbook_grid(path: Path, matches: Matches) -> tuple[str, pd.DataFrame]:
     """The name and the cells of the one sheet that has most of the expected names."""
     grids = {name: pd.DataFrame(rows, dtype=object) for name, rows in _sheets(path).items() if rows}
-    headers = {name: _header(grid.head(_TITLE_LINES).to_numpy().tolist(), expected) for name, grid in grids.items()}
+    headers = {name: _header(grid.head(_TITLE_LINES).to_numpy().tolist(), matches) for name, grid in grids.items()}
     most = max((header.matches for header in headers.values()), default=0)
     best = [name for name, header in headers.items() if header.matches == most]
     if not best:
         raise SimmelError("has no header: every sheet is empty")
-    if len(best) > 1 and (most or not expected):
-        raise SimmelError(f"has such a table on each of the sheets {', '.join(best)}; save the right one on its own")
+    if len(best) > 1:
+        found = "such a table on each" if most else "no expected column on any"
+        raise SimmelError(f"has {found} of the sheets {', '.join(best)}; save the right one on its own")
     grid = grids[best[0]]
     return best[0], grid.set_axis(grid.index + 1).iloc[headers[best[0]].row :]
 
@@ -118,16 +122,12 @@ def _sheets(path: Path) -> dict[str, list[list[Any]]]:
         raise SimmelError(f"cannot be read as a workbook ({error}); if it is text, name it .csv") from None
     for sheet in sheets:
         check_size(sheet.total_height, sheet.total_width)
-    return {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets}
+    return {sheet.name: sheet.to_python(skip_empty_area=False, preserve_errors=True) for sheet in sheets}
 
 
-def _header(rows: Iterable[Sequence[Any]], expected: Collection[str]) -> Header:
+def _header(rows: Iterable[Sequence[Any]], matches: Matches) -> Header:
     """The first row with most of the expected names. If none has any, the first that is too full to be a title."""
-    wanted = {name.lower() for name in expected}
-    found = [
-        Header(len(wanted & {str(cell).strip().lower() for cell in cells}), row, cells)
-        for row, cells in enumerate(itertools.islice(rows, _TITLE_LINES))
-    ]
+    found = [Header(matches(cells), row, cells) for row, cells in enumerate(itertools.islice(rows, _TITLE_LINES))]
     best = max(found, key=lambda header: header.matches)
     fullest = max(header.filled for header in found)
     return (

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,7 +56,7 @@ class Table:
         if pd.api.types.infer_dtype(cells).startswith("mixed"):
             cells = cells.map(_text, na_action="ignore")
         codes, found = cells.factorize(use_na_sentinel=False)
-        return codes, ["" if pd.isna(cell) else _text(cell) for cell in found.tolist()]
+        return codes, list(map(_text, np.where(pd.isna(found), "", np.asarray(found, object))))
 
     def texts(self, column: str) -> NDArray[np.object_]:
         """A column of text without spaces around it. A blank or NA is the empty text."""
@@ -125,14 +126,19 @@ class Table:
 
 def _text(cell: Any) -> str:
     """A whole number has no decimals, and a list has spaces between its entries."""
-    if isinstance(cell, list | tuple | set):
+    if type(cell) in (list, tuple, set):
         return " ".join(map(str, cell))
     text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
-    return "" if text.lower() in _BLANKS else text
+    return "" if text.lower() in _BLANKS else unicodedata.normalize("NFC", text)
+
+
+def _folded(text: str) -> str:
+    """The same for any letter case, and for any way of storing an accent."""
+    return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 def _spelling(text: str, valid: Collection[str]) -> str | None:
-    matches = [text] if text in valid else [name for name in valid if name.lower() == text.lower()]
+    matches = [text] if text in valid else [name for name in valid if _folded(name) == _folded(text)]
     return matches[0] if len(matches) == 1 else None
 
 
@@ -166,6 +172,10 @@ class _Columns:
                 raise SimmelError(f"needs one column {name!r}, and has {names.count(name)}")
         return frame.loc[:, [bool(label) for label in labels]].set_axis(names, axis="columns")
 
+    def matches(self, cells: Sequence[Any]) -> int:
+        """How many of the known names a row has."""
+        return len({*map(_folded, self.known)} & {_folded(str(cell)) for cell in cells})
+
     def _name(self, label: str) -> str:
         name = _spelling(label, self.known)
         if name is None and not self.others:
@@ -174,7 +184,7 @@ class _Columns:
 
 
 def _label(cell: Any) -> str:
-    return re.sub(r"^Unnamed: \d+$", "", str(cell).strip())
+    return re.sub(r"^Unnamed: \d+$", "", _text(cell) if isinstance(cell, float) else str(cell).strip())
 
 
 def _frame(source: Any, required: Sequence[str]) -> "pd.DataFrame":
@@ -201,14 +211,17 @@ def _read_file(source: str | os.PathLike[str], columns: _Columns) -> Table:
 
     with located(str(source)):
         if (path := Path(source)).suffix.lower() in grids.WORKBOOKS:
-            sheet, grid = grids.workbook_grid(path, columns.known)
+            sheet, grid = grids.workbook_grid(path, columns.matches)
             place = f"{source}, sheet {sheet}, row"
         else:
-            place, grid = f"{source}, line", grids.text_grid(path, columns.known)
+            place, grid = f"{source}, line", grids.text_grid(path, columns.matches)
         labels = list(map(_label, grid.iloc[0])) if len(grid) else []
         if not any(_spelling(label, columns.known) if columns.required else label for label in labels):
             raise SimmelError(f"has no header with the columns {', '.join(columns.required or columns.known)}")
-    rows = grid.loc[~(_rows_like(grid, [""] * len(labels)) | _rows_like(grid, list(map(_text, grid.iloc[0]))))]
+    header, rows = list(map(_text, grid.iloc[0])), grid.iloc[1:]
+    rows = rows.loc[~_rows_like(rows, [""] * len(header))]
+    if any(name.lower() not in _TRUTHS for name in header):  # under the names T and F, a row of T and F is data
+        rows = rows.loc[~_rows_like(rows, header)]
     _check_unnamed(Table(rows, place), labels)
     with located(f"{place} {grid.index[0]}"):
         return Table(columns.named(rows, labels), place)

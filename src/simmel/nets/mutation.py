@@ -4,6 +4,7 @@ A Metropolis-Hastings chain starts at a prototype, and proposes at each step to 
 for the joint distribution. A short chain stays near its prototype, so variables seem to go together more than they do.
 """
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -144,6 +145,16 @@ class _Chain:
             self._visits = {seed: self._expected() if seed is None else self._walked(seed)}
         return self._visits[seed]
 
+    @functools.cached_property
+    def is_trapped(self) -> bool:
+        """Whether some possible state cannot be reached from any prototype."""
+        reached, newest = np.zeros(len(self.joint), bool), self._starts
+        while len(newest):
+            reached[newest] = True
+            near = np.unique(self._proposed[:, newest])
+            newest = near[(self.joint[near] > 0) & ~reached[near]]
+        return bool(self.joint[~reached].any())
+
     def _expected(self) -> Reals:
         count, chances = len(self.joint), self._accepted / len(self._accepted)
         staying = (1 - self._accepted).mean(axis=0)
@@ -200,6 +211,8 @@ class _Judgment:
         guess = np.bincount(values, minlength=len(weights)) > 0
         found = Estimate.of(asked.states.values, (weights if weights.any() else guess * 1.0).tolist())
         notes: dict[str, Any] = {"length": self.chain.length, "visits": float(visits.sum())}
+        if self.chain.is_trapped:
+            notes["warning"] = "equations or zeros in the net keep even a long chain from some of its possible states"
         if not weights.any():
             notes["warning"] = "the chain visits no state that agrees with the evidence, so this is an even guess"
         if self.stochastic:

@@ -72,8 +72,8 @@ class Link:
         u, v, log_weights = self._grid
         top = log_weights.max()
         total = (np.exp(log_weights - top) * self._prior(u, v, alpha)).sum()
-        span = -np.expm1([v.max(), v.min()])
-        strengths = np.union1d(np.linspace(0, 1, 101), np.linspace(*span, 301)).clip(0, 1 - 1e-12)
+        least, most = -math.expm1(v.max()), -math.expm1(v.min())
+        strengths = np.union1d(np.linspace(0, 1, 101), np.linspace(least, most, 301)).clip(0, 1 - 1e-12)
         v = np.log1p(-strengths)[:, None]
         u, log_weights = self._across(v)
         return strengths, (np.exp(log_weights - v - top) * self._prior(u, v, alpha)).sum(axis=1) / total
