@@ -47,6 +47,7 @@ for command in (
     causes.reason,
     scenes.simulate,
     towers.tower,
+    planning.build,
     towers.falls,
     towers.responsibility,
     converting.convert,

@@ -81,6 +81,28 @@ def plan(
     )
 
 
+def build(
+    file: File,
+    start: Annotated[str | None, Option(metavar="FILE", help="Where the blocks are now. Default: aside.")] = None,
+    hands: Annotated[int, Option(help="The most that may be used: 1 or 2.")] = 2,
+    caution: Annotated[float | None, Option(help="The effort that avoiding a fall is worth.")] = None,
+    samples: Samples = 1000,
+    seed: Seed = 0,
+    workers: Workers = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """In what order should blocks be moved to make this tower, and how hard is that?"""
+    from simmel import towers
+
+    scenes = open_model(file), None if start is None else open_model(start)
+    show(
+        lambda: towers.build(*scenes, hands=hands, caution=caution, samples=samples, seed=seed, workers=workers),
+        as_json,
+        plot,
+    )
+
+
 def _actions(
     listed: _Repeated, ranges: _Repeated, choices: _Repeated, do: dict[str, Any], remove: _Repeated, at: float
 ) -> Any:

@@ -130,7 +130,7 @@ class Family:
         changes = self._changes(stage, actions, usual)
         outcomes, self._hidden = changes.after.outcomes, changes.after.hidden
         expression, onsets = outcomes.read(target), dict.fromkeys(changes.after.layout.movers, 0.0)
-        if changes.intervention.time or changes.intervention.change or changes.jolted or self._hidden.is_repacked:
+        if actions[usual].time or actions[usual].change or changes.jolted or self._hidden.is_repacked:
             raise UnsuitedError
         self.world = World(Conditions(changes, onsets, outcomes.pairs_in([expression]), faithful=False, uncertain=True))
         demands = self.world.demands
@@ -157,7 +157,7 @@ class Family:
             name: Prior(family="uniform", arguments=(own.min(), own.max())) for name, own in self._columns.items()
         }
         content = {**stage.content, "parameters": parameters, "priors": {**stage.content.get("priors", {}), **ranges}}
-        return Changes(Stage(content, at_start=False), Intervention(**action.to_dict() | {"do": do}))
+        return Changes(Stage(content, at_start=False), Intervention(do, action.remove, noise=action.noise))
 
     def _stand_in(self, column: Array) -> float | str:
         if not np.ptp(column):

@@ -246,6 +246,11 @@ def _mass_in_space(pieces: list[Piece]) -> tuple[float, Array, Array]:
 
 def depth(a: Piece, b: Piece) -> float:
     """How far two pieces would have to move to be apart, by separating axes. It is negative if they are."""
+    return overlap_along(a, b)[0]
+
+
+def overlap_along(a: Piece, b: Piece) -> tuple[float, Array]:
+    """Their `depth`, and the unit vector along which the first would have to move."""
     axes = [a.normals, b.normals]
     for ball, other in ((a, b), (b, a)):
         if ball.radius:
@@ -258,5 +263,6 @@ def depth(a: Piece, b: Piece) -> float:
     lengths = np.linalg.norm(every, axis=1)
     every = every[lengths > 1e-9] / lengths[lengths > 1e-9, None]
     along_a, along_b = a.corners @ every.T, b.corners @ every.T
-    overlaps = np.minimum(along_a.max(axis=0) - along_b.min(axis=0), along_b.max(axis=0) - along_a.min(axis=0))
-    return float(overlaps.min()) + a.radius + b.radius
+    overlaps = np.concatenate([along_b.max(axis=0) - along_a.min(axis=0), along_a.max(axis=0) - along_b.min(axis=0)])
+    backwards, axis = divmod(least := int(overlaps.argmin()), len(every))
+    return float(overlaps[least]) + a.radius + b.radius, -every[axis] if backwards else every[axis]

@@ -12,9 +12,9 @@ from simmel.physics.shapes import Piece, bounds, depth
 if TYPE_CHECKING:
     from simmel.physics.packing import Layout
 
-_NEAR = 0.15
+NEAR = 0.15
 """A gap of up to this many of the upper body's sizes is contact. Other engines leave such a skin around shapes."""
-_UPWARD = 0.1
+UPWARD = 0.1
 """A contact bears weight if its normal has at least this upward part."""
 
 Placed = Mapping[str, list[Piece]]
@@ -33,7 +33,7 @@ def supports(layout: "Layout", placed: Placed | None = None) -> list[tuple[str, 
     names, (lows, highs) = list(placed), map(np.array, zip(*map(bounds, placed.values()), strict=True))
     found = []
     for name in layout.movers:
-        own, near = names.index(name), _NEAR * layout.solids[name].size
+        own, near = names.index(name), NEAR * layout.solids[name].size
         around = np.flatnonzero(np.minimum(highs[own] - lows, highs - lows[own]).min(axis=1) > -near)
         found += [(name, names[i]) for i in around if i != own and _rests(placed[name], placed[names[i]], near, up)]
     return found
@@ -43,7 +43,7 @@ def _rests(upper: list[Piece], lower: list[Piece], near: float, up: Array) -> bo
     """Whether they touch, and would overlap more if the first sank a little."""
     sinking = near / 100
     return any(
-        (now := depth(a, b)) > -near and depth(a.placed(np.eye(len(up)), -sinking * up), b) > now + _UPWARD * sinking
+        (now := depth(a, b)) > -near and depth(a.placed(np.eye(len(up)), -sinking * up), b) > now + UPWARD * sinking
         for a in upper
         for b in lower
     )
