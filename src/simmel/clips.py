@@ -12,6 +12,7 @@ from simmel.core.interventions import Names
 from simmel.core.model import Model, Sampling
 from simmel.core.reports import Report, Sheet
 from simmel.core.version import __version__
+from simmel.joint.model import Embodied
 from simmel.physics.changes import Changes
 from simmel.physics.influence import Event
 from simmel.physics.scene import Scene
@@ -149,12 +150,12 @@ def simulate(
             With it, this is the first sample that `predict` draws for the seed.
         frames: the most frames to keep. Otherwise there is one at every step.
     """
-    if not isinstance(scene, Scene):
+    if not isinstance(scene, Scene | Embodied):
         raise SimmelError("simulate needs a scene, from simmel.load; ask other models with predict")
     seed, frames = Sampling.checked(1, seed, 1).seed, limits.whole_number("frames", frames, 2, 1_000_001)
     with located(scene.source):
         intervention = intervention_of(do, remove)
-        if scene.recording and not noise and not intervention:
+        if isinstance(scene, Scene) and scene.recording and not noise and not intervention:
             world = WatchedClip(scene.stage, scene.recording, {}).actual()
             return Clip(world, tracks(world, frames=frames)._replace(events=scene.recording.events), None)
         changes = Changes(scene.stage, intervention)

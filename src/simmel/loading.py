@@ -17,6 +17,7 @@ _KINDS = {
     "scene": ("simmel.physics.scene", "Scene"),
     "net": ("simmel.nets.net", "Net"),
     "agent": ("simmel.minds.agent", "Agent"),
+    "embodied": ("simmel.joint.model", "Embodied"),
     "theory": ("simmel.induction.theories", "theory"),
 }
 """Each kind's class, which takes the content and its path. It is imported only when a model of that kind is loaded."""

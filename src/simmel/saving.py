@@ -42,7 +42,7 @@ def write(model: Model, path: StrPath) -> list[str]:
     check_folder(path)
     with located(f"cannot write {path}"):
         suffix = file_type(Path(path))
-        if getattr(model, "kind", None) not in ("net", "scene", "agent"):
+        if getattr(model, "kind", None) not in ("net", "scene", "agent", "embodied"):
             raise SimmelError(f"only a net, a scene or an agent can be saved, not {brief(model)}")
         text, notes = _bif(model) if suffix.startswith(".bif") else (_text(model, Path(path).parent, suffix), [])
         if len(data := text.encode()) > limits.FILE_BYTES:

@@ -9,7 +9,7 @@ from simmel.core.model import Grain
 from simmel.physics.endings import Ending, Reader
 from simmel.physics.world import World
 
-_SAME, _SAME_IF_STEPPED = 1e-9, 0.01
+SAME, SAME_IF_STEPPED = 1e-9, 0.01
 """Fine-grained outcomes are the same if they agree to this share of the smallest radius, or of the duration."""
 
 
@@ -39,7 +39,7 @@ class Comparison:
     def _differs(self, grain: Grain, end: Ending) -> list[Values]:
         differs = self._value(end) != self._actual_value
         if grain == "fine":
-            same = _SAME_IF_STEPPED if self._stage.layout.rigging else _SAME
+            same = SAME_IF_STEPPED if self._stage.layout.rigging else SAME
             intervention = end.world.conditions.changes.intervention
             exempt = {*intervention.remove, *intervention.change}.intersection(self.unnamed)
             with np.errstate(invalid="ignore"):  # two times that never came are both infinite

@@ -67,6 +67,7 @@ MOST_IN_DIAGRAM = 5
 """A diagram shows this many of a variable's values. A target with more gets a chart as well."""
 
 _MODULES = {"agent": "simmel.views.agent", "net": "simmel.views.net", "scene": "simmel.views.scene"}
+_MODULES["embodied"] = _MODULES["scene"]
 """For each kind that ships with a drawer, the module whose `draw` it is. It is imported on first use."""
 _registered: dict[str, Drawer] = {}
 

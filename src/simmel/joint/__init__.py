@@ -1,0 +1,1 @@
+"""Agents with bodies: physics is their transition function, and effort their cost."""

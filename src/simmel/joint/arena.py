@@ -1,0 +1,212 @@
+"""The engine, run in legs, so that agents can push between them."""
+
+import dataclasses
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar, cast
+
+import numpy as np
+
+from simmel.core.errors import SimmelError, located
+from simmel.core.expressions import Expression
+from simmel.core.running import checkpoint
+from simmel.joint.scripts import Script
+from simmel.joint.staging import Cast
+from simmel.joint.states import DEEDS, Now, States
+from simmel.joint.ways import Walls
+from simmel.physics.chance import Chance
+from simmel.physics.engine.machine import Array, CrampedError, Output, Start
+from simmel.physics.engine.state import NEVER
+from simmel.physics.packing import MOST_TICKS, Layout
+from simmel.physics.world import Conditions, World
+
+MOST_LEGS = 20_000
+_NONE = np.zeros(0, np.int64)
+
+Result = TypeVar("Result")
+Wobble = Callable[[str, int, Array], Array]
+"""From an agent, a tick and the impulses that it meant, to those that it makes."""
+
+
+class Camera:
+    """Keeps some rows of the state at some ticks, and if asked, the log of a single run."""
+
+    def __init__(self, stops: Array, rows: Iterable[int], *, logs: bool = False) -> None:
+        self.stops, self.rows, self.log_size = stops, np.array(list(rows), np.int64), 64 * logs
+        self.legs: list[Output] = []
+
+    def output(self) -> Output:
+        return Output(*map(np.concatenate, zip(*self.legs, strict=True)))
+
+
+class Arena(World):
+    """A world in which agents can push. It knows their bodies and their scripts, but not what they want."""
+
+    stage: Cast
+
+    def __init__(self, conditions: Conditions) -> None:
+        super().__init__(conditions)
+        self.places = {name: place for place, name in enumerate(self.stage.agents)}
+        removed = conditions.changes.intervention.remove
+        self.agents = {name: agent for name, agent in self.stage.agents.items() if name not in removed}
+        self.ticks = self._ticks_on_the_beat()
+        self.step = self.stage.description.duration / self.ticks
+        self.template = self._with_noise(self.layout.template(conditions.watched, self.ticks))
+        self.template[list(self._midway)] = list(self._midway.values())
+        self.template[self.machine.clock_row("busy_until")] = NEVER
+        self.beats = {name: self.in_ticks(agent.beat) if agent.beat else None for name, agent in self.agents.items()}
+        self._scripts = {n: Script(own.moves, self.step) for n, own in self.agents.items() if own.moves is not None}
+        self._walls: dict[frozenset[str], Walls] = {}
+        self._check_length()
+
+    def _ticks_on_the_beat(self) -> int:
+        """The fewest ticks that are short enough for agents' speeds and, if a few more can, put one on each beat."""
+        scene, agents = self.stage.description, self.stage.agents
+        beats = np.array([agent.beat for agent in agents.values() if agent.beat])
+        fewest = math.ceil(scene.duration / min(self.step, *beats, *self._speed_limits(self.layout)) - 1e-9)
+        if fewest > MOST_TICKS:
+            raise SimmelError(f"agents: pushes this hard or this frequent need more than {MOST_TICKS:,} steps")
+        counts = np.arange(fewest, 2 * fewest + 1)[:1000]
+        shares = np.outer(counts, beats) / scene.duration
+        return int(counts[np.abs(shares.round() / shares - 1).max(axis=1, initial=1e-9).argmin()])
+
+    def _speed_limits(self, layout: Layout) -> list[float]:
+        """With the stepped solver, a push must not carry a body more than half of its size in a step."""
+        limits = [math.inf]
+        for name, agent in self.stage.agents.items() if layout.rigging and not layout.description.step else ():
+            impulses = [agent.strength or 0, *(math.hypot(*move.impulse or ()) for move in agent.moves or ())]
+            speeds = [max(impulses) / layout.mass(name), *(max(move.speed or [0]) for move in agent.moves or ())]
+            limits += [layout.smallest_size / 2 / speed for speed in speeds if speed]
+        return limits
+
+    def _check_length(self) -> None:
+        shortest = 1 if self.stage.until else min(filter(None, self.beats.values()), default=self.ticks)
+        if self.ticks / shortest > MOST_LEGS:
+            raise SimmelError(
+                f"duration: agents would push, or `until` be tested, {self.ticks // shortest:,} times, "
+                f"and the limit is {MOST_LEGS:,}"
+            )
+
+    def in_ticks(self, seconds: float) -> int:
+        return max(1, round(seconds / self.step))
+
+    def is_due(self, agent: str, tick: int) -> bool:
+        return tick % beat == 0 if (beat := self.beats[agent]) else tick == 0
+
+    def walls(self, *, opaque: bool, besides: Iterable[str]) -> Walls:
+        """The fixed bodies that stay put and, for sight, the regions that occlude."""
+        scene = self.stage.description
+        names = {name for name, body in scene.bodies.items() if body.fixed and not body.script}
+        names |= {name for name, region in scene.regions.items() if opaque and region.occludes}
+        key = frozenset(names.difference(besides, self.conditions.changes.intervention.remove))
+        if key not in self._walls:
+            self._walls[key] = Walls(self.layout, sorted(key))
+        return self._walls[key]
+
+    def patiently(self, work: Callable[[], Result]) -> Result:
+        """Do the work, and again with more room if there is too little for its contacts."""
+        while True:
+            try:
+                return work()
+            except CrampedError:
+                self.machine = dataclasses.replace(self.machine, roominess=4 * self.machine.roominess)
+
+    def begin(self, chance: Chance, given: Mapping[int, Array] | None = None, *, noise: bool = True) -> States:
+        """A state for each sample."""
+        start = self._prepared(chance, self.template)[0] if noise else Start(self.template, {}, len(chance.samples))
+        snapshot = self.machine.new_snapshot(start.samples, self.precision)
+        snapshot.rows[:] = self.template
+        for row, values in {**start.given, **(given or {})}.items():
+            snapshot.rows[:, row] = values
+        states = States(snapshot, np.zeros((start.samples, len(self.places)), DEEDS))
+        if not noise:
+            self.quieten(states)
+        return states
+
+    def quieten(self, states: States) -> None:
+        """Let these states run on without noise."""
+        states.rows[:, self._onset_rows] = NEVER
+
+    @functools.cached_property
+    def _onset_rows(self) -> list[int]:
+        return [self.row(name, field) for name in self.layout.movers for field in ("onset", "onset_tick")]
+
+    @functools.cached_property
+    def noise_rows(self) -> list[int]:
+        """Those that say when each body's noise starts, and where it is drawn from."""
+        return self._onset_rows + [self.row(name, key) for name in self.layout.movers for key in ("key_high", "key_low")]
+
+    def pair(self, states: States, body: str, field: str) -> Array:
+        """A view of a position, from "x", or of a velocity, from "vx"."""
+        return states.rows[:, (row := self.row(body, field)) : row + 2]
+
+    def clock(self, states: States, field: str) -> Array:
+        return states.rows[:, self.machine.clock_row(field)]
+
+    def running(self, states: States) -> Array:
+        return np.asarray(self.clock(states, "tick") < self.clock(states, "last_tick"))
+
+    def push(self, states: States, tick: int, name: str, impulses: Array) -> None:
+        """Under gravity, a planner that does not fly needs something to push off from, except at the start."""
+        agent, able = self.agents[name], self.running(states)
+        if tick and agent.moves is None and not agent.flies and any(self.stage.description.gravity):
+            able &= states.rows[:, self.row(name, "supported")] > 0
+        impulses, deeds = impulses * able[:, None], states.deeds[:, self.places[name]]
+        sizes = np.hypot(*impulses.T)
+        if (first := (deeds["effort"] == 0) & (sizes > 0)).any():
+            deeds["push"][first], deeds["aim"][first] = sizes[first], np.degrees(np.arctan2(*impulses[first].T[::-1]))
+        deeds["effort"] += sizes
+        self.pair(states, name, "vx")[:] += impulses * states.rows[:, self.row(name, "inverse_mass"), None]
+
+    def advance(
+        self, states: States, start: int, stop: int, wobble: Wobble | None = None, camera: Camera | None = None
+    ) -> None:
+        """Run from one tick to another. Scripts go on, planners do nothing, and a run ends when `until` is true."""
+        beats = [1] if self.stage.until else [self.beats[name] or 1 for name in self._scripts]
+        turns = sorted({start, stop}.union(*(range(start + -start % beat, stop, beat) for beat in beats)))
+        for tick, end in itertools.pairwise(turns):
+            checkpoint()
+            self._follow_scripts(states, tick, wobble)
+            self._coast(states, tick, end, camera)
+            if self.stage.until and not camera and not self.running(states).any():
+                break
+        if self.clock(states, "diverged").any():
+            raise SimmelError(
+                "a rollout diverged: it has thousands of collisions in one step, or one body stuck deep in another. "
+                "Look for an agent that is far too strong or tightly wedged, or set a smaller step"
+            )
+
+    def _follow_scripts(self, states: States, tick: int, wobble: Wobble | None) -> None:
+        due = {name: script for name, script in self._scripts.items() if self.is_due(name, tick)}
+        for name, script in due.items():
+            script.update(states.deeds[:, self.places[name]], tick, self.pair(states, name, "x"), self.running(states))
+        if self.stage.until:
+            with located("until"):
+                over = self.evaluate(self.stage.until, states) != 0
+            self.clock(states, "last_tick")[over] = self.clock(states, "tick")[over]
+        for name, script in due.items():
+            motion, masses = (self.pair(states, name, key) for key in ("x", "vx")), self._masses(states, name)
+            meant = script.impulses(states.deeds[:, self.places[name]], next(motion), next(motion), masses)
+            if meant.any():
+                self.push(states, tick, name, wobble(name, tick, meant) if wobble else meant)
+
+    def _masses(self, states: States, name: str) -> Array:
+        return cast(Array, 1 / states.rows[:, self.row(name, "inverse_mass")])
+
+    def evaluate(self, expression: Expression, states: States) -> Array:
+        """As a number for each state."""
+        values = self.stage.outcomes.evaluate(expression, Now.of(self, states))
+        if values.dtype.kind not in "biuf":
+            raise SimmelError(f"{expression.text} is text, not a number or a truth value")
+        return np.broadcast_to(values, states.size).astype(float)
+
+    def _coast(self, states: States, tick: int, end: int, camera: Camera | None) -> None:
+        start = Start(self.template, {}, states.size, states.snapshot)
+        if camera is None:
+            self.machine.run(start, np.array([end - tick]), _NONE, self.precision)
+            return
+        stops = np.append(camera.stops[(camera.stops > tick) & (camera.stops <= end)], end) - tick
+        output = self.machine.run(start, stops, camera.rows, self.precision, camera.log_size)
+        camera.legs.append(output._replace(frames=output.frames[:-1]))

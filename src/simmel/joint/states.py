@@ -1,0 +1,78 @@
+"""Runs that are under way: the engine's snapshot of each, and what its agents have done so far."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from simmel.core.expressions import Values
+from simmel.joint.ways import Walls
+from simmel.physics.endings import Ending
+from simmel.physics.engine.machine import Array, Snapshot
+
+if TYPE_CHECKING:
+    from simmel.joint.arena import Arena
+
+DEEDS = np.dtype(
+    [
+        ("effort", float),  # the sizes of its impulses, added up
+        ("push", float),  # the size and the direction of its first
+        ("aim", float),
+        ("done", bool),  # it has run out of moves
+        ("move", int),  # the one that it is making, and the tick and the place at which that began
+        ("began", int),
+        ("origin", float, 2),
+    ],
+    align=True,
+)
+
+
+class States(NamedTuple):
+    """`deeds` is indexed by state, and then by agent."""
+
+    snapshot: Snapshot
+    deeds: Array
+
+    @property
+    def rows(self) -> Array:
+        return self.snapshot.rows
+
+    @property
+    def size(self) -> int:
+        return len(self.deeds)
+
+    def copies(self, which: Array) -> "States":
+        rows, contacts, counts = self.snapshot
+        kept = np.empty((len(which), *contacts.shape[1:]), contacts.dtype)  # most of this room is never used
+        kept[:, : counts.max()] = contacts[which, : counts.max()]
+        return States(Snapshot(rows[which], kept, counts[which]), self.deeds[which])
+
+
+@dataclass(frozen=True)
+class Now(Ending):
+    """Some states, as expressions see them."""
+
+    world: "Arena"
+    deeds: Array | None = None
+
+    @classmethod
+    def of(
+        cls,
+        arena: "Arena",
+        states: States,
+        which: Array | slice = slice(None),
+        traits: Mapping[str, Values] | None = None,
+    ) -> "Now":
+        return cls(arena, lambda row: states.rows[which, row].astype(float), traits or {}, None, states.deeds[which])
+
+    @property
+    def duration(self) -> Values:  # type: ignore[override]
+        return self.row(self.world.machine.clock_row("tick")) * self.world.step
+
+    def deed(self, agent: str, name: str) -> Values:
+        assert self.deeds is not None
+        return self.deeds[name][:, self.world.places[agent]]
+
+    def walls(self, *, opaque: bool, besides: Iterable[str]) -> Walls:
+        return self.world.walls(opaque=opaque, besides=besides)

@@ -1,0 +1,151 @@
+"""Reading agents' choices from where they were seen to be."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simmel.core.errors import SimmelError, located
+from simmel.core.running import progress
+from simmel.core.tables import read_table
+from simmel.joint.arena import Arena, Camera
+from simmel.joint.planning import Decision, Traits, log_total, prospects
+from simmel.joint.states import States
+from simmel.physics.chance import Chance
+from simmel.physics.engine.machine import Array
+
+_UNREAD = ("vx", "vy", "angle", "spin")
+_LOOKS = 8
+"""A push is judged by where the agent is at up to this many of the times before its next."""
+_ACUITY = 0.05
+"""Unless the file says, a position is seen with an SD of this share of the agent's size."""
+_FAR = 4.0
+"""In SDs: further than this from every push, on average, a path is not one that the agent could have taken."""
+
+
+class Choice(NamedTuple):
+    """A decision that was watched. `fits` is the log likelihood of what followed, for each push, against the best."""
+
+    decision: Decision
+    fits: Array
+    misfit: float
+
+    def log_likelihood(self, traits: Traits, goals: Array | None = None) -> Array:
+        return log_total(self.decision.policy(traits, np.zeros(0, int), goals) + self.fits)
+
+
+class Path:
+    """Bodies' positions at each tick for which the table has some."""
+
+    def __init__(self, source: Any, arena: Arena) -> None:
+        table = read_table(getattr(source, "trajectory", source), ("time", "body", "x", "y"), _UNREAD)
+        removed, duration = arena.conditions.changes.intervention.remove, arena.stage.description.duration
+        bodies = table.names("body", arena.layout.movers + arena.layout.scripted)
+        times, places = table.numbers("time"), table.numbers("x") + 1j * table.numbers("y")
+        for row in np.flatnonzero((times < 0) | (times > duration + arena.step / 2)):
+            raise SimmelError(f"{table.place(row)}: time = {times[row]:g} is outside the scene's {duration:g} s")
+        for name in set(bodies).intersection(removed):
+            raise SimmelError(f"shows {name}, which was removed")
+        self.ticks, self.places = dict[str, Array](), dict[str, Array]()
+        for name in set(bodies).intersection(arena.layout.movers):
+            own, first = np.unique(times[bodies == name], return_index=True)
+            if len(own) < (bodies == name).sum():
+                raise SimmelError(f"shows {name} twice at one time")
+            self.ticks[name] = np.unique(np.round(own / arena.step).astype(np.int64))
+            self.places[name] = np.interp(self.ticks[name] * arena.step, own, places[bodies == name][first])
+        self.end = int(max((ticks[-1] for ticks in self.ticks.values()), default=0))
+        if not self.end:
+            raise SimmelError("shows no movable body after the start")
+
+    def between(self, name: str, start: int, stop: int) -> tuple[Array, Array]:
+        """Some of the ticks after the first and up to the second, and the body's places then."""
+        found = np.flatnonzero((self.ticks[name] > start) & (self.ticks[name] <= stop))
+        found = found[:: -max(1, -(-len(found) // _LOOKS))][::-1]
+        return self.ticks[name][found], self.places[name][found]
+
+
+class Watching:
+    """Follows a path. At each decision it tries every push, goes on with those that fit best, and corrects positions.
+
+    Attributes:
+        choices: by tick and agent.
+        states: the state at each tick at which somebody decided.
+    """
+
+    def __init__(self, source: Any, arena: Arena) -> None:
+        self._arena, self._planners = arena, [name for name, own in arena.agents.items() if own.moves is None]
+        with located("path"):
+            self.path = Path(source, arena)
+            self._check()
+        self.choices: dict[tuple[int, str], Choice] = {}
+        self.states: dict[int, States] = {}
+        arena.patiently(self._follow)
+
+    def _check(self) -> None:
+        if not self._planners:
+            raise SimmelError("no agent plans, so a path says nothing about any")
+        for name in self._planners:
+            if name not in self.path.ticks:
+                raise SimmelError(f"does not show {name}, whose choices it must settle")
+            if self._arena.agents[name].beta is None:
+                raise SimmelError(f"to be read from a path, {name} needs a beta: how reliably it takes the best push")
+
+    def _follow(self) -> None:
+        arena, end = self._arena, self.path.end
+        ticks = [tick for tick in range(end) if any(arena.is_due(name, tick) for name in self._planners)]
+        state = arena.begin(Chance(0, range(1)), noise=False)
+        with progress("Watching", len(ticks)) as advance:
+            for tick, stop in itertools.pairwise([*ticks, end]):
+                self._correct(state, tick)
+                self.states[tick] = state.copies(np.zeros(1, int))
+                for name, impulse in self._read(state, tick, stop).items():
+                    arena.push(state, tick, name, impulse)
+                arena.advance(state, tick, stop)
+                advance(1)
+
+    def _correct(self, state: States, tick: int) -> None:
+        for name in self.path.ticks:
+            for place in self.path.between(name, tick - 1, tick)[1]:
+                self._arena.pair(state, name, "x")[:] = place.real, place.imag
+
+    def _read(self, state: States, tick: int, stop: int) -> dict[str, Array]:
+        """The pushes that fit best. Where agents decide together, each is read again in the light of the others'."""
+        arena, best, errors = self._arena, dict[str, Array](), dict[str, Array]()
+        due = [name for name in self._planners if arena.is_due(name, tick)]
+        for name in due + due[:-1]:
+            if name not in errors or errors[name].sum(axis=1).min() > 1e-6:
+                errors[name] = self._errors(state, tick, stop, name, best)
+                best[name] = arena.agents[name].pushes[None, errors[name].sum(axis=1).argmin()]
+        for name in due:
+            totals = errors[name].sum(axis=1)
+            decision = Decision(arena, name, tick, prospects(arena, state, tick, name))
+            misfit = float(np.sqrt(totals.min() / max(1, errors[name].shape[1])))
+            self.choices[tick, name] = Choice(decision, (totals.min() - totals) / 2, misfit)
+        return best
+
+    def _errors(self, state: States, tick: int, stop: int, name: str, others: dict[str, Array]) -> Array:
+        """The squared distance from where the agent was seen, in SDs, by push and time."""
+        arena, pushes = self._arena, self._arena.agents[name].pushes
+        ticks, seen = self.path.between(name, tick, stop)
+        tried = state.copies(np.zeros(len(pushes), int))
+        for who, impulses in (others | {name: pushes}).items():
+            arena.push(tried, tick, who, np.broadcast_to(impulses, pushes.shape))
+        arena.advance(tried, tick, stop, camera=(camera := Camera(ticks, (arena.row(name, axis) for axis in "xy"))))
+        x, y = camera.output().frames.astype(float).transpose(1, 2, 0)
+        sd = arena.stage.description.senses.position or _ACUITY * arena.layout.solids[name].size
+        return np.asarray(np.abs((x + 1j * y - seen) / sd) ** 2)
+
+    def of(self, name: str) -> Iterator[Choice]:
+        return (choice for (_, who), choice in self.choices.items() if who == name)
+
+    @property
+    def warning(self) -> str | None:
+        far = [(tick, name) for (tick, name), choice in self.choices.items() if choice.misfit > _FAR]
+        if not far:
+            return None
+        return (
+            f"no push fits the path at {len(far)} of {len(self.choices)} decisions, the first being {far[0][1]}'s at "
+            f"{far[0][0] * self._arena.step:.3g} s; the nearest was taken. Check the scene, the agent's pushes and "
+            "senses.position"
+        )
