@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from simmel.core.interventions import Intervention
     from simmel.examples import example
     from simmel.induction.contingencies.answer import contingency
+    from simmel.joint.efforts import efforts
+    from simmel.joint.intentions import intentions
     from simmel.loading import load
     from simmel.nets.mutation import mutation_sampler
     from simmel.queries.almost import almost
@@ -38,9 +40,11 @@ __all__ = [
     "contingency",
     "counterfactual",
     "effects",
+    "efforts",
     "example",
     "explain",
     "infer",
+    "intentions",
     "learn",
     "load",
     "mutation_sampler",
@@ -60,9 +64,11 @@ _HOMES = {
     "contingency": "induction.contingencies.answer",
     "counterfactual": "queries.counterfactual",
     "effects": "queries.effects",
+    "efforts": "joint.efforts",
     "example": "examples",
     "explain": "queries.explain",
     "infer": "queries.infer",
+    "intentions": "joint.intentions",
     "learn": "queries.learn",
     "load": "loading",
     "mutation_sampler": "nets.mutation",

@@ -1,5 +1,6 @@
 """Running a scene once, to see its trajectory and its events."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,8 +9,10 @@ from numpy.typing import NDArray
 
 from simmel.core import limits
 from simmel.core.errors import SimmelError, located
+from simmel.core.files import StrPath
 from simmel.core.interventions import Names
 from simmel.core.model import Model, Sampling
+from simmel.core.pictures import check_animation_path
 from simmel.core.reports import Report, Sheet
 from simmel.core.version import __version__
 from simmel.joint.model import Embodied
@@ -131,6 +134,13 @@ class Clip(Report):
         from simmel.views.scene import clip_figure
 
         return clip_figure(self._title(), self.world, self.tracks)
+
+    def animate(self, path: StrPath, captions: Callable[[float], Mapping[str, str]] | None = None) -> None:
+        """Write a GIF in real time. `captions` gives, for a time, a line to show about each of some bodies."""
+        from simmel.views.animation import frames, save_gif
+
+        check_animation_path(path)
+        save_gif(frames(self.world, self.tracks, captions), path)
 
 
 def simulate(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from simmel.cli import causes, converting, judging, learning, planning, queries, scenes, studies, towers
+from simmel.cli import bodies, causes, converting, judging, learning, planning, queries, scenes, studies, towers
 from simmel.core.errors import SimmelError
 from simmel.core.version import __version__
 
@@ -46,6 +46,9 @@ for command in (
     causes.effects,
     causes.reason,
     scenes.simulate,
+    bodies.animate,
+    bodies.intentions,
+    bodies.efforts,
     towers.tower,
     planning.build,
     towers.falls,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from simmel.core.errors import located, unknown
+from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.files import StrPath, check_folder, replacing
 
 if TYPE_CHECKING:
@@ -17,6 +17,12 @@ def check_picture_path(path: StrPath) -> None:
     if Path(path).suffix.lower() not in _FORMATS:
         with located(f"cannot write {path}"):
             raise unknown("picture format", Path(path).suffix, _FORMATS)
+    check_folder(path)
+
+
+def check_animation_path(path: StrPath) -> None:
+    if Path(path).suffix.lower() != ".gif":
+        raise SimmelError(f"cannot write {path}: an animation's name must end in .gif")
     check_folder(path)
 
 

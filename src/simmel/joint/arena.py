@@ -4,8 +4,8 @@ import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
-from typing import TypeVar, cast
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -59,6 +59,7 @@ class Arena(World):
         self.beats = {name: self.in_ticks(agent.beat) if agent.beat else None for name, agent in self.agents.items()}
         self._scripts = {n: Script(own.moves, self.step) for n, own in self.agents.items() if own.moves is not None}
         self._walls: dict[frozenset[str], Walls] = {}
+        self._read: dict[tuple[Expression, ...], Array] = {}
         self._check_length()
 
     def _ticks_on_the_beat(self) -> int:
@@ -136,7 +137,9 @@ class Arena(World):
     @functools.cached_property
     def noise_rows(self) -> list[int]:
         """Those that say when each body's noise starts, and where it is drawn from."""
-        return self._onset_rows + [self.row(name, key) for name in self.layout.movers for key in ("key_high", "key_low")]
+        return self._onset_rows + [
+            self.row(name, key) for name in self.layout.movers for key in ("key_high", "key_low")
+        ]
 
     def pair(self, states: States, body: str, field: str) -> Array:
         """A view of a position, from "x", or of a velocity, from "vx"."""
@@ -149,16 +152,18 @@ class Arena(World):
         return np.asarray(self.clock(states, "tick") < self.clock(states, "last_tick"))
 
     def push(self, states: States, tick: int, name: str, impulses: Array) -> None:
+        impulses = _noted(states.deeds[:, self.places[name]], impulses * self._able(states, tick, name)[:, None])
+        self.pair(states, name, "vx")[:] += impulses * self._lightness(states, name)
+
+    def _able(self, states: States, tick: int, name: str) -> Array:
         """Under gravity, a planner that does not fly needs something to push off from, except at the start."""
         agent, able = self.agents[name], self.running(states)
         if tick and agent.moves is None and not agent.flies and any(self.stage.description.gravity):
             able &= states.rows[:, self.row(name, "supported")] > 0
-        impulses, deeds = impulses * able[:, None], states.deeds[:, self.places[name]]
-        sizes = np.hypot(*impulses.T)
-        if (first := (deeds["effort"] == 0) & (sizes > 0)).any():
-            deeds["push"][first], deeds["aim"][first] = sizes[first], np.degrees(np.arctan2(*impulses[first].T[::-1]))
-        deeds["effort"] += sizes
-        self.pair(states, name, "vx")[:] += impulses * states.rows[:, self.row(name, "inverse_mass"), None]
+        return able
+
+    def _lightness(self, states: States, name: str) -> Array:
+        return states.rows[:, self.row(name, "inverse_mass"), None]
 
     def advance(
         self, states: States, start: int, stop: int, wobble: Wobble | None = None, camera: Camera | None = None
@@ -172,11 +177,7 @@ class Arena(World):
             self._coast(states, tick, end, camera)
             if self.stage.until and not camera and not self.running(states).any():
                 break
-        if self.clock(states, "diverged").any():
-            raise SimmelError(
-                "a rollout diverged: it has thousands of collisions in one step, or one body stuck deep in another. "
-                "Look for an agent that is far too strong or tightly wedged, or set a smaller step"
-            )
+        _check_health(self.clock(states, "diverged"))
 
     def _follow_scripts(self, states: States, tick: int, wobble: Wobble | None) -> None:
         due = {name: script for name, script in self._scripts.items() if self.is_due(name, tick)}
@@ -184,23 +185,46 @@ class Arena(World):
             script.update(states.deeds[:, self.places[name]], tick, self.pair(states, name, "x"), self.running(states))
         if self.stage.until:
             with located("until"):
-                over = self.evaluate(self.stage.until, states) != 0
+                over = Now.of(self, states).number(self.stage.until) != 0
             self.clock(states, "last_tick")[over] = self.clock(states, "tick")[over]
         for name, script in due.items():
-            motion, masses = (self.pair(states, name, key) for key in ("x", "vx")), self._masses(states, name)
-            meant = script.impulses(states.deeds[:, self.places[name]], next(motion), next(motion), masses)
+            places, velocities = self.pair(states, name, "x"), self.pair(states, name, "vx")
+            masses = 1 / self._lightness(states, name)
+            meant = script.impulses(states.deeds[:, self.places[name]], places, velocities, masses)
             if meant.any():
                 self.push(states, tick, name, wobble(name, tick, meant) if wobble else meant)
 
-    def _masses(self, states: States, name: str) -> Array:
-        return cast(Array, 1 / states.rows[:, self.row(name, "inverse_mass")])
+    @property
+    def only_coasts(self) -> bool:
+        """Whether nothing but planners acts between ticks, and the rows of a state are all that there is to it."""
+        return not (self._scripts or self.stage.until or self.layout.rigging)
 
-    def evaluate(self, expression: Expression, states: States) -> Array:
-        """As a number for each state."""
-        values = self.stage.outcomes.evaluate(expression, Now.of(self, states))
-        if values.dtype.kind not in "biuf":
-            raise SimmelError(f"{expression.text} is text, not a number or a truth value")
-        return np.broadcast_to(values, states.size).astype(float)
+    def glimpse(
+        self, states: States, which: Array, tick: int, end: int, name: str, impulses: Array, asked: Sequence[Expression]
+    ) -> Now:
+        """The same as copying, pushing and advancing, in a world that `only_coasts`.
+
+        It is faster, since it writes only the rows in which the copies differ, and reads only those that are asked for.
+        """
+        deeds, rows = states.deeds.take(which, axis=0), states.rows
+        given = {row: rows[which, row] for row in np.flatnonzero((rows != rows[0]).any(axis=0)).tolist()}
+        impulses = _noted(deeds[:, self.places[name]], impulses * self._able(states, tick, name)[which, None])
+        velocities = self.pair(states, name, "vx")[which] + impulses * self._lightness(states, name)[which]
+        given |= {self.row(name, field): values for field, values in zip(("vx", "vy"), velocities.T, strict=True)}
+        wanted = self._rows_for(tuple(asked), states)
+        output = self.machine.run(Start(rows[0], given, len(which)), np.array([end - tick]), wanted, self.precision)
+        _check_health(output.frames[0, 0])
+        return Now(self, dict(zip(wanted.tolist(), output.frames[0], strict=True)).__getitem__, {}, None, deeds)
+
+    def _rows_for(self, asked: tuple[Expression, ...], states: States) -> Array:
+        """Whether a run diverged, and all that a dry run shows the expressions to read."""
+        if asked not in self._read:
+            seen = {self.machine.clock_row("diverged"): np.zeros(1)}
+            now = Now(self, lambda row: seen.setdefault(row, states.rows[:1, row]), {}, None, states.deeds[:1])
+            for expression in asked:
+                now.number(expression)
+            self._read[asked] = np.array(list(seen))
+        return self._read[asked]
 
     def _coast(self, states: States, tick: int, end: int, camera: Camera | None) -> None:
         start = Start(self.template, {}, states.size, states.snapshot)
@@ -210,3 +234,20 @@ class Arena(World):
         stops = np.append(camera.stops[(camera.stops > tick) & (camera.stops <= end)], end) - tick
         output = self.machine.run(start, stops, camera.rows, self.precision, camera.log_size)
         camera.legs.append(output._replace(frames=output.frames[:-1]))
+
+
+def _noted(deeds: Array, impulses: Array) -> Array:
+    """Add one agent's impulses to its record."""
+    sizes = np.hypot(*impulses.T)
+    if (first := (deeds["effort"] == 0) & (sizes > 0)).any():
+        deeds["push"][first], deeds["aim"][first] = sizes[first], np.degrees(np.arctan2(*impulses[first].T[::-1]))
+    deeds["effort"] += sizes
+    return impulses
+
+
+def _check_health(diverged: Array) -> None:
+    if diverged.any():
+        raise SimmelError(
+            "a rollout diverged: it has thousands of collisions in one step, or one body stuck deep in another. "
+            "Look for an agent that is far too strong or tightly wedged, or set a smaller step"
+        )

@@ -80,7 +80,7 @@ class Whims:
         taken = np.arange(count) == (policy + choice.fits + noise).argmax(axis=1)[:, None]
         top = log_total(policy)[:, None] + gumbels(self.chance, f"{stream}/top", 1)
         rest = -np.logaddexp(policy - top, -gumbels(self.chance, f"{stream}/rest", count))
-        return np.where(taken, top - policy, rest)
+        return np.asarray(np.where(taken, top - policy, rest))
 
 
 def wobbled(chance: Chance, stream: str, impulses: Array, spread: Array | float) -> Array:

@@ -1,5 +1,6 @@
 """The file of an embodied model: a scene, some of whose bodies are agents."""
 
+import functools
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -29,6 +30,13 @@ def _compass(value: Any) -> Any:
     if not 1 <= value <= MOST_PLANS:
         raise SimmelError(f"must be a count from 1 to {MOST_PLANS:,}, or a list of angles, not {value}")
     return [360 * turn / value for turn in range(value)]
+
+
+@functools.lru_cache(maxsize=256)
+def _pushes(directions: tuple[float, ...], levels: int, strength: float) -> Reals:
+    angles, sizes = np.radians(directions), np.arange(1, levels + 1) / levels * strength
+    units = np.column_stack([np.cos(angles), np.sin(angles)]).round(15)
+    return np.concatenate([np.zeros((1, 2)), *(size * units for size in sizes)])
 
 
 class Move(Section):
@@ -85,11 +93,20 @@ class Agent(Section):
         return int(self.choices**self.depth)
 
     @property
+    def efforts(self) -> Reals:
+        """Of each plan."""
+        return np.asarray(sum(np.ix_(*[np.hypot(*self.pushes.T)] * self.depth))).ravel()
+
+    @property
+    def pursued(self) -> list[str]:
+        """The goals that it may ever have."""
+        named = {*self.goal, *self.later}
+        return [goal for goal in self.goals if named & {goal, ALL_GOALS}]
+
+    @property
     def pushes(self) -> Reals:
         """The impulses that it chooses among: none, and then from the gentlest to the hardest."""
-        angles, sizes = np.radians(self.directions), np.arange(1, self.levels + 1) / self.levels * (self.strength or 0)
-        units = np.column_stack([np.cos(angles), np.sin(angles)]).round(15)
-        return np.concatenate([np.zeros((1, 2)), *(size * units for size in sizes)])
+        return _pushes(tuple(self.directions), self.levels, self.strength or 0)
 
     @property
     def goal_names(self) -> list[str]:

@@ -56,7 +56,7 @@ class Setting(Arena):
         self.most_drawn = int(np.clip(_PICTURE_WORK // self.work, 3, World.most_drawn))
         self.watching = None if path is None else Watching(path, self)
         self.likeliest: Callable[[], int] = int
-        self._openings: dict[str, Array] = {}
+        self._openings: dict[str, Mapping[str, Array]] = {}
 
     def _decisions(self, name: str) -> range:
         return range(0, self.ticks, self.beats[name] or self.ticks)
@@ -73,7 +73,7 @@ class Setting(Arena):
 
     def check_work(self, samples: int) -> None:
         """Samples share their planning for as long as they are in the same state."""
-        runs = samples if self.is_noisy or (len(self.turns) > 1 and not self.cases) else 1
+        runs = samples if samples == 1 or self.is_noisy or (len(self.turns) > 1 and not self.cases) else 1
         if runs * self.work > MOST_WORK:
             fewer = f"draw at most {MOST_WORK // self.work:,} samples, or " * (self.work <= MOST_WORK)
             raise SimmelError(
@@ -112,6 +112,11 @@ class Setting(Arena):
         return max(NUDGES, min(most, _CHUNK_WORK // self.work if apart else most))
 
     @property
+    def is_readable(self) -> bool:
+        """Whether a path through it can say what its agents want."""
+        return bool(self.planners) and all(self.agents[name].beta for name in self.planners)
+
+    @property
     def typical(self) -> range:
         return range(first := self.likeliest(), first + 1)
 
@@ -123,7 +128,7 @@ class Setting(Arena):
         """Run each case once, or else in `every_way` that its choices could go."""
         return self.patiently(lambda: Runs(self, minds, camera, every_way).finished())
 
-    def opening(self, name: str, find: Callable[[], Array]) -> Array:
+    def opening(self, name: str, find: Callable[[], Mapping[str, Array]]) -> Mapping[str, Array]:
         """Prospects at a start that all samples share are worked out once."""
         if name not in self._openings:
             self._openings[name] = find()
@@ -232,13 +237,15 @@ class Runs:
         """The log probability of each push, given what was watched. That also weighs the cases."""
         world = self._world
         if not world.watching or (choice := world.watching.choices.get((tick, name))) is None:
-            find = functools.partial(prospects, world, self.states, tick, name)
+            find = functools.partial(prospects, world, self.states, tick, name, world.agents[name].pursued)
             values = find() if tick or world.is_noisy else world.opening(name, find)
             return Decision(world, name, tick, values).policy(self.traits, self.which, best=world.best)
         joint = choice.decision.policy(self.traits, self.which) + choice.fits
         self.log_weights = self.log_weights + (total := log_total(joint))
         if tick < max(world.watching.states):
-            return np.broadcast_to(np.where(np.arange(len(choice.fits)) == choice.fits.argmax(), 0, -np.inf), joint.shape)
+            return np.broadcast_to(
+                np.where(np.arange(len(choice.fits)) == choice.fits.argmax(), 0, -np.inf), joint.shape
+            )
         return np.asarray(joint - total[:, None])
 
     def _choose(self, tick: int, name: str, policy: Array) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from simmel.core.errors import SimmelError, located
+from simmel.core.errors import SimmelError, brief, located
 from simmel.core.expressions import Expression
 from simmel.core.interventions import NOTHING, Intervention, assignments
 from simmel.core.model import Evidence
@@ -48,7 +48,9 @@ class Embodied:
     def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Forecast:
         return self._forecasts([target], see, intervention)[0]
 
-    def posterior(self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention) -> dict[str, Forecast]:
+    def posterior(
+        self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention
+    ) -> dict[str, Forecast]:
         if targets is None:
             traits = cast(Cast, changes_to(self.stage, intervention).after).traits
             if not (targets := [name for name, prior in traits.items() if not prior.is_certain]):
@@ -70,6 +72,9 @@ class Embodied:
         """The world before anything is watched. Without noise, agents always take the best push."""
         return _setting(changes_to(self.stage, changes.intervention), [], None, noise, watched, best=not noise)
 
+    def plain(self, intervention: Intervention) -> Setting:
+        return self.future(changes_to(self.stage, intervention), noise=False)
+
     def _forecasts(
         self, targets: Sequence[str], see: Evidence, intervention: Intervention, *, noise: bool = True
     ) -> list[Forecast]:
@@ -90,6 +95,12 @@ class Embodied:
                 changes = Changes(self.stage, Intervention(given.do, given.remove))
                 episodes.append(_seen(changes, assignments("see", given.see), path, [], True))
         return episodes
+
+
+def embodied(model: object, query: str) -> Embodied:
+    if not isinstance(model, Embodied):
+        raise SimmelError(f'{query} needs a model of kind "embodied", from simmel.load, not {brief(model)}')
+    return model
 
 
 def _seen(changes: Changes, see: Evidence, path: Any, asked: Sequence[Expression], noise: bool) -> Seen:

@@ -3,15 +3,16 @@
 A plan is a few pushes. Each is tried in the engine, in a lane of its own, while other planners are taken to drift.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from simmel.core import limits
 from simmel.core.errors import located
+from simmel.core.expressions import Expression
 from simmel.joint.arena import Arena
-from simmel.joint.states import States
+from simmel.joint.states import Now, States
 from simmel.joint.terms import reward
 from simmel.physics.engine.machine import Array
 
@@ -21,14 +22,17 @@ _CELLS = 1_000_000
 """About so many numbers of state are held for the plans that are being tried."""
 
 
-def prospects(arena: Arena, states: States, tick: int, name: str) -> Array:
-    """How far each goal is met, by goal, state and plan. A goal about a body that was removed is worth nothing."""
-    agent = arena.agents[name]
-    group = max(1, _CELLS // (agent.plans * arena.machine.rows))
+def prospects(arena: Arena, states: States, tick: int, name: str, goals: Collection[str]) -> dict[str, Array]:
+    """How far each goal is met, by state and plan. A goal about a body that was removed is worth nothing."""
+    plans, expressions = arena.agents[name].plans, [arena.stage.goals[name][goal] for goal in goals]
+    group = max(1, _CELLS // (plans * arena.machine.rows))
     starts = np.array_split(np.arange(states.size), -(-states.size // group))
-    values = np.concatenate([_tried(arena, states, some, tick, name) for some in starts], axis=1)
+    with located(f"agents.{name}.goals"):
+        values = np.concatenate(
+            [_tried(arena, states.copies(some), tick, name, expressions) for some in starts], axis=1
+        )
     values = np.nan_to_num(values, posinf=limits.MAGNITUDE, neginf=-limits.MAGNITUDE)
-    return values.reshape(len(agent.goals), states.size, agent.plans)
+    return dict(zip(goals, values.reshape(len(goals), states.size, plans), strict=True))
 
 
 def horizon(arena: Arena, tick: int, name: str) -> int:
@@ -36,20 +40,21 @@ def horizon(arena: Arena, tick: int, name: str) -> int:
     return tick + arena.in_ticks(lookahead) if lookahead else arena.ticks
 
 
-def _tried(arena: Arena, states: States, some: Array, tick: int, name: str) -> Array:
+def _tried(arena: Arena, futures: States, tick: int, name: str, goals: Sequence[Expression]) -> Array:
     """Plans that begin alike share that part of their rollouts."""
     agent, end = arena.agents[name], horizon(arena, tick, name)
-    futures, pushes = states.copies(some), agent.pushes
     arena.quieten(futures)
     arena.clock(futures, "last_tick")[arena.running(futures)] = end
     for left in reversed(range(agent.depth)):
-        count, stop = futures.size, min(end, tick + (arena.beats[name] or 0)) if left else end
-        futures = futures.copies(np.repeat(np.arange(count), len(pushes)))
-        arena.push(futures, tick, name, np.tile(pushes, (count, 1)))
+        parents, pushes = np.divmod(np.arange(futures.size * agent.choices), agent.choices)
+        if not left and arena.only_coasts:
+            now = arena.glimpse(futures, parents, tick, end, name, agent.pushes[pushes], goals)
+            break
+        futures, stop = futures.copies(parents), min(end, tick + (arena.beats[name] or 0)) if left else end
+        arena.push(futures, tick, name, agent.pushes[pushes])
         arena.advance(futures, tick, stop)
-        tick = stop
-    with located(f"agents.{name}.goals"):
-        return np.array([arena.evaluate(goal, futures) for goal in arena.stage.goals[name].values()])
+        tick, now = stop, Now.of(arena, futures)
+    return np.array([now.number(goal) for goal in goals])
 
 
 class Decision(NamedTuple):
@@ -58,13 +63,7 @@ class Decision(NamedTuple):
     arena: Arena
     name: str
     tick: int
-    values: Array
-
-    @property
-    def efforts(self) -> Array:
-        """Of each plan."""
-        agent = self.arena.agents[self.name]
-        return np.asarray(sum(np.ix_(*[np.hypot(*agent.pushes.T)] * agent.depth))).ravel()
+    values: Mapping[str, Array]
 
     def goals(self, traits: Traits) -> Array:
         """Which goal the agent has by now, in each case."""
@@ -75,9 +74,9 @@ class Decision(NamedTuple):
     def utilities(self, traits: Traits, which: Array, goals: Array) -> Array:
         """By case and push: the reward less the cost, of the best plan that begins with it."""
         agent = self.arena.agents[self.name]
-        total = -traits[f"{self.name}.cost"][:, None] * self.efforts
-        for number, (goal, values) in enumerate(zip(agent.goals, self.values, strict=True)):
-            if (wanted := (goals == number) | (goals == len(agent.goals))).any():
+        total = -traits[f"{self.name}.cost"][:, None] * agent.efforts
+        for goal, values in self.values.items():
+            if (wanted := (goals == agent.goal_names.index(goal)) | (goals == len(agent.goals))).any():
                 total += (wanted * traits[reward(self.name, goal)])[:, None] * values[which if len(values) > 1 else 0]
         return np.asarray(total.reshape(len(total), agent.choices, -1).max(axis=2))
 

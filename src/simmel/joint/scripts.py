@@ -38,7 +38,7 @@ class Script:
         wanted = first + (last - first) * np.clip(self._gone(deeds, places) / self._distances[move], 0, 1)
         lacking = np.maximum(wanted - np.hypot(*velocities.T), 0)
         change = self._units[move] * lacking[:, None] - velocities * self._holds[move, None]
-        return np.asarray(change * masses[:, None] + self._impulses[move])
+        return np.asarray(change * masses + self._impulses[move])
 
     def _gone(self, deeds: Array, places: Array) -> Array:
         x, y = ((places - deeds["origin"]) * self._units[deeds["move"]]).T

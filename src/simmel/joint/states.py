@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from simmel.core.expressions import Values
+from simmel.core.errors import SimmelError
+from simmel.core.expressions import Expression, Values
 from simmel.joint.ways import Walls
 from simmel.physics.endings import Ending
 from simmel.physics.engine.machine import Array, Snapshot
@@ -46,7 +47,7 @@ class States(NamedTuple):
         rows, contacts, counts = self.snapshot
         kept = np.empty((len(which), *contacts.shape[1:]), contacts.dtype)  # most of this room is never used
         kept[:, : counts.max()] = contacts[which, : counts.max()]
-        return States(Snapshot(rows[which], kept, counts[which]), self.deeds[which])
+        return States(Snapshot(rows[which], kept, counts[which]), self.deeds.take(which, axis=0))
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,17 @@ class Now(Ending):
         return cls(arena, lambda row: states.rows[which, row].astype(float), traits or {}, None, states.deeds[which])
 
     @property
-    def duration(self) -> Values:  # type: ignore[override]
+    def duration(self) -> Any:
+        """Each run has its own."""
         return self.row(self.world.machine.clock_row("tick")) * self.world.step
+
+    def number(self, expression: Expression) -> Array:
+        """For each state, with true as 1."""
+        assert self.deeds is not None
+        values = self.world.stage.outcomes.evaluate(expression, self)
+        if values.dtype.kind not in "biuf":
+            raise SimmelError(f"{expression.text} is text, not a number or a truth value")
+        return np.broadcast_to(values, len(self.deeds)).astype(float)
 
     def deed(self, agent: str, name: str) -> Values:
         assert self.deeds is not None

@@ -1,7 +1,8 @@
 """Reading agents' choices from where they were seen to be."""
 
 import itertools
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,18 +11,20 @@ from simmel.core.errors import SimmelError, located
 from simmel.core.running import progress
 from simmel.core.tables import read_table
 from simmel.joint.arena import Arena, Camera
+from simmel.joint.description import MOST_PLANS
 from simmel.joint.planning import Decision, Traits, log_total, prospects
 from simmel.joint.states import States
 from simmel.physics.chance import Chance
 from simmel.physics.engine.machine import Array
 
 _UNREAD = ("vx", "vy", "angle", "spin")
+_ROUNDS = 3
 _LOOKS = 8
 """A push is judged by where the agent is at up to this many of the times before its next."""
 _ACUITY = 0.05
 """Unless the file says, a position is seen with an SD of this share of the agent's size."""
-_FAR = 4.0
-"""In SDs: further than this from every push, on average, a path is not one that the agent could have taken."""
+_NEAR, _FAR = 1e-6, 4.0
+"""In SDs: a push fits exactly within the first. Beyond the second from every push, a path is not the agent's."""
 
 
 class Choice(NamedTuple):
@@ -110,31 +113,52 @@ class Watching:
                 self._arena.pair(state, name, "x")[:] = place.real, place.imag
 
     def _read(self, state: States, tick: int, stop: int) -> dict[str, Array]:
-        """The pushes that fit best. Where agents decide together, each is read again in the light of the others'."""
-        arena, best, errors = self._arena, dict[str, Array](), dict[str, Array]()
+        """The pushes that fit best. Where agents may have met and a path fits no push, pairs of them are tried."""
+        arena = self._arena
         due = [name for name in self._planners if arena.is_due(name, tick)]
-        for name in due + due[:-1]:
-            if name not in errors or errors[name].sum(axis=1).min() > 1e-6:
-                errors[name] = self._errors(state, tick, stop, name, best)
-                best[name] = arena.agents[name].pushes[None, errors[name].sum(axis=1).argmin()]
-        for name in due:
-            totals = errors[name].sum(axis=1)
-            decision = Decision(arena, name, tick, prospects(arena, state, tick, name))
-            misfit = float(np.sqrt(totals.min() / max(1, errors[name].shape[1])))
-            self.choices[tick, name] = Choice(decision, (totals.min() - totals) / 2, misfit)
-        return best
+        errors = {name: self._errors(state, tick, stop, [name], {}) for name in due}
+        best = {name: int(own.argmin()) for name, own in errors.items()}
+        pairs = [pair for pair in itertools.combinations(due, 2) if self._may_meet(state, tick, stop, pair)]
+        for pair in pairs * min(len(pairs), _ROUNDS):
+            if max(errors[name].min() for name in pair) > _NEAR:
+                joint = self._errors(state, tick, stop, pair, best)
+                errors |= dict(zip(pair, (joint.min(axis=1), joint.min(axis=0)), strict=True))
+                best |= {name: int(errors[name].argmin()) for name in pair}
+        for name, own in errors.items():
+            decision = Decision(arena, name, tick, prospects(arena, state, tick, name, arena.agents[name].goals))
+            looks = max(1, len(self.path.between(name, tick, stop)[0]))
+            self.choices[tick, name] = Choice(decision, (own.min() - own) / 2, float(np.sqrt(own.min() / looks)))
+        return {name: arena.agents[name].pushes[None, push] for name, push in best.items()}
 
-    def _errors(self, state: States, tick: int, stop: int, name: str, others: dict[str, Array]) -> Array:
-        """The squared distance from where the agent was seen, in SDs, by push and time."""
-        arena, pushes = self._arena, self._arena.agents[name].pushes
-        ticks, seen = self.path.between(name, tick, stop)
-        tried = state.copies(np.zeros(len(pushes), int))
-        for who, impulses in (others | {name: pushes}).items():
-            arena.push(tried, tick, who, np.broadcast_to(impulses, pushes.shape))
-        arena.advance(tried, tick, stop, camera=(camera := Camera(ticks, (arena.row(name, axis) for axis in "xy"))))
-        x, y = camera.output().frames.astype(float).transpose(1, 2, 0)
-        sd = arena.stage.description.senses.position or _ACUITY * arena.layout.solids[name].size
-        return np.asarray(np.abs((x + 1j * y - seen) / sd) ** 2)
+    def _may_meet(self, state: States, tick: int, stop: int, pair: Sequence[str]) -> bool:
+        """Whether their paths come near each other, and their pushes are few enough to try together."""
+        arena = self._arena
+        first, second = (
+            np.append(self.path.between(name, tick, stop)[1], complex(*arena.pair(state, name, "x")[0]))
+            for name in pair
+        )
+        reach = 1.5 * sum(arena.layout.solids[name].extent for name in pair)
+        few = math.prod(arena.agents[name].choices for name in pair) <= MOST_PLANS
+        return few and bool(np.abs(first[:, None] - second).min() < reach)
+
+    def _errors(self, state: States, tick: int, stop: int, names: Sequence[str], others: Mapping[str, int]) -> Array:
+        """The squared distances, in SDs, from where these agents were seen, with an axis for the push of each."""
+        arena, counts = self._arena, [self._arena.agents[name].choices for name in names]
+        picks: dict[str, Any] = dict(zip(names, np.indices(counts).reshape(len(names), -1), strict=True))
+        tried = state.copies(np.zeros(math.prod(counts), int))
+        for name, picked in {**others, **picks}.items():
+            arena.push(tried, tick, name, np.broadcast_to(arena.agents[name].pushes[picked], (tried.size, 2)))
+        seen = {name: self.path.between(name, tick, stop) for name in names}
+        stops = np.unique(np.concatenate([ticks for ticks, _ in seen.values()]))
+        arena.advance(
+            tried, tick, stop, camera=(camera := Camera(stops, (arena.row(n, a) for n in names for a in "xy")))
+        )
+        frames, total = camera.output().frames.astype(float), np.zeros(tried.size)
+        for index, (name, (ticks, places)) in enumerate(seen.items()):
+            x, y = frames[np.searchsorted(stops, ticks), 2 * index : 2 * index + 2].transpose(1, 2, 0)
+            sd = arena.stage.description.senses.position or _ACUITY * arena.layout.solids[name].size
+            total += (np.abs((x + 1j * y - places) / sd) ** 2).sum(axis=1)
+        return total.reshape(counts)
 
     def of(self, name: str) -> Iterator[Choice]:
         return (choice for (_, who), choice in self.choices.items() if who == name)

@@ -2,9 +2,11 @@
 
 import functools
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
+from simmel.core.compiling import entry_point
 from simmel.core.errors import SimmelError
 from simmel.physics.engine.machine import Array
 from simmel.physics.packing import Layout
@@ -12,7 +14,6 @@ from simmel.physics.shapes import outline
 
 MOST_CORNERS = 200
 _ARC_SEGMENTS = 2
-_CELLS = 250_000
 
 
 class Walls:
@@ -29,22 +30,21 @@ class Walls:
 
     def clear(self, a: Array, b: Array) -> Array:
         """Whether the straight line between two points crosses no wall."""
-        a, b = a[..., None], b[..., None]
-        sides = _cross(self._spans, a - self._starts) * _cross(self._spans, b - self._starts)
-        starts = _cross(b - a, self._starts - a)
-        return np.asarray(~((sides < 0) & (starts * (starts + _cross(b - a, self._spans)) <= 0)).any(axis=-1))
+        a, b = np.broadcast_arrays(a, b)
+        return np.asarray(_clear(a.flatten(), b.flatten(), self._starts, self._spans)).reshape(a.shape)
 
     def route(self, a: Array, b: Array, clearance: float) -> Array:
         """The length of the shortest way, which rounds corners at that distance. It is infinite if there is none."""
         a, b = np.broadcast_arrays(a, b)
         lengths, (corners, between) = np.abs(a - b), self._network(clearance)
         blocked = np.flatnonzero(~self.clear(a, b))
-        size = _CELLS // (1 + len(corners) * len(self._starts)) + 1
-        for some in (blocked[start : start + size] for start in range(0, len(blocked), size)):
-            ends, which = np.unique(b[some], return_inverse=True)
-            onwards = (self._legs(ends, corners)[:, None] + between).min(axis=2, initial=np.inf)
-            lengths[some] = (self._legs(a[some], corners) + onwards[which]).min(axis=1, initial=np.inf)
-        return np.asarray(lengths)
+        if len(blocked):
+            ends, which = np.unique(b[blocked], return_inverse=True)
+            onwards = np.full((len(ends), len(corners)), np.inf)
+            for last, ways in zip(self._legs(ends, corners).T, between, strict=True):
+                np.minimum(onwards, last[:, None] + ways, out=onwards)
+            lengths[blocked] = (self._legs(a[blocked], corners) + onwards[which]).min(axis=1, initial=np.inf)
+        return np.where(np.isnan(a + b), np.nan, lengths)
 
     def _legs(self, points: Array, corners: Array) -> Array:
         return np.where(self.clear(points[:, None], corners), np.abs(points[:, None] - corners), np.inf)
@@ -63,11 +63,22 @@ class Walls:
         return self._networks[clearance]
 
 
-def _cross(a: Array, b: Array) -> Array:
-    return np.asarray(a.real * b.imag - a.imag * b.real)
+@entry_point("lines of sight")
+def _clear(firsts: Array, seconds: Array, starts: Array, spans: Array) -> Array:
+    """Two segments cross if the ends of each lie on either side of the other."""
+    found = np.ones(len(firsts), np.bool_)
+    for line in range(len(firsts)):
+        across = (seconds[line] - firsts[line]).conjugate()
+        for edge in range(len(starts)):
+            start, span = starts[edge] - firsts[line], spans[edge]
+            side, turn, offset = (across * start).imag, (across * span).imag, (span.conjugate() * start).imag
+            if (side * (side + turn) <= 0) & (offset * (offset + turn) < 0):
+                found[line] = False
+                break
+    return found
 
 
-def _rings(area: object) -> list[Array]:
+def _rings(area: Any) -> list[Array]:
     """Closed lines with the solid on their left."""
     import shapely
 
@@ -77,4 +88,4 @@ def _rings(area: object) -> list[Array]:
 
 def _outward(ring: Array) -> Array:
     edges = np.diff(ring)
-    return np.asarray(ring[:-1][_cross(np.roll(edges, 1), edges) > 0])
+    return np.asarray(ring[:-1][(np.roll(edges, 1).conj() * edges).imag > 0])
