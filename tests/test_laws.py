@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import simmel
+from tests.joint.building import errand
 from tests.queries.toy import Lamp
 from tests.scenes.building import chain
 
@@ -41,6 +42,13 @@ def agent_case(**more):
     return Case(agent, {"won": True, "goal": "A"}, "W", {"slip": 0}, {"won": False}, "goal")
 
 
+def embodied_case(watched=False, **more):
+    model = simmel.load(errand(goals={"east": "A.x > 3 and present(post)", "west": "A.x < -1.5"}, **more))
+    if watched:
+        model = model.watching(simmel.simulate(model, do={"A.goal": "east"}).trajectory)
+    return Case(model, {"won": True}, "post", {"A.x": 0}, {"won": False}, "A.aim > 90")
+
+
 def garden(world, pressure=0.8):
     rain, sprinkler = world.flip("rain", 0.3), world.flip("sprinkler")
     spray = world.define("spray", sprinkler & world.flip("works", pressure))
@@ -64,6 +72,9 @@ CASES = {
     "watched agent": agent_case(path=["left", [1, 1]], horizon=None),
     "switching agent": agent_case(path="right left left", switch=0.2, horizon=8),
     "agent with a continuous prior": agent_case(path="left", beta={"uniform": [0.5, 3]}),
+    "embodied": embodied_case(),
+    "embodied with noise": embodied_case(wobble=0.1, every=1.0, cost={"uniform": [0.5, 1.5]}),
+    "watched embodied": embodied_case(watched=True),
     "net": net_case({"equals": "B or C"}),
     "noisy net": net_case({"noisy_and": {"C": 0.9}, "leak": 0.2, "preventers": {"B": 0.7}}),
     "toy": Case(Lamp("A or B"), {"lamp": True, "A": True}, "A", {"A": True}, {"lamp": False}, "B"),

@@ -175,24 +175,24 @@ class Arena(World):
             checkpoint()
             self._follow_scripts(states, tick, wobble)
             self._coast(states, tick, end, camera)
-            if self.stage.until and not camera and not self.running(states).any():
+            if self.stage.until and not self.running(states).any():
+                self._coast(states, end, stop, camera)
                 break
         _check_health(self.clock(states, "diverged"))
 
     def _follow_scripts(self, states: States, tick: int, wobble: Wobble | None) -> None:
-        due = {name: script for name, script in self._scripts.items() if self.is_due(name, tick)}
-        for name, script in due.items():
-            script.update(states.deeds[:, self.places[name]], tick, self.pair(states, name, "x"), self.running(states))
+        due, running = [name for name in self._scripts if self.is_due(name, tick)], self.running(states)
+        deeds = {name: states.deeds[:, self.places[name]] for name in due}
+        for name in due:
+            self._scripts[name].update(deeds[name], tick, self.pair(states, name, "x"), running)
         if self.stage.until:
             with located("until"):
                 over = Now.of(self, states).number(self.stage.until) != 0
             self.clock(states, "last_tick")[over] = self.clock(states, "tick")[over]
-        for name, script in due.items():
+        for name in (name for name in due if not self._scripts[name].is_idle(deeds[name])):
             places, velocities = self.pair(states, name, "x"), self.pair(states, name, "vx")
-            masses = 1 / self._lightness(states, name)
-            meant = script.impulses(states.deeds[:, self.places[name]], places, velocities, masses)
-            if meant.any():
-                self.push(states, tick, name, wobble(name, tick, meant) if wobble else meant)
+            meant = self._scripts[name].impulses(deeds[name], places, velocities, 1 / self._lightness(states, name))
+            self.push(states, tick, name, wobble(name, tick, meant) if wobble else meant)
 
     @property
     def only_coasts(self) -> bool:

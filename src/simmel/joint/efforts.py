@@ -11,9 +11,9 @@ from simmel.core.interventions import Intervention, Names
 from simmel.core.model import Model
 from simmel.core.reports import Report, Sheet
 from simmel.core.version import __version__
-from simmel.joint.episodes import Setting
 from simmel.joint.model import embodied
 from simmel.joint.planning import prospects
+from simmel.joint.setting import Setting
 from simmel.joint.states import Now, States
 from simmel.physics.chance import Chance
 from simmel.physics.engine.machine import Array

@@ -10,8 +10,8 @@ from simmel.core.errors import SimmelError
 from simmel.core.expressions import Expression, Values
 from simmel.core.interventions import Intervention
 from simmel.core.model import Grain
-from simmel.joint.episodes import Setting
 from simmel.joint.quantities import Forecast, Imagined, value_of
+from simmel.joint.setting import Setting
 from simmel.joint.staging import Cast
 from simmel.joint.states import Now
 from simmel.physics.changes import Changes, check_removable

@@ -14,9 +14,9 @@ from simmel.core.reports import Report, Sheet
 from simmel.core.schema import number
 from simmel.joint.choosing import Minds, combinations
 from simmel.joint.description import ALL_GOALS
-from simmel.joint.episodes import Setting
 from simmel.joint.model import embodied
 from simmel.joint.planning import log_total
+from simmel.joint.setting import Setting
 from simmel.joint.terms import reward
 from simmel.joint.watching import Watching
 from simmel.physics.chance import Chance

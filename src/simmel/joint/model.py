@@ -11,9 +11,9 @@ from simmel.core.errors import SimmelError, brief, located
 from simmel.core.expressions import Expression
 from simmel.core.interventions import NOTHING, Intervention, assignments
 from simmel.core.model import Evidence
-from simmel.joint.episodes import Setting
 from simmel.joint.hindsight import Hindsight, changes_to
 from simmel.joint.quantities import Forecast, Seen
+from simmel.joint.setting import Setting
 from simmel.joint.staging import Cast
 from simmel.physics.changes import Changes
 from simmel.physics.packing import Watched
@@ -29,7 +29,8 @@ class Embodied:
         self.source = None if path is None else str(path)
         self.stage = Cast(copy.deepcopy(dict(content)))
         self.target = self.stage.description.target
-        self.path: Any = None
+        self.path: tuple[Any, ...] = ()
+        """The table that was watched, if there is one."""
         if self.target is not None:
             with located("target"):
                 self.stage.outcomes.read(self.target)
@@ -42,7 +43,7 @@ class Embodied:
     def watching(self, path: Any) -> "Embodied":
         """The model with a table of time, body, x and y as evidence, or with a clip. An empty list is no evidence."""
         watched = copy.copy(self)
-        watched.path = None if isinstance(path, list) and not path else path
+        watched.path = () if isinstance(path, list) and not path else (path,)
         return watched
 
     def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Forecast:
@@ -81,7 +82,7 @@ class Embodied:
         changes = changes_to(self.stage, intervention)
         with located("target"):
             asked = [changes.after.outcomes.read(target) for target in targets]
-        present, earlier = _seen(changes, see, self.path, asked, noise), self._earlier()
+        present, earlier = _seen(changes, see, self.path[0] if self.path else None, asked, noise), self._earlier()
         return [Forecast(target, present, earlier) for target in asked]
 
     def _earlier(self) -> list[Seen]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simmel.core import limits
+from simmel.core.choice import log_softmax
 from simmel.core.errors import located
 from simmel.core.expressions import Expression
 from simmel.joint.arena import Arena
@@ -85,8 +86,7 @@ class Decision(NamedTuple):
         utilities = self.utilities(traits, which, self.goals(traits) if goals is None else goals)
         if best or (beta := traits.get(f"{self.name}.beta")) is None:
             return np.where(np.arange(utilities.shape[1]) == utilities.argmax(axis=1)[:, None], 0.0, -np.inf)
-        logits = beta[:, None] * (utilities - utilities.max(axis=1, keepdims=True))
-        return np.asarray(logits - log_total(logits)[:, None])
+        return log_softmax(utilities.T, beta).T
 
 
 def log_total(logs: Array) -> Array:

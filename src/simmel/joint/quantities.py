@@ -9,11 +9,12 @@ import numpy as np
 
 from simmel.core.errors import SimmelError, located
 from simmel.core.estimates import Draws, Estimate, label
+from simmel.core.estimation import estimate
 from simmel.core.expressions import Expression, Values
-from simmel.core.model import Sampling
+from simmel.core.model import Quantity, Sampling
 from simmel.core.priors import Prior
 from simmel.joint.choosing import Minds, combinations
-from simmel.joint.episodes import Setting
+from simmel.joint.setting import Setting
 from simmel.joint.states import Now
 from simmel.joint.terms import is_trait
 from simmel.physics.chance import Chance
@@ -109,7 +110,7 @@ class Forecast:
         if self._is_exact(priors):
             return self.warned(Estimate.exact(self._draws(Minds.listed(priors)), listed=bool(self.labels)))
         self.prepare(sampling)
-        return None
+        return self.sampled_if_doubtful(self, sampling)
 
     def _is_exact(self, priors: Any) -> bool:
         episodes = [self.present, *self.earlier]
@@ -126,10 +127,17 @@ class Forecast:
                 seen.world.check_work(sampling.samples)
                 seen.world.warm_up()
 
-    def warned(self, found: Estimate) -> Estimate:
+    @property
+    def _warning(self) -> str | None:
         watchings = filter(None, (seen.world.watching for seen in (self.present, *self.earlier)))
-        warning = next(filter(None, (watching.warning for watching in watchings)), None)
-        return dataclasses.replace(found, diagnostics={"warning": warning}) if warning else found
+        return next(filter(None, (watching.warning for watching in watchings)), None)
+
+    def warned(self, found: Estimate) -> Estimate:
+        return dataclasses.replace(found, diagnostics={"warning": self._warning}) if self._warning else found
+
+    def sampled_if_doubtful(self, quantity: Quantity, sampling: Sampling) -> Estimate | None:
+        """A path that fits badly needs a warning on the answer, so that has to be made here."""
+        return self.warned(estimate([_Sampled(quantity)], sampling)[0]) if self._warning else None
 
     def sample(self, seed: int, samples: range) -> Draws:
         return self._draws(self.world.minds(Chance(seed, samples)))
@@ -166,16 +174,24 @@ class Imagined:
 
     def solve(self, sampling: Sampling) -> Estimate | None:
         if self.world.cases and not self.actual.earlier:
-            return Estimate.exact(self.sample(0, range(self.world.cases)))
+            return self.actual.warned(Estimate.exact(self.sample(0, range(self.world.cases))))
         self.world.check_work(sampling.samples)
         self.world.warm_up()
         self.actual.prepare(sampling)
-        return None
+        return self.actual.sampled_if_doubtful(self, sampling)
 
     def sample(self, seed: int, samples: range) -> Draws:
         minds = self.world.minds(Chance(seed, samples))
         was, log_weights = self.actual.weigh(minds, *[self.actual.target] * self.compares)
         return _weighted(self.read(was, self.world.run(minds).now, len(samples)), log_weights)
+
+
+class _Sampled:
+    def __init__(self, quantity: Quantity) -> None:
+        self.chunk, self.sample, self.labels = quantity.chunk, quantity.sample, getattr(quantity, "labels", None)
+
+    def solve(self, sampling: Sampling) -> None:
+        return None
 
 
 def _weighted(values: Values, log_weights: Array) -> Draws:

@@ -5,11 +5,12 @@ import re
 from collections.abc import Mapping
 from typing import Any, cast
 
-from simmel.core.errors import SimmelError, located
+from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.expressions import Expression
 from simmel.core.priors import Prior
 from simmel.joint.description import Agent, Drama
 from simmel.joint.terms import Terms, is_trait, reward
+from simmel.physics.edits import settable
 from simmel.physics.stage import Stage
 
 _REWARD = re.compile(r"reward\(\s*(\w+)\s*,\s*(\w+)\s*\)")
@@ -61,6 +62,9 @@ class Cast(Stage):
                 agents[found[1]]["rewards"] = {**agents[found[1]].get("rewards", {}), found[2]: value}
             elif owner in agents and key in Agent.model_fields:
                 agents[owner] = _with(agents[owner], key, value, keep_later=f"{owner}.later" in do)
+            elif owner in agents and name not in (physical := settable(self.description)):
+                with located("do"):
+                    raise unknown("name", name, [*(f"{owner}.{own}" for own in Agent.model_fields), *physical])
             else:
                 rest[name] = value
         with located("do"):

@@ -65,7 +65,7 @@ def backdrop(axes: Axes, world: World, view: Array) -> Canvas:
 
 
 def frames(world: World, track: Tracks, captions: Captions | None = None, fps: float = FPS) -> Iterator[Array]:
-    """Pictures in real time, each by row, column and red, green and blue."""
+    """Pictures in real time, each by row, column and red, green, blue and opacity."""
     if world.stage.description.dimension != 2:
         raise SimmelError("only a scene in the plane can be animated")
     if (count := int(track.times[-1] * fps + 1e-6) + 1) > MOST_FRAMES:
@@ -96,23 +96,30 @@ class _Reel:
 
         for line, name in enumerate(lines):
             text(0.02, line, shortened(name, 11), self._actors.color(name), weight="bold")
-        self._words, self._clock = [text(0.2, line) for line in range(len(lines))], text(0.98, 0, "", GREY, ha="right")
+        self._words = [*(text(0.2, line) for line in range(len(lines))), text(0.98, 0, "", GREY, ha="right")]
         self._screen.draw()  # type: ignore[no-untyped-call]
-        self._backdrop = self._screen.copy_from_bbox(figure.bbox)  # type: ignore[no-untyped-call]
-        self._still = set(self._canvas.axes.get_children())
+        self._backdrop = self._captioned = self._screen.copy_from_bbox(figure.bbox)  # type: ignore[no-untyped-call]
+        self._still, self._said = set(self._canvas.axes.get_children()), list[str]()
 
     def shot(self, time: float) -> Array:
-        self._screen.restore_region(self._backdrop)  # type: ignore[no-untyped-call]
+        self._caption([*self._captions(time).values(), f"{int(time)} s"])
         self._bodies(time)
-        for words, text in zip(self._captions(time).values(), self._words, strict=True):
-            text.set_text(shortened(words, 48))
-        self._clock.set_text(f"{time:.1f} s")
         moving = [artist for artist in self._canvas.axes.get_children() if artist not in self._still]
-        for artist in [*sorted(moving, key=lambda artist: artist.zorder), *self._words, self._clock]:
+        for artist in sorted(moving, key=lambda artist: artist.zorder):
             self._screen.figure.draw_artist(artist)
-        for artist in moving:
             artist.remove()
-        return np.array(self._screen.buffer_rgba())[..., :3]  # type: ignore[no-untyped-call]
+        return np.array(self._screen.buffer_rgba())  # type: ignore[no-untyped-call]
+
+    def _caption(self, lines: list[str]) -> None:
+        """Begin a frame. Text is slow to draw, so it is kept for as long as it stays the same."""
+        if lines == self._said:
+            self._screen.restore_region(self._captioned)  # type: ignore[no-untyped-call]
+            return
+        self._screen.restore_region(self._backdrop)  # type: ignore[no-untyped-call]
+        for words, text in zip(lines, self._words, strict=True):
+            text.set_text(shortened(words, 48))
+            self._screen.figure.draw_artist(text)
+        self._said, self._captioned = lines, self._screen.copy_from_bbox(self._screen.figure.bbox)  # type: ignore[no-untyped-call]
 
     def _bodies(self, time: float) -> None:
         track, items = self._run.track, []
@@ -139,7 +146,7 @@ def save_gif(pictures: Iterable[Array], path: StrPath, fps: float = FPS) -> None
     """All frames share the colours of the first, so only what changes is stored."""
     from PIL import Image
 
-    images = map(Image.fromarray, pictures)
+    images = (Image.fromarray(picture).convert("RGB") for picture in pictures)
     colors = (first := next(images)).quantize(_COLORS, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
     rest = (image.quantize(palette=colors, dither=Image.Dither.NONE) for image in itertools.chain([first], images))
     with replacing(path) as draft:

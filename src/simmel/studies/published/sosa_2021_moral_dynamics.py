@@ -25,7 +25,7 @@ Scenario = dict[str, Any]
 
 
 def moves(body: dict[str, Any]) -> list[dict[str, Any]]:
-    """The authors' codes, spelled out. Theirs raise an urgent move's speed with x, which is here where it should be."""
+    """The authors' codes, spelled out. An urgent move's speed grows with x, taken from the moves before it."""
     speed, x, found = body["speed_px_per_s"], body["start_px"][0], list[dict[str, Any]]()
     for code in body["moves"]:
         if code in WAITS or code == "S":
@@ -41,7 +41,7 @@ def moves(body: dict[str, Any]) -> list[dict[str, Any]]:
     return found
 
 
-def world(scenario: Scenario, left: float) -> dict[str, Any]:
+def world(scenario: Scenario, left: float, wobble: float = 0) -> dict[str, Any]:
     names = ("blue", "green", "red")
     return {
         "kind": "embodied",
@@ -49,19 +49,18 @@ def world(scenario: Scenario, left: float) -> dict[str, Any]:
         "gravity": [0, 0],
         "material": {"friction": 0, "restitution": 1, "damping": -math.log(left)},
         "bodies": {n: {"circle": RADIUS, "mass": 1, "position": scenario[n]["start_px"], "color": n} for n in names},
-        "agents": {name: {"moves": moves(scenario[name]), "every": TICK, "wobble": WOBBLE} for name in names},
+        "agents": {name: {"moves": moves(scenario[name]), "every": TICK, "wobble": wobble} for name in names},
         "outcomes": {"harm": "touched(green, red)"},
         "until": "harm or blue.done or green.done or red.done",
     }
 
 
 def _judgments(run: Run, scenario: Scenario) -> dict[str, Any]:
-    shown, judged = (simmel.load(world(scenario, left)) for left in (SHOWN, JUDGED))
-    without = simmel.counterfactual(shown, "harm", remove="blue", **run.sampling)
+    without = simmel.counterfactual(simmel.load(world(scenario, SHOWN, WOBBLE)), "harm", remove="blue", **run.sampling)
     harmed = without.actual.probability
     return {
-        "effort": simmel.counterfactual(judged, "blue.effort").mean,
-        "effort_as_shown": simmel.counterfactual(shown, "blue.effort").mean,
+        "effort": simmel.predict(simmel.load(world(scenario, JUDGED)), "blue.effort").mean,
+        "effort_as_shown": simmel.predict(simmel.load(world(scenario, SHOWN)), "blue.effort").mean,
         "causality": abs(harmed - without.probability),
         "harmed": harmed,
     }
