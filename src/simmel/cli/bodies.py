@@ -52,7 +52,7 @@ def animate(
         clip = simmel.simulate(model, done, noise=True, seed=seed)
         readable = getattr(clip.world, "is_readable", False)
         reading = simmel.intentions(model, clip, done, switch=switch, seed=seed) if readable else None
-        clip.animate(out, reading and reading.captions)
+        clip.animate(out, reading.captions if reading else None)
         return reading or clip
 
     show(run, as_json, plot)

@@ -58,7 +58,11 @@ class Efforts(Report):
 
 
 def _spelled(push: list[float]) -> str:
-    return f"{np.hypot(*push):.4g} at {np.degrees(np.arctan2(push[1], push[0])):.4g} degrees" if any(push) else "none"
+    return (
+        f"{np.hypot(push[0], push[1]):.4g} at {np.degrees(np.arctan2(push[1], push[0])):.4g} degrees"
+        if any(push)
+        else "none"
+    )
 
 
 def efforts(model: Model, do: Do = None, remove: Names | None = None) -> Efforts:

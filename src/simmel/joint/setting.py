@@ -90,7 +90,7 @@ class Setting(Arena):
     def starts(self) -> int | None:
         """How many physically different runs the samples take turns at, or None if each has noise of its own."""
         wobbles = any(self.agents[name].wobble for name in self.conditions.onsets if name in self.agents)
-        return None if wobbles else World.cases.func(self)
+        return None if wobbles else World.cases.func(self)  # type: ignore[attr-defined]
 
     @functools.cached_property
     def branches(self) -> float:

@@ -43,9 +43,9 @@ def _goals(axes: Axes, name: str, goals: Sequence[str], times: Array, shares: Ar
     """The goals that are likeliest at some time get a colour and a name, and the rest are grey."""
     named = np.sort(np.argsort(-shares.max(axis=0), kind="stable")[: len(PALETTE)])
     axes.plot(times, shares, color=FAINT, lw=0.8, clip_on=False)
-    lines = [
-        axes.plot(times, shares[:, i], color=c, lw=1.8, clip_on=False)[0] for i, c in zip(named, PALETTE, strict=False)
-    ]
+    widths = np.linspace(2.6, 1.2, len(named))  # so that a line shows from under another
+    styles = zip(named, PALETTE, widths, strict=False)
+    lines = [axes.plot(times, shares[:, i], color=color, lw=width, clip_on=False)[0] for i, color, width in styles]
     labels = [shortened(goals[index], 18) for index in named]
     box = axes.legend(lines, labels, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=SMALL)
     for text in box.get_texts():

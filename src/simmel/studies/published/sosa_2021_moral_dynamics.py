@@ -59,8 +59,8 @@ def _judgments(run: Run, scenario: Scenario) -> dict[str, Any]:
     without = simmel.counterfactual(simmel.load(world(scenario, SHOWN, WOBBLE)), "harm", remove="blue", **run.sampling)
     harmed = without.actual.probability
     return {
-        "effort": simmel.predict(simmel.load(world(scenario, JUDGED)), "blue.effort").mean,
-        "effort_as_shown": simmel.predict(simmel.load(world(scenario, SHOWN)), "blue.effort").mean,
+        "effort": simmel.predict(simmel.load(world(scenario, JUDGED)), "blue.effort").to_dict()["mean"],
+        "effort_as_shown": simmel.predict(simmel.load(world(scenario, SHOWN)), "blue.effort").to_dict()["mean"],
         "causality": abs(harmed - without.probability),
         "harmed": harmed,
     }
