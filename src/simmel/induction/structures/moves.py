@@ -49,10 +49,13 @@ def sweep(target: Target, pools: Pools, cache: Cache, graph: Masks, rng: Rng, vi
 
 @_uncounted
 def _move_edges(target: Target, cache: Cache, graph: Masks, proposal: Masks, rng: Rng) -> None:
-    for _ in range(len(graph) * (len(graph) + 8) // 2):
-        changed = _propose_edges(graph, proposal, rng)
+    for _ in range(len(graph) * (len(graph) + 12) // 2):
+        if rng.random() * (len(graph) + 12) < 6:
+            changed, correction = _propose_path(graph, proposal, rng)
+        else:
+            changed, correction = _propose_edges(graph, proposal, rng), 0.0
         if changed:
-            _decide(target, cache, graph, proposal, changed, 0.0, rng)
+            _decide(target, cache, graph, proposal, changed, correction, rng)
 
 
 @_uncounted
@@ -113,29 +116,43 @@ def _acyclic(graph: Masks, proposal: Masks, changed: int) -> bool:
 
 
 @helper
+def _propose_path(graph: Masks, proposal: Masks, rng: Rng) -> tuple[int, float]:
+    """Climb through random parents, and turn the path round. Gives the families changed and the Hastings term."""
+    start = child = int(rng.random() * len(graph))
+    stopping, changed, ratio = 1.0 if rng.random() < 0.6 else rng.random() ** 4, 0, 1.0
+    while graph[child] and (child == start or rng.random() >= stopping):
+        parent = _any_member(graph[child], rng)
+        proposal[child] ^= 1 << parent
+        proposal[parent] ^= 1 << child
+        changed, ratio, child = changed | 1 << child | 1 << parent, ratio * count_bits(graph[child]), parent
+    rest = changed & ~(1 << start)
+    while rest:
+        ratio, rest = ratio / count_bits(proposal[lowest(rest)]), rest & rest - 1
+    return changed, math.log(ratio * (stopping if proposal[start] else 1) / (stopping if graph[child] else 1))
+
+
+@helper
+def _any_member(mask: int, rng: Rng) -> int:
+    for _ in range(int(rng.random() * count_bits(mask))):
+        mask &= mask - 1
+    return lowest(mask)
+
+
+@helper
 def _propose_edges(graph: Masks, proposal: Masks, rng: Rng) -> int:
-    """Flip an edge, reverse one, replace a parent or trade two variables' places. Gives the families changed."""
+    """Flip an edge, replace a parent or trade two variables' places. Gives the families changed."""
     size, kind = len(graph), rng.random()
     child, other = divmod(int(rng.random() * size * size), size)
     if child == other:
         return 0
-    if kind < 0.6:
+    if kind < 0.8:
         proposal[child] ^= 1 << other
         return 1 << child
     pair = 1 << child | 1 << other
-    if kind < 0.85:
-        if graph[child] >> other & 1:
-            proposal[child] ^= 1 << other
-            proposal[other] ^= 1 << child
-            return pair
-        return 0
     if kind < 1 - 0.4 / (size + 4):
-        parents = graph[child]
-        if not parents or parents >> other & 1:
+        if not graph[child] or graph[child] >> other & 1:
             return 0
-        for _ in range(int(rng.random() * count_bits(parents))):
-            parents &= parents - 1
-        proposal[child] ^= parents & -parents | 1 << other
+        proposal[child] ^= 1 << _any_member(graph[child], rng) | 1 << other
         return 1 << child
     changed = 0
     for variable in range(size):
