@@ -98,11 +98,15 @@ def test_single_sweeps_can_be_built_into_another_walk():
     assert_agrees(Own(), exact(scored(prior.candidates(), scorer)))
 
 
-def test_recovers_fifty_variables_whatever_the_workers():
+def test_recovers_fifty_variables():
     cases, edges = simulate(0, 50, 1000, 0.7)
-    one, two = (converge(scored_walk(EdgePrior.of(50, 0.1), gates(cases, 0.7, 0.2)), 0, workers) for workers in (1, 2))
+    assert abs(converge(scored_walk(EdgePrior.of(50, 0.1), gates(cases, 0.7, 0.2))).edges - edges).max() < 0.05
+
+
+def test_workers_do_not_change_the_answer():
+    prior, scorer = EdgePrior.of(5), bdeu(simulate(0, 5, 50)[0])
+    one, two = (converge(scored_walk(prior, scorer), 3, workers, 0.02) for workers in (1, 2))
     assert (one.graphs == two.graphs).all()
-    assert abs(one.edges - edges).max() < 0.05
 
 
 def test_fails_when_one_chain_disagrees():

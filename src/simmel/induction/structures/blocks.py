@@ -1,4 +1,4 @@
-"""The block move, which proposes new parents for up to ten variables at once.
+"""The block move, which proposes new parents for up to 13 variables at once.
 
 Moves of single edges reach every graph, but with much data they cannot cross from one good graph to another. This one
 can. It draws from a pool of parent sets for each variable. Pools shape only the proposal, so they cause no bias.
@@ -13,7 +13,7 @@ from simmel.core.compiling import helper
 from simmel.induction.structures.families import Floats, Masks
 from simmel.induction.structures.likelihood import count_bits, lowest
 
-LARGEST_BLOCK = 10
+USUAL_BLOCK, LARGEST_BLOCK = 9, 13
 LOST = 30.0
 """Nats below a sum at which a term is not worth an exponential."""
 Rng = np.random.Generator
@@ -27,7 +27,8 @@ class Pools(NamedTuple):
     """Subsets of the likely parents: those of variable j are from `starts[j]` up to `starts[j + 1]`."""
     weights: Floats
     affinity: Floats
-    """How much each pair of variables belongs in one block."""
+    """How much each member of a block draws in each variable. The diagonal weighs the choice of the first."""
+    largest: int
 
 
 @helper
@@ -36,7 +37,7 @@ def propose_block(pools: Pools, graph: Masks, proposal: Masks, tables: Floats, r
 
     A graph is proposed in proportion to its pooled weight times its number of orders, and both are divided out.
     """
-    block, correction = _pooled_members(pools, graph, _choose_block(pools.affinity, rng))
+    block, correction = _pooled_members(pools, graph, _choose_block(pools.affinity, pools.largest, rng))
     above = _members_above(pools.likely, graph, block)
     for place, child in enumerate(block):
         _tabulate(pools, child, graph[child], above, tables[place, : 1 << len(block)], place)
@@ -57,11 +58,13 @@ def propose_block(pools: Pools, graph: Masks, proposal: Masks, tables: Floats, r
 
 
 @helper
-def _choose_block(affinity: Floats, rng: Rng) -> Masks:
+def _choose_block(affinity: Floats, largest: int, rng: Rng) -> Masks:
     """Grow a block by affinity, without looking at the graph. Small blocks are cheaper, and come more often."""
     size = len(affinity)
-    block = np.empty(min(size, 2 + int(rng.random() ** 1.5 * (LARGEST_BLOCK - 1))), np.int64)
-    pull, taken = np.full(size, 1e-6), 0
+    block = np.empty(min(size, 2 + int(rng.random() ** 1.5 * (largest - 1))), np.int64)
+    pull, taken = np.empty(size), 0
+    for variable in range(size):
+        pull[variable] = 1e-6 * affinity[variable, variable]
     for place in range(len(block)):
         total = 0.0
         for variable in range(size):

@@ -7,7 +7,7 @@ import numpy as np
 
 import simmel.induction.structures.compiled  # noqa: F401 (lets compiled code call the likelihood)
 from simmel.core.compiling import entry_point, helper
-from simmel.induction.structures.blocks import LARGEST_BLOCK, LOST, Pools, Rng, propose_block
+from simmel.induction.structures.blocks import LOST, Pools, Rng, propose_block
 from simmel.induction.structures.families import Floats, Masks
 from simmel.induction.structures.likelihood import Cells, Scorer, count_bits, lowest, score_family
 
@@ -37,7 +37,7 @@ class Cache(NamedTuple):
 def sweep(target: Target, pools: Pools, cache: Cache, graph: Masks, rng: Rng, visited: Masks) -> None:
     """Fill each row of `visited` with the graph after one more sweep."""
     size, proposal = len(graph), graph.copy()
-    tables = np.empty((LARGEST_BLOCK + 1, 1 << LARGEST_BLOCK))
+    tables = np.empty((pools.largest + 1, 1 << pools.largest))
     for row in range(len(visited)):
         for _ in range(size // 4 + 1 if len(pools.sets) else 0):
             changed, correction = propose_block(pools, graph, proposal, tables, rng)

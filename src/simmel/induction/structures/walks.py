@@ -1,5 +1,6 @@
 """The Markov chain over acyclic graphs whose weight factors by family."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 
@@ -8,21 +9,21 @@ import numpy as np
 from simmel.core.errors import ImpossibleError
 from simmel.core.running import checkpoint
 from simmel.induction.structures import moves
-from simmel.induction.structures.blocks import Pools
+from simmel.induction.structures.blocks import LARGEST_BLOCK, USUAL_BLOCK, Pools
 from simmel.induction.structures.compiled import score_all
 from simmel.induction.structures.convergence import FactoredWalk
-from simmel.induction.structures.families import Families, Floats, Masks, finite, members
+from simmel.induction.structures.families import Families, Floats, Masks, members
 from simmel.induction.structures.likelihood import Scorer, new_scratch
 from simmel.induction.structures.priors import EdgePrior
 from simmel.induction.structures.scores import Cases, k2
 from simmel.induction.structures.subsets import accumulate, over_subsets
 
 _LIKELY_PARENTS = 11
-_POOLED_SETS, _POOLED_NATS = 200, 10.0
-"""A pool keeps the sets that fall least short of their best subset, which is permitted whenever they are."""
+_POOLED_SETS, _POOLED_NATS = 200, 14.0
+"""A pool keeps the sets that would most often be chosen under a random order, and those that chains stand on."""
 _IMPOSSIBLE = -1e6
 """Nats for an impossible case while sampling: far below rounding error, but fewer such cases are better than more."""
-_NO_POOLS = Pools(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros((0, 0)))
+_NO_POOLS = Pools(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros((0, 0)), 0)
 
 State = tuple[Masks, moves.Cache]
 
@@ -53,13 +54,20 @@ class FamilyWalk(FactoredWalk):
         return visited
 
     def adapt(self, states: Sequence[State], graphs: Masks) -> None:
-        """Likely parents are those that have been neighbours in any chain, and then the neighbours' neighbours."""
+        """Likely parents are those that have been neighbours in any chain, and then the neighbours' neighbours.
+
+        Blocks gather where the chains disagree, and grow larger if any chain seems stuck.
+        """
         edges = members(graphs, self.size).mean(axis=1)
         adjacent = (edges + edges.transpose(0, 2, 1)).max(axis=0) ** 2
         self._closeness = np.maximum(adjacent, 0.5 * self._closeness)
         nearness = self._closeness + 0.05 * np.minimum(self._closeness @ self._closeness, 2)
         ranks = np.argsort(-np.where(self._free, nearness, -1), axis=0, kind="stable")[:_LIKELY_PARENTS]
         self._likely = [np.sort(own[self._free[own, child]]) for child, own in enumerate(ranks.T)]
+        discord = np.ptp(edges, axis=0).max(axis=1)
+        self._affinity = (nearness + 1e-3) * (0.1 + discord**4)
+        np.fill_diagonal(self._affinity, 0.05 + discord**4)
+        self._largest, self._latest = LARGEST_BLOCK if discord.max() > 0.9 else USUAL_BLOCK, graphs[:, -1]
         self._fill_pools()
 
     def tilt(self, odds: Floats) -> None:
@@ -73,7 +81,8 @@ class FamilyWalk(FactoredWalk):
             np.cumsum([0, *map(len, sets)]),
             np.concatenate(sets),
             np.concatenate(weights),
-            self._closeness + 1e-3,
+            self._affinity,
+            self._largest,
         )
 
     def _pool(self, child: int, likely: Masks) -> Families:
@@ -85,8 +94,9 @@ class FamilyWalk(FactoredWalk):
             self._scores[key] = np.full(len(sets), -np.inf)
             self._scores[key][within] = self.score(child, whole[within])
         weights = self._scores[key] + over_subsets(self.target.odds[likely, child])
-        shortfall = finite(accumulate(weights, np.maximum)) - weights
-        kept = np.lexsort((-weights, shortfall))[: min(_POOLED_SETS, int((shortfall < _POOLED_NATS).sum()))]
+        use = _chances_under_random_orders(weights)
+        use[np.isin(sets, self._latest[:, child] & sets[-1]) & (weights > -np.inf)] = 0
+        kept = np.argsort(-use, kind="stable")[: min(_POOLED_SETS, int((use > -_POOLED_NATS).sum()))]
         kept = kept[np.argsort(-weights[kept], kind="stable")]
         return Families(sets[kept], weights[kept])
 
@@ -145,6 +155,14 @@ class ListedWalk(FamilyWalk):
             graph[child], placed = rng.choice(sets[sets & ~placed == 0]), placed | 1 << child
             waiting.remove(child)
         return graph
+
+
+def _chances_under_random_orders(weights: Floats) -> Floats:
+    """The log probability of each subset, if the choice is among those that a random order puts before the child."""
+    size = len(weights).bit_length() - 1
+    ways = np.log([(size + 1) * math.comb(size, count) for count in range(size + 1)])
+    rates = -ways[np.bitwise_count(np.arange(len(weights)))] - (totals := accumulate(weights, np.logaddexp))
+    return weights + accumulate(np.where(totals > -np.inf, rates, -np.inf)[::-1], np.logaddexp)[::-1]
 
 
 def move_once(graph: Masks, prior: EdgePrior, scorer: Scorer, rng: np.random.Generator) -> None:
