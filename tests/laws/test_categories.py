@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import pickle
 import random
 from collections import Counter, defaultdict
 
@@ -178,6 +179,12 @@ def test_one_trial_is_enough_once_the_kinds_are_known():
         simmel.predict(a, "lights(new, 2)", {"lights(new)": [True, False]})[True] for a in (shipped("one-shot"), novice)
     )
     assert expert[0] > 0.8 and expert[1] < 0.15 and expert[0] - expert[1] > novice[0] - novice[1] + 0.1
+
+
+def test_a_theory_can_be_pickled_and_given_other_parameters():
+    content = simmel.example("one-shot").content | {"data": [{"cause": "a"}], "parameters": {"alpha": 1}}
+    varied = simmel.load(content | {"concentration": "alpha"}).with_parameters({"alpha": 3})
+    assert simmel.predict(pickle.loads(pickle.dumps(varied)), "same(new, a)").probability == pytest.approx(1 / 4)
 
 
 def test_one_effect_predicts_another():

@@ -10,18 +10,26 @@ from typing import Any, NamedTuple, NoReturn
 from simmel.core.errors import SimmelError, located
 from simmel.core.estimates import Estimate
 from simmel.core.interventions import Intervention
-from simmel.core.model import Evidence, Quantity, Sampling
+from simmel.core.model import Evidence, Model, Quantity, Sampling
 from simmel.induction.laws.questions import Askable, Learned
+from simmel.induction.theories import theory
 
 
 class Framework(Askable, ABC):
     """A theory of laws. If its file has `data`, it has seen them, and every query starts from there."""
 
-    def __init__(self, content: Mapping[str, Any], path: Path | None) -> None:
+    def __init__(self, content: Mapping[str, Any], path: Path | None, parameters: Mapping[str, float]) -> None:
         self.source, self.content = None if path is None else str(path), copy.deepcopy(dict(content))
+        self._path, self.parameters = path, dict(parameters)
         own = self.content.get("data")
         self._own = path.parent / own if path and isinstance(own, str) else own
         self.learned = functools.lru_cache(1)(functools.partial(self.learn, None))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return theory, (self.content, self._path)
+
+    def with_parameters(self, values: Mapping[str, Any]) -> Model:
+        return theory({**self.content, "parameters": {**self.parameters, **values}}, self._path)
 
     @abstractmethod
     def read(self, data: Any) -> Any:

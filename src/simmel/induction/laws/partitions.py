@@ -28,11 +28,13 @@ _SPLITS_AND_MERGES = 3
 """Tried after each sweep."""
 
 
-@functools.lru_cache(_REMEMBERED)
-def members(group: int, items: int) -> NDArray[np.bool_]:
+def unpacked(group: int, items: int) -> NDArray[np.bool_]:
     """Whether each of the first `items` is in the group."""
     packed = (group & (1 << items) - 1).to_bytes(items // 8 + 1, "little")
     return np.unpackbits(np.frombuffer(packed, np.uint8), count=items, bitorder="little").view(np.bool_)
+
+
+members = functools.lru_cache(_REMEMBERED)(unpacked)
 
 
 def items_of(group: int) -> list[int]:
@@ -67,6 +69,7 @@ class Scores:
             return prior + own(group) + (between(group, group) if between else 0.0)
 
         self._constant, self._alone = constant, functools.lru_cache(_REMEMBERED)(alone)
+        self.seating = functools.lru_cache(_REMEMBERED // 4)(self._seating)
         self._both_ways = between and functools.lru_cache(_REMEMBERED)(lambda a, b: between(a, b) + between(b, a))
 
     def added(self, group: int, others: Sequence[int]) -> float:
@@ -80,6 +83,12 @@ class Scores:
         """What an item adds by joining one of the groups, or the empty one."""
         others = [other for other in groups if other != group]
         return self.added(group | 1 << item, others) - self.added(group, others)
+
+    def _seating(self, item: int, domain: int, groups: tuple[int, ...]) -> tuple[list[int], list[float]]:
+        """Where an item could sit, and the running sum of the odds. A chain meets the same choice again and again."""
+        seats = [0, *(group for group in groups if group & domain)]
+        top = max(gains := [self.gain(item, group, groups) for group in seats])
+        return seats, list(itertools.accumulate([math.exp(gain - top) for gain in gains]))
 
     def total(self, groups: Sequence[int]) -> float:
         return self._constant + sum([self.added(group, groups[:place]) for place, group in enumerate(groups)])
@@ -148,8 +157,8 @@ def scattered(domains: Sequence[int], generator: random.Random) -> list[int]:
 def _reseated(item: int, domain: int, groups: list[int], scores: Scores, generator: random.Random) -> list[int]:
     """A Gibbs step."""
     groups = [rest for group in groups if (rest := group & ~(1 << item))]
-    seats = [0, *(group for group in groups if group & domain)]
-    seat = seats[choose(generator, [scores.gain(item, group, groups) for group in seats])]
+    seats, odds = scores.seating(item, domain, tuple(sorted(groups)))
+    seat = generator.choices(seats, cum_weights=odds)[0]
     return [seat | 1 << item, *(group for group in groups if group != seat)]
 
 

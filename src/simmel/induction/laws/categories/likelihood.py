@@ -5,14 +5,14 @@ exception with a link of its own. A generative link is a noisy-OR with the leak,
 """
 
 import functools
+import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simmel.induction.laws.beliefs import log_of, log_sum, normalised
 from simmel.induction.laws.categories.description import Description, Observations
 from simmel.induction.laws.features import Counts, Indices, Reals
-from simmel.induction.laws.partitions import Scores, members
+from simmel.induction.laws.partitions import Scores, members, unpacked
 
 POLARITIES = ("none", "generative", "preventive")
 _LEAK, _LEAKS = (0.05,), (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
@@ -39,19 +39,27 @@ class Likelihood:
         self._log_prior = log_of(self.prior)
         self._links = [_trials(seen.trials, rates) for rates in self.rates]
         self._laws = [self._with_exceptions(links) for links in self._links]
-        self.law = functools.lru_cache(1 << 14)(self._law)
+        remembered = functools.lru_cache(1 << 15)
+        self.law, self._tried = remembered(self._law), remembered(self._rows_of)
+        self._evidence = remembered(self._marginal)
 
     def _with_exceptions(self, links: Reals) -> Reals:
         share, own = self.description.exceptions, log_sum(links + self._log_prior)[..., None]
         return np.asarray(np.logaddexp(log_of(1 - share) + links, log_of(share) + own))
 
-    def _pairs(self, causes: int, effects: int) -> NDArray[np.bool_]:
-        first, second = self.seen.pairs
-        return np.asarray(members(causes, self._size)[first] & members(effects, self._size)[second])
+    def _rows_of(self, side: int, group: int) -> int:
+        """A bit for each tried pair whose cause (side 0) or effect (side 1) is in the group."""
+        inside = members(group, self._size)[self.seen.pairs[side]]
+        return int.from_bytes(np.packbits(inside, bitorder="little").tobytes(), "little")
+
+    def _joint(self, leak: int, rows: int) -> Reals:
+        """For each outcome and law, the log probability of the law and of the trials on those pairs."""
+        laws = self._laws[leak]
+        return np.asarray(laws.compress(unpacked(rows, len(laws)), axis=0).sum(axis=0) + self._log_prior)
 
     def _law(self, leak: int, causes: int, effects: int) -> Reals:
         """For each outcome, the posterior of the law between two categories."""
-        return normalised(self._laws[leak][self._pairs(causes, effects)].sum(axis=0) + self._log_prior)
+        return normalised(self._joint(leak, self._tried(0, causes) & self._tried(1, effects)))
 
     def link(self, leak: int, cause: int, effect: int, outcome: int) -> Reals:
         """The posterior of one pair's link, with a row for each law that their categories might have."""
@@ -68,13 +76,11 @@ class Likelihood:
         )
 
     def _between(self, leak: int, causes: int, effects: int) -> float:
-        if not causes & self._tried[0] or not effects & self._tried[1]:
-            return 0.0
-        return float(log_sum(self._laws[leak][self._pairs(causes, effects)].sum(axis=0) + self._log_prior).sum())
+        rows = self._tried(0, causes) & self._tried(1, effects)
+        return self._evidence(leak, rows) if rows else 0.0
 
-    @functools.cached_property
-    def _tried(self) -> list[int]:
-        return [sum(1 << item for item in set(side.tolist())) for side in self.seen.pairs]
+    def _marginal(self, leak: int, rows: int) -> float:
+        return math.fsum(np.logaddexp.reduce(self._joint(leak, rows), axis=1).tolist())
 
     def _own(self, group: int) -> float:
         return self.features.log_likelihood(members(group, self._size))

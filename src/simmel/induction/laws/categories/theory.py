@@ -17,7 +17,7 @@ from simmel.induction.laws.partitions import sort
 class Theory(Framework):
     def __init__(self, content: Mapping[str, Any], path: Path | None) -> None:
         self._description = description = validated(Description, content)
-        super().__init__(content, path)
+        super().__init__(content, path, description.parameters)
         self.target = description.target or description.outcomes[0]
         self.hidden = ["category(new)", *(f"new.{name}" for name in description.objects or description.causes)]
 

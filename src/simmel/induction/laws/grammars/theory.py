@@ -27,7 +27,7 @@ class Theory(Framework):
 
     def __init__(self, content: Mapping[str, Any], path: Path | None) -> None:
         self._description = description = validated(Description, content)
-        super().__init__(content, path)
+        super().__init__(content, path, description.parameters)
         self._space = Space(description)
         self.grammar = Grammar(description.grammar, description.depth, self._space.lookup)
         outputs = self._space.outputs
