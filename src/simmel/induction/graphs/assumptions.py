@@ -5,6 +5,7 @@ import graphlib
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from simmel.induction.structures.families import Form
 
 _UNIFORM = Prior(family="uniform", arguments=(0.0, 1.0))
 _NEVER = "never"
+_MOST_IN_TABLE = 15
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,15 @@ class Assumptions:
         bounds = {name: prior.bounds[side] for name, prior in self.priors.items()}
         return np.array([bounds[name] for name in names.flat], np.float64).reshape(names.shape)
 
-    @property
+    @cached_property
     def edge_priors(self) -> Reals:
         """The probability of each edge before cycles are ruled out, once the shared priors are settled."""
         return self.bound(self.edge, 1)
+
+    @property
+    def max_causes(self) -> int:
+        """The most causes that any variable can have."""
+        return min(self.max_parents, int((self.edge_priors > 0).sum(axis=0).max()))
 
     @property
     def tabular(self) -> Ints:
@@ -131,7 +138,7 @@ class _Reader:
         found = Assumptions(
             self.names, tuple(description.hidden), description.structure, most, self.priors, (), *arrays
         )
-        _check_required(found)
+        _check_parents(found)
         return dataclasses.replace(found, shared=self._shared(found))
 
     def _allow(self) -> None:
@@ -216,7 +223,7 @@ def _variables(description: Description) -> tuple[str, ...]:
     return names
 
 
-def _check_required(found: Assumptions) -> None:
+def _check_parents(found: Assumptions) -> None:
     required = found.bound(found.edge, 0) == 1
     causes = {
         name: list(itertools.compress(found.names, column))
@@ -226,6 +233,8 @@ def _check_required(found: Assumptions) -> None:
         graphlib.TopologicalSorter(causes).prepare()
     except graphlib.CycleError as cycle:
         raise SimmelError(f"edges: those with a prior of 1 form a cycle: {' -> '.join(cycle.args[1])}") from None
+    if len(found.tabular) and found.max_causes > _MOST_IN_TABLE:
+        raise SimmelError(f"max_parents: a table has at most {_MOST_IN_TABLE} parents, so state a limit")
     for name, own in causes.items():
         if len(own) > found.max_parents:
             raise SimmelError(f"edges: {name} must have {len(own)} causes, but may have at most {found.max_parents}")

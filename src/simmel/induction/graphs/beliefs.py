@@ -13,7 +13,7 @@ import numpy as np
 from simmel.core import randomness
 from simmel.core.estimates import EXACT
 from simmel.core.priors import Reals, pick
-from simmel.induction.graphs.models import Ints, Models, adjacency, log_sum, shares
+from simmel.induction.graphs.models import AND, Ints, Models, adjacency, log_sum, shares
 
 MOST_CELLS = 12_000_000
 """Models are listed only while their strengths, one for each ordered pair, number no more than this."""
@@ -39,10 +39,24 @@ class Accuracy:
 
 
 class Belief(ABC):
-    """If `log_evidence`, which is log P(data), is minus infinity, then nothing else may be asked."""
+    """`log_evidence` is log P(data), or NaN if the route does not give it. Of an impossible belief, ask no more."""
 
     log_evidence: float
     accuracy: Accuracy = Accuracy()
+    moments_are_drawn = False
+    """Whether `moments`, once asked for, turned out to come from draws although the edges do not."""
+
+    @property
+    def is_possible(self) -> bool:
+        return self.log_evidence != -math.inf
+
+    @property
+    @abstractmethod
+    def moments(self) -> Reals:
+        """Three means, [cause, effect], in which a missing edge counts as 0: of strength, its square, and preventing.
+
+        Their diagonals have the leak, its square, and being a noisy-and of several causes.
+        """
 
     @property
     @abstractmethod
@@ -83,8 +97,9 @@ class Belief(ABC):
             return self.listed
         worth = 1 / (1 / samples + 1 / self.accuracy.effective_samples)
         accuracy = Accuracy.least([self.accuracy, Accuracy("sampling", samples, worth)])
-        weights = np.full(samples, self.log_evidence - math.log(samples))
-        return Hypotheses(self.draw(seed, range(samples)), weights, accuracy)
+        weights = np.full(samples, -math.log(samples))
+        generator = np.random.default_rng(randomness.stream(seed, "tables"))
+        return Hypotheses(self.draw(seed, range(samples)).with_drawn_tables(generator), weights, accuracy)
 
 
 class Hypotheses(Belief):
@@ -115,6 +130,13 @@ class Hypotheses(Belief):
     @cached_property
     def edges(self) -> Reals:
         return np.asarray(np.einsum("m,mce->ce", self.weights, adjacency(self.models.parents)).clip(0, 1))
+
+    @cached_property
+    def moments(self) -> Reals:
+        models, noise = self.models, self.models.noise
+        joint = (models.forms == AND) & (np.bitwise_count(models.parents & ~models.preventers) > 1)
+        signs = adjacency(models.preventers) + joint[:, None] * np.eye(models.size)
+        return np.stack([np.tensordot(self.weights, values, 1) for values in (noise, noise**2, signs)])
 
     @property
     def listed(self) -> "Hypotheses | None":
@@ -156,6 +178,12 @@ class Mixture(Belief):
         apart = [np.square(part.edges - self.edges) for part in self.parts]
         return np.asarray(np.sqrt(within**2 + np.tensordot(np.square(self.weights * self._errors), apart, 1)))
 
+    @cached_property
+    def moments(self) -> Reals:
+        found = np.tensordot(self.weights, [part.moments for part in self.parts], 1)
+        self.moments_are_drawn = any(part.moments_are_drawn for part in self.parts)
+        return found
+
     def _joined(self, attribute: str) -> Hypotheses | None:
         lists: list[Hypotheses] = []
         for part in self.parts:
@@ -187,7 +215,7 @@ class Mixture(Belief):
     def graphs(self, most: int) -> tuple[Ints, Reals]:
         """Only the favourites of the heaviest parts are considered."""
         heaviest = np.argsort(-self.weights, kind="stable")[:20]
-        graphs = distinct_rows(np.concatenate([self.parts[index].graphs(5 * most)[0] for index in heaviest]))[0]
+        graphs = distinct_rows(np.concatenate([self.parts[index].graphs(most if most == 1 else 3 * most)[0] for index in heaviest]))[0]
         return likeliest(graphs, self.probability(graphs), most)
 
     def probability(self, graphs: Ints) -> Reals:

@@ -56,7 +56,7 @@ class Contexts:
     Attributes:
         which: its model.
         works: for each variable, the parents whose links work. Its own bit stands for its leak.
-        draws: for a variable with a table, the uniform draw below which its chance must not fall for it to be on.
+        draws: for a variable with a table, a uniform draw. It is off if that is below its chance of being off.
     """
 
     models: Models
@@ -94,10 +94,8 @@ class Contexts:
         value = (produced | has(self.works[:, effect], effect)) & (active & preventers == 0)
         if self.draws is None or not (tabular := forms == TABLE).any():
             return np.asarray(value)
-        chance = self.models.entries[
-            (self.models.starts[self.which, effect] + row_of(state, causes * tabular)) * tabular
-        ]
-        return np.where(tabular, self.draws[:, effect] >= 1 - chance, value)
+        off = self.models.table_chances(self.models.starts[self.which, effect] * tabular, causes * tabular, state)[0]
+        return np.where(tabular, self.draws[:, effect] >= off, value)
 
     def differing(self, actual: Ints, imagined: Ints, cut: int) -> Ints:
         """The variables that differ in fine grain, if those in `cut` were set."""
@@ -132,15 +130,10 @@ class Contexts:
         return through(_UNLESS, produced, links(preventers, False)).differs
 
 
-def _noise(models: Models) -> Reals:
-    """The chance that each link works, [model, cause, effect], with the leaks on the diagonal."""
-    return np.asarray(models.strengths * adjacency(models.parents) + models.leaks[:, None] * np.eye(models.size))
-
-
 def listed_contexts(hypotheses: Hypotheses) -> Contexts | None:
     """Every model with every value of its noise, or None if there are too many."""
     models = hypotheses.models[hypotheses.weights > 0]
-    noise = _noise(models)
+    noise = models.noise
     open_ = (noise > 0) & (noise < 1)
     if (models.forms == TABLE).any() or (2.0 ** open_.sum(axis=(1, 2)).clip(max=64)).sum() > MOST_CONTEXTS:
         return None
@@ -160,7 +153,7 @@ def drawn_contexts(models: Models, seed: int, samples: range, fixed: int, seen: 
     """One for each model, with noise that agrees with what was seen, weighted by the likelihood of that."""
     state, log_weights = _drawn_states(models, seed, samples, fixed, seen, on)
     found = Contexts(models, np.arange(len(models)), np.zeros_like(models.parents), log_weights)
-    draws, noise = np.zeros(models.leaks.shape), _noise(models)
+    draws, noise = np.zeros(models.leaks.shape), models.noise
     for effect in members_of(~fixed & (1 << models.size) - 1):
         found.works[:, effect] = _drawn_links(models, effect, noise[:, :, effect], state, seed, samples)
         if (models.forms[:, effect] == TABLE).any():

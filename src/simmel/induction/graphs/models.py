@@ -81,7 +81,8 @@ class Models:
         parents, preventers: each variable's causes, and those of them that prevent it.
         forms: OR, AND or TABLE.
         strengths: [model, cause, effect].
-        starts: for a table, where in `entries` its chances of being on begin.
+        starts: for a table, where its rows begin in `entries`.
+        entries: the weights of off and on in each row: a Beta distribution's counts, if the row is uncertain.
     """
 
     parents: Ints
@@ -98,7 +99,7 @@ class Models:
         count, size = parents.shape
         preventers, forms, starts = np.zeros((3, count, size), np.int64)
         return cls(
-            parents, preventers, forms, np.zeros((count, size, size)), np.zeros((count, size)), starts, np.zeros(1)
+            parents, preventers, forms, np.zeros((count, size, size)), np.zeros((count, size)), starts, np.ones((1, 2))
         )
 
     @classmethod
@@ -129,10 +130,30 @@ class Models:
         )
         off, on = noisy(forms, self.leaks[:, effect, None], links)
         if (tabular := forms == TABLE).any():
-            listed = self.entries[(self.starts[:, effect, None] + row_of(states, parents * tabular)) * tabular]
-            off, on = np.where(tabular, 1 - listed, off), np.where(tabular, listed, on)
+            listed = self.table_chances(self.starts[:, effect, None] * tabular, parents * tabular, states)
+            off, on = np.where(tabular, listed[0], off), np.where(tabular, listed[1], on)
         shape = np.broadcast_shapes(parents.shape, states.shape)
         return np.broadcast_to(off, shape), np.broadcast_to(on, shape)
+
+    def table_chances(self, starts: Ints, parents: Ints, states: Ints) -> Reals:
+        """Of off and of on, along a new first axis."""
+        weights = np.moveaxis(self.entries[starts + row_of(states, parents)], -1, 0)
+        return np.asarray(weights / weights.sum(axis=0))
+
+    def with_drawn_tables(self, generator: np.random.Generator) -> "Models":
+        """Draw every uncertain row of every table, so that models can be weighed on more than one case."""
+        lengths = np.where(self.forms == TABLE, np.int64(1) << np.bitwise_count(self.parents), 0).ravel()
+        if not lengths.any():
+            return self
+        starts = lengths.cumsum() - lengths
+        counts = self.entries[np.arange(lengths.sum()) + (self.starts.ravel() - starts).repeat(lengths)]
+        off = generator.beta(*counts.T).clip(1e-300, 1 - 1e-16)
+        return dataclasses.replace(self, starts=starts.reshape(self.starts.shape), entries=np.column_stack([off, 1 - off]))
+
+    @property
+    def noise(self) -> Reals:
+        """The chance that each link works, [model, cause, effect], with the leaks on the diagonal."""
+        return np.asarray(self.strengths * adjacency(self.parents) + self.leaks[:, None] * np.eye(self.size))
 
     def log_probability(self, states: Ints, fixed: Any = 0) -> Reals:
         """Of each whole state under each model, [model, state], if the variables in `fixed` were set from outside."""
