@@ -3,7 +3,7 @@
 import dataclasses
 import graphlib
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +12,7 @@ import numpy as np
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.priors import Prior, Reals
 from simmel.induction.graphs.description import FORMS, MOST_VARIABLES, Description, Link, Mechanism
-from simmel.induction.graphs.models import TABLE, Ints
+from simmel.induction.graphs.models import TABLE, Ints, Models, has
 from simmel.induction.structures.families import Form
 
 _UNIFORM = Prior(family="uniform", arguments=(0.0, 1.0))
@@ -62,6 +62,12 @@ class Assumptions:
         """The probability of each edge before cycles are ruled out, once the shared priors are settled."""
         return self.bound(self.edge, 1)
 
+    @cached_property
+    def is_ordered(self) -> bool:
+        """Whether any choice of the permitted edges makes a graph, since they hold no cycle and have no form to keep."""
+        allowed = (1 << np.arange(len(self))) @ (self.edge_priors > 0)
+        return self.structure == "any" and not has(Models.blank(allowed[None]).ancestors(), np.arange(len(self))).any()
+
     @property
     def max_causes(self) -> int:
         """The most causes that any variable can have."""
@@ -87,8 +93,9 @@ class Assumptions:
 class _Reader:
     """Applies the general statements first, and the specific ones over them."""
 
-    def __init__(self, description: Description) -> None:
-        self.description, self.names = description, _variables(description)
+    def __init__(self, description: Description, order: Sequence[str]) -> None:
+        self.description, own = description, _variables(description)
+        self.names = tuple(name for name in dict.fromkeys((*order, *own)) if name in own)
         self.groups = {name: [index] for index, name in enumerate(self.names)}
         for kind, members in description.variables.items():
             if kind in self.groups:
@@ -240,5 +247,6 @@ def _check_parents(found: Assumptions) -> None:
             raise SimmelError(f"edges: {name} must have {len(own)} causes, but may have at most {found.max_parents}")
 
 
-def assumptions_of(description: Description) -> Assumptions:
-    return _Reader(description).read()
+def assumptions_of(description: Description, order: Sequence[str] = ()) -> Assumptions:
+    """Those of its variables that are in `order` come first, in that order."""
+    return _Reader(description, order).read()

@@ -19,6 +19,9 @@ MOST_CELLS = 12_000_000
 """Models are listed only while their strengths, one for each ordered pair, number no more than this."""
 
 
+_DRAWN_SINGLY = 4
+
+
 @dataclass(frozen=True)
 class Accuracy:
     """How a belief was reached. `evidence_error` is the standard error of its log evidence."""
@@ -155,8 +158,7 @@ class Hypotheses(Belief):
         return likeliest(graphs, np.bincount(which, self.weights).astype(np.float64), most)
 
     def probability(self, graphs: Ints) -> Reals:
-        which = distinct_rows(np.concatenate([graphs, self.models.parents]))[1]
-        return np.bincount(which[len(graphs) :], self.weights, which.max() + 1)[which[: len(graphs)]].astype(np.float64)
+        return total_by_graph(graphs, self.models.parents, self.weights)
 
 
 class Mixture(Belief):
@@ -209,13 +211,16 @@ class Mixture(Belief):
         drawn = []
         for index in np.unique(chosen):
             rows = np.flatnonzero(chosen == index)
-            drawn.append(self.parts[index].draw(seed, samples[rows[0] : rows[-1] + 1])[rows - rows[0]])
+            for run in rows[:, None] if len(rows) <= _DRAWN_SINGLY else [rows]:
+                drawn.append(self.parts[index].draw(seed, samples[run[0] : run[-1] + 1])[run - run[0]])
         return Models.joined(drawn)[np.argsort(np.argsort(chosen, kind="stable"))]
 
     def graphs(self, most: int) -> tuple[Ints, Reals]:
         """Only the favourites of the heaviest parts are considered."""
         heaviest = np.argsort(-self.weights, kind="stable")[:20]
-        graphs = distinct_rows(np.concatenate([self.parts[index].graphs(most if most == 1 else 3 * most)[0] for index in heaviest]))[0]
+        graphs = distinct_rows(
+            np.concatenate([self.parts[index].graphs(most if most == 1 else 3 * most)[0] for index in heaviest])
+        )[0]
         return likeliest(graphs, self.probability(graphs), most)
 
     def probability(self, graphs: Ints) -> Reals:
@@ -232,3 +237,9 @@ def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
 def likeliest(graphs: Ints, chances: Reals, most: int) -> tuple[Ints, Reals]:
     order = np.argsort(-chances.round(14), kind="stable")[: min(most, np.count_nonzero(chances))]
     return graphs[order], chances[order].clip(0, 1)
+
+
+def total_by_graph(wanted: Ints, graphs: Ints, weights: Reals) -> Reals:
+    """The weight of each wanted graph, among graphs that may repeat."""
+    which = distinct_rows(np.concatenate([wanted, graphs]))[1]
+    return np.bincount(which[len(wanted) :], weights, which.max() + 1)[which[: len(wanted)]].astype(np.float64)

@@ -11,7 +11,7 @@ from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.priors import Reals
 from simmel.core.tables import Table, read_table
 from simmel.induction.graphs.description import COLUMNS
-from simmel.induction.graphs.models import Ints, Models, has, mask_of, members_of, subsets
+from simmel.induction.graphs.models import Ints, Models, mask_of, members_of, subsets
 
 MOST_COMPLETIONS = 1 << 20
 _CELLS = 2_000_000
@@ -139,10 +139,14 @@ def _set_by(text: str, names: Sequence[str]) -> int:
     return mask_of({folded.index(name.lower()) for name in listed})
 
 
-def rows_of(systems: Systems, names: Sequence[str]) -> list[dict[str, Any]]:
+def rows_of(systems: Systems, names: Sequence[str], hidden: Sequence[str]) -> list[dict[str, Any]]:
     """Data as a file holds them. A missing value is blank."""
     return [
-        {name: "" if has(gaps, index) else on >> index & 1 for index, name in enumerate(names)}
+        {
+            name: "" if gaps >> i & 1 else on >> i & 1
+            for i, name in enumerate(names)
+            if name not in hidden or ~gaps >> i & 1
+        }
         | ({"do": " ".join(names[index] for index in members_of(fixed))} if cases.fixed.any() else {})
         | ({"system": system} if system else {})
         for system, cases in systems.items()

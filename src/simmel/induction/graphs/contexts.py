@@ -11,7 +11,7 @@ import numpy as np
 from simmel.core import randomness
 from simmel.core.priors import Reals
 from simmel.induction.graphs.beliefs import Hypotheses
-from simmel.induction.graphs.models import AND, TABLE, Ints, Models, Truths, adjacency, has, members_of, noisy, row_of
+from simmel.induction.graphs.models import AND, TABLE, Ints, Models, Truths, has, members_of, noisy
 from simmel.nets import graph as gates
 from simmel.nets.production import producers
 from simmel.nets.states import BOOLEAN

@@ -13,11 +13,13 @@ from simmel.induction.graphs.beliefs import Accuracy, Belief, Hypotheses, distin
 from simmel.induction.graphs.enumeration import listed_graphs, listed_models
 from simmel.induction.graphs.mechanisms import Mechanisms, from_prior
 from simmel.induction.graphs.models import AND, Ints, Models
-from simmel.induction.structures.exact import exact
+from simmel.induction.graphs.ordered import Ordered
+from simmel.induction.structures.exact import EXACT_VARIABLES, exact
 from simmel.induction.structures.families import Families, Form, graph_weights
 from simmel.induction.structures.listing import has_form
 from simmel.induction.structures.priors import EdgePrior
 
+MOST_FAMILIES = 2_000_000
 _DRAWS = 2000
 """For what is too costly to sum over: runners-up among graphs, and mechanisms' moments."""
 _MOST_SUMMED, _NEGLIGIBLE = 3000, 1e-13
@@ -25,6 +27,12 @@ _MOST_SUMMED, _NEGLIGIBLE = 3000, 1e-13
 
 def edge_prior(assumptions: Assumptions) -> EdgePrior:
     return EdgePrior.of(len(assumptions), assumptions.edge_priors, assumptions.max_parents)
+
+
+def has_exact_engine(assumptions: Assumptions) -> bool:
+    if assumptions.is_ordered:
+        return edge_prior(assumptions).family_count() <= MOST_FAMILIES
+    return len(assumptions) <= EXACT_VARIABLES[assumptions.structure]
 
 
 @functools.lru_cache(64)
@@ -35,6 +43,8 @@ def _log_normaliser(chances: tuple[float, ...], limit: int, structure: Form) -> 
 
 
 def log_normaliser(assumptions: Assumptions) -> float:
+    if assumptions.is_ordered:
+        return Ordered(edge_prior(assumptions).candidates()).log_normaliser
     return _log_normaliser(tuple(assumptions.edge_priors.flat), assumptions.max_parents, assumptions.structure)
 
 
@@ -43,7 +53,9 @@ class Factored(Belief):
         self.mechanisms, self.assumptions = mechanisms, mechanisms.assumptions
         scores, self._errors = mechanisms.log_likelihoods([own.parents for own in priors])
         weighted = [Families(own.parents, own.weights + score) for own, score in zip(priors, scores, strict=True)]
-        self.structures = exact(weighted, self.assumptions.structure)
+        self.structures = (
+            Ordered(weighted) if self.assumptions.is_ordered else exact(weighted, self.assumptions.structure)
+        )
 
     @property
     def is_possible(self) -> bool:
@@ -58,7 +70,10 @@ class Factored(Belief):
         if not any(map(np.any, self._errors)) or not self.is_possible:
             return Accuracy()
         error = float(np.linalg.norm([np.linalg.norm(own) for own in self._sensitivities]))
-        samples, worst = self.mechanisms.draws, max(own @ e for own, e in zip(self.structures.families, self._errors, strict=True))
+        samples, worst = (
+            self.mechanisms.draws,
+            max(own @ e for own, e in zip(self.structures.families, self._errors, strict=True)),
+        )
         return Accuracy("importance sampling", samples, 1 / (worst**2 + 1 / samples), error)
 
     @property
@@ -78,14 +93,21 @@ class Factored(Belief):
         """
         if self.accuracy.method == EXACT:
             return np.zeros_like(self.edges)
-        rarer, chances, errors = np.minimum(self.edges, 1 - self.edges), np.concatenate(self.structures.families), np.concatenate(self._errors)
+        rarer, chances, errors = (
+            np.minimum(self.edges, 1 - self.edges),
+            np.concatenate(self.structures.families),
+            np.concatenate(self._errors),
+        )
         bounds = [np.linalg.norm(errors * np.minimum(chances, p)) * (1 - p) for p in rarer.flat]
         return np.reshape(bounds, rarer.shape)
 
     @cached_property
     def moments(self) -> Reals:
         mechanisms, size = self.mechanisms, len(self.assumptions)
-        noise, present = mechanisms.strengths * (1 - np.eye(size)) + np.diag(mechanisms.leaks), self.edges + np.eye(size)
+        noise, present = (
+            mechanisms.strengths * (1 - np.eye(size)) + np.diag(mechanisms.leaks),
+            self.edges + np.eye(size),
+        )
         found = np.stack([noise * present, noise**2 * present, self.assumptions.preventive * self.edges])
         effects = np.flatnonzero(mechanisms.is_open | (self.assumptions.forms[:, AND] > 0))
         weighty = [(int(i), k) for i in effects for k in np.flatnonzero(self.structures.families[i] > _NEGLIGIBLE)]
@@ -101,7 +123,11 @@ class Factored(Belief):
     @cached_property
     def listed(self) -> Hypotheses | None:
         prior = listed_models(self.assumptions)
-        return None if prior is None else prior.reweighted(self.mechanisms.cases.log_likelihood(prior.models))
+        return (
+            None
+            if prior is None or self.accuracy.method != EXACT
+            else prior.reweighted(self.mechanisms.cases.log_likelihood(prior.models))
+        )
 
     @cached_property
     def _graphs(self) -> Ints | None:

@@ -102,7 +102,9 @@ def _tempered(log_weights: Reals) -> tuple[Reals, bool]:
     return weights, power == 1
 
 
-def sampled(priors: Sequence[Prior], log_likelihood: Callable[[Reals], Reals], samples: int, seed: int, name: str) -> Nodes:
+def sampled(
+    priors: Sequence[Prior], log_likelihood: Callable[[Reals], Reals], samples: int, seed: int, name: str
+) -> Nodes:
     """Importance sampling from a proposal that is fitted first. The likelihood's last call is for the nodes."""
     from scipy.special import ndtr
 

@@ -3,7 +3,6 @@
 import dataclasses
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from simmel.induction.graphs.cases import Cases
 from simmel.induction.graphs.enumeration import either
 from simmel.induction.graphs.models import AND, OR, TABLE, Ints, Models, has, log_sum, members_of, noisy, row_of, shares
 from simmel.induction.structures import scores
-from simmel.induction.structures.likelihood import Scorer
+from simmel.induction.structures.likelihood import DIRICHLET, NOISY_AND, NOISY_OR, Scorer
 
 _MOST_CELLS = 1_000_000
 """Nodes times distinct values of the parents, in an exact integral."""
@@ -26,6 +25,26 @@ _DRAWS_PER_SAMPLE = 4
 _SPARE_DEGREES = 2
 """Beyond those of the data, so that means, SDs and the chances of a new case are exact too."""
 _FAMILIES_KEPT = 256
+
+
+def draws_for(sampling: Sampling) -> int:
+    """For an integral that cannot be exact."""
+    return _DRAWS_PER_SAMPLE * min(max(sampling.samples, 100), 100_000)
+
+
+def _scorer(assumptions: Assumptions, cases: Cases, forms: Ints | int, sample_size: float) -> Scorer:
+    """The fast scorer for these forms, with fixed strengths."""
+    packed = scores.Cases(len(assumptions), cases.on, cases.fixed, cases.counts)
+    tables = scores.bdeu(packed, sample_size) if sample_size else scores.k2(packed)
+    signed = assumptions.bound(assumptions.strength, 1) * (1 - 2 * assumptions.preventive)
+    kinds = np.full(len(assumptions), np.array([NOISY_OR, NOISY_AND, DIRICHLET])[forms])
+    return tables._replace(mechanisms=kinds, strengths=signed, leaks=assumptions.bound(assumptions.leak, 1))
+
+
+def one_scorer(assumptions: Assumptions, cases: Cases) -> Scorer:
+    """For a theory in which each variable has one form, and all tables have one score."""
+    sample_size = assumptions.sample_size[assumptions.tabular].max(initial=0)
+    return _scorer(assumptions, cases, assumptions.forms.argmax(axis=1), sample_size)
 
 
 class Family(NamedTuple):
@@ -59,28 +78,19 @@ class Mechanisms:
 
     def __init__(self, assumptions: Assumptions, cases: Cases, sampling: Sampling) -> None:
         self.assumptions, self.cases, self.sampling = assumptions, cases, sampling
-        self.draws = _DRAWS_PER_SAMPLE * min(max(sampling.samples, 100), 100_000)
+        self.draws = draws_for(sampling)
         self._families: dict[tuple[int, int], Family] = {}
         possible, size = assumptions.edge_priors > 0, len(assumptions)
         self.strengths, self.leaks = assumptions.bound(assumptions.strength, 1), assumptions.bound(assumptions.leak, 1)
         loose = (assumptions.bound(assumptions.strength, 0) < self.strengths) | (assumptions.preventive % 1 > 0)
         self.is_noisy = assumptions.forms[:, TABLE] == 0
-        self.is_loose = self.is_noisy & ((loose & possible).any(axis=0) | (assumptions.bound(assumptions.leak, 0) < self.leaks))
+        self.is_loose = self.is_noisy & (
+            (loose & possible).any(axis=0) | (assumptions.bound(assumptions.leak, 0) < self.leaks)
+        )
         """For each variable, whether a strength, a sign or its leak is uncertain."""
         self.is_open = self.is_loose | (assumptions.forms.max(axis=1) < 1)
         """Or else its form."""
         self.has_data = ~has(np.bitwise_and.reduce(cases.fixed, initial=-1), np.arange(size))
-
-    @cached_property
-    def _packed(self) -> scores.Cases:
-        return scores.Cases(len(self.assumptions), self.cases.on, self.cases.fixed, self.cases.counts)
-
-    def scorer(self, form: int, sample_size: float = 1.0) -> Scorer:
-        """The fast scorer that gives every variable this form, with fixed strengths."""
-        if form == TABLE:
-            return scores.bdeu(self._packed, sample_size) if sample_size else scores.k2(self._packed)
-        signed = self.strengths * (1 - 2 * self.assumptions.preventive)
-        return scores.gates(self._packed, signed, self.leaks, form == AND)
 
     def work(self, sets: Sequence[Ints]) -> float:
         """What the integrals would cost, counting one for a small family."""
@@ -88,7 +98,9 @@ class Mechanisms:
         for effect in np.flatnonzero(self.is_loose & self.has_data):
             unsigned = (1 << np.arange(len(sets))) @ (self.assumptions.preventive[:, effect] % 1 > 0)
             rows = np.minimum(2.0 ** np.bitwise_count(sets[effect]), len(self.cases))
-            total += (2.0 ** np.bitwise_count(sets[effect] & unsigned) * (1 + rows / 32)).sum() * np.count_nonzero(self.assumptions.forms[effect])
+            total += (2.0 ** np.bitwise_count(sets[effect] & unsigned) * (1 + rows / 32)).sum() * np.count_nonzero(
+                self.assumptions.forms[effect]
+            )
         return total
 
     def log_likelihoods(self, sets: Sequence[Ints]) -> tuple[list[Reals], list[Reals]]:
@@ -109,7 +121,9 @@ class Mechanisms:
         for form, size in sorted({(int(form), sizes[effect]) for effect, form in np.argwhere(forms * closed[:, None])}):
             users = closed & (forms[:, form] > 0) & (sizes == size)
             wanted = [own if uses else own[:0] for own, uses in zip(sets, users, strict=True)]
-            scored = scores.log_likelihoods(self.scorer(form, size), wanted, self.sampling.workers)
+            scored = scores.log_likelihoods(
+                _scorer(self.assumptions, self.cases, form, size), wanted, self.sampling.workers
+            )
             for effect in np.flatnonzero(users):
                 weighted = scored[effect] + math.log(forms[effect, form])
                 found[effect] = weighted if forms[effect, form] == 1 else np.logaddexp(found[effect], weighted)
@@ -139,12 +153,21 @@ class Mechanisms:
         degrees.append(int(counts.sum()) + _SPARE_DEGREES)
         parts = []
         for number, (choice, weight) in enumerate(zip(*integration.grid(choices, [0] * len(choices))[:2], strict=True)):
-            nodes = self._nodes([*map(Prior.certain, choice), *priors], [0] * len(choice) + degrees, causes, rows, counts, f"{effect}/{parents}/{number}")
+            nodes = self._nodes(
+                [*map(Prior.certain, choice), *priors],
+                [0] * len(choice) + degrees,
+                causes,
+                rows,
+                counts,
+                f"{effect}/{parents}/{number}",
+            )
             parts.append(nodes._replace(log_weights=nodes.log_weights + weight))
         points, weights = (np.concatenate([part[field] for part in parts]) for field in (0, 1))  # type: ignore[type-var]
         return Family(causes, points, weights, integration.total_error(parts))
 
-    def _nodes(self, priors: list[Prior], degrees: list[int], causes: list[int], rows: Ints, counts: Ints, name: str) -> integration.Nodes:
+    def _nodes(
+        self, priors: list[Prior], degrees: list[int], causes: list[int], rows: Ints, counts: Ints, name: str
+    ) -> integration.Nodes:
         def log_likelihood(points: Reals) -> Reals:
             return Family(causes, points, np.zeros(0)).log_likelihood(rows, counts)
 

@@ -148,7 +148,9 @@ class Models:
         starts = lengths.cumsum() - lengths
         counts = self.entries[np.arange(lengths.sum()) + (self.starts.ravel() - starts).repeat(lengths)]
         off = generator.beta(*counts.T).clip(1e-300, 1 - 1e-16)
-        return dataclasses.replace(self, starts=starts.reshape(self.starts.shape), entries=np.column_stack([off, 1 - off]))
+        return dataclasses.replace(
+            self, starts=starts.reshape(self.starts.shape), entries=np.column_stack([off, 1 - off])
+        )
 
     @property
     def noise(self) -> Reals:

@@ -79,7 +79,7 @@ class Posterior(Averaging, Report):
         errors = self.by_edge(self.belief.errors)
         facts = {"query": "learn", "kind": self.kind, "variables": list(self.variables), "edges": dict(self.edges)}
         facts |= {
-            "graphs": self.graphs(),
+            "graphs": self.graphs(_GRAPHS_LISTED if len(self.variables) <= 10 else 1),
             "standard_errors": errors,
             "standard_error": max(errors.values(), default=0.0),
         }
