@@ -49,6 +49,13 @@ def embodied_case(watched=False, **more):
     return Case(model, {"won": True}, "post", {"A.x": 0}, {"won": False}, "A.aim > 90")
 
 
+def theory_case(mechanism, data=None):
+    content = {"kind": "theory", "variables": ["A", "C", "E"], "order": [["A", "C"], "E"], "target": "E"}
+    theory = simmel.load(content | {"mechanism": mechanism})
+    model = theory if data is None else simmel.learn(theory, data)
+    return Case(model, {"A": True, "E": True}, "A", {"A": True}, {"E": False}, "C")
+
+
 def garden(world, pressure=0.8):
     rain, sprinkler = world.flip("rain", 0.3), world.flip("sprinkler")
     spray = world.define("spray", sprinkler & world.flip("works", pressure))
@@ -77,6 +84,8 @@ CASES = {
     "watched embodied": embodied_case(watched=True),
     "net": net_case({"equals": "B or C"}),
     "noisy net": net_case({"noisy_and": {"C": 0.9}, "leak": 0.2, "preventers": {"B": 0.7}}),
+    "theory": theory_case({"form": ["noisy_or", "noisy_and"], "strength": 0.8, "leak": 0.2}),
+    "learned theory": theory_case({"strength": {"beta": [2, 1]}, "leak": 0.2}, [{"A": 1, "C": 1, "E": 0, "do": "A"}]),
     "toy": Case(Lamp("A or B"), {"lamp": True, "A": True}, "A", {"A": True}, {"lamp": False}, "B"),
     "scene": scene_case(),
     "scene without noise": scene_case(noise={}),

@@ -139,7 +139,7 @@ def test_a_mechanism_too_large_to_flatten_is_refused(tmp_path, count):
 def test_what_cannot_be_saved(tmp_path):
     with pytest.raises(SimmelError, match="BIF holds only nets"):
         simmel.save(simmel.example("chain"), tmp_path / "clip.bif")
-    with pytest.raises(SimmelError, match="only a net, a scene or an agent"):
+    with pytest.raises(SimmelError, match="only a net, a scene, an agent or a theory"):
         simmel.save({"kind": "net"}, tmp_path / "net.toml")
 
 

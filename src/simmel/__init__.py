@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from simmel.core.interventions import Intervention
     from simmel.examples import example
     from simmel.induction.contingencies.answer import contingency
+    from simmel.induction.graphs.probing import probe
     from simmel.joint.efforts import efforts
     from simmel.joint.intentions import intentions
     from simmel.loading import load
@@ -50,6 +51,7 @@ __all__ = [
     "mutation_sampler",
     "plan",
     "predict",
+    "probe",
     "reason",
     "replicate",
     "save",
@@ -74,6 +76,7 @@ _HOMES = {
     "mutation_sampler": "nets.mutation",
     "plan": "queries.planning.query",
     "predict": "queries.predict",
+    "probe": "induction.graphs.probing",
     "reason": "reasoning",
     "replicate": "studies",
     "save": "saving",

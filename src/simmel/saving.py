@@ -30,7 +30,7 @@ _TALL_LIST = re.compile(r"\[\n((?: +[^ \[\]{\n].*,\n)++) *\]")
 
 
 def save(model: Model, path: StrPath) -> None:
-    """Write a scene, agent or net as `.toml` or `.json`, or a net as `.bif` or `.bif.gz`. Warns of what BIF loses."""
+    """Write a model as `.toml` or `.json`, or a net as `.bif` or `.bif.gz`. Warns of what BIF loses."""
     for note in write(model, path):
         warnings.warn(note, stacklevel=2)
 
@@ -42,8 +42,8 @@ def write(model: Model, path: StrPath) -> list[str]:
     check_folder(path)
     with located(f"cannot write {path}"):
         suffix = file_type(Path(path))
-        if getattr(model, "kind", None) not in ("net", "scene", "agent", "embodied"):
-            raise SimmelError(f"only a net, a scene or an agent can be saved, not {brief(model)}")
+        if getattr(model, "kind", None) not in ("net", "scene", "agent", "embodied") and not hasattr(model, "saved"):
+            raise SimmelError(f"only a net, a scene, an agent or a theory over graphs can be saved, not {brief(model)}")
         text, notes = _bif(model) if suffix.startswith(".bif") else (_text(model, Path(path).parent, suffix), [])
         if len(data := text.encode()) > limits.FILE_BYTES:
             raise SimmelError(f"it would be larger than the {limits.FILE_BYTES // 10**6} MB that can be read back")
@@ -62,7 +62,9 @@ def _bif(model: Model) -> tuple[str, list[str]]:
 
 
 def _text(model: Model, folder: Path, suffix: str) -> str:
-    if model.kind == "agent":
+    if hasattr(model, "saved"):
+        given = _plain(model.saved())
+    elif model.kind == "agent":
         given = _plain({**cast("Agent", model).content, "path": cast("Agent", model).path})
     else:
         given = _net(cast("Net", model)) if model.kind == "net" else _scene(cast("Scene", model), folder)

@@ -40,6 +40,7 @@ for command in (
     queries.explain,
     planning.plan,
     learning.learn,
+    learning.probe,
     judging.contingency,
     judging.mutate,
     queries.almost,

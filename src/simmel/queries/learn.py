@@ -1,16 +1,26 @@
 """Which structure, law or theory is at work?"""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from simmel.core.errors import SimmelError, unknown
+from simmel.core.errors import SimmelError, brief, unknown
 from simmel.core.model import Guessing, Learnable, Model, Sampling
 from simmel.core.reports import Report
 from simmel.queries.asking import SAMPLES, asking
 
 
+def _as_one(theory: Any) -> Model:
+    if isinstance(theory, list | tuple) or (isinstance(theory, Mapping) and "kind" not in theory):
+        first = next(iter(theory.values() if isinstance(theory, Mapping) else theory), None)
+        if first is None or not hasattr(first, "among"):
+            raise SimmelError(f"rivals must be theories over graphs, each made by simmel.load, not {brief(first)}")
+        theory = first.among(theory)
+    return cast(Model, theory)
+
+
 def learn(
-    theory: Model,
-    data: Any,
+    theory: Model | Sequence[Model] | Mapping[str, Model],
+    data: Any = None,
     *,
     samples: int = SAMPLES,
     seed: int = 0,
@@ -23,14 +33,15 @@ def learn(
 
     Args:
         theory: what `simmel.load` gives for a file of the kind "theory", or an earlier answer to go on from.
-        data: a table's path, a data frame or a list of rows.
+            A list of theories over graphs, or a mapping from names to them, makes them rivals.
+        data: a table's path, a data frame or a list of rows. A theory over graphs may hold its own.
         samples: how many models to draw, if there is no exact route.
         seed: the answer depends on this and on `samples`, but never on `workers`.
         workers: how many cores to use; all by default.
         method: one of the theory's `methods`; by default the theory chooses. Or one of its `heuristics`, "failures" or
             "local", for a process model's answer in place of the posterior.
     """
-    sampling = Sampling.checked(samples, seed, workers, method)
+    theory, sampling = _as_one(theory), Sampling.checked(samples, seed, workers, method)
     if method is not None and (heuristics := getattr(theory, "heuristics", ())):
         if method in heuristics:
             return cast(Guessing, theory).guess(method, data)

@@ -139,7 +139,7 @@ def _set_by(text: str, names: Sequence[str]) -> int:
     return mask_of({folded.index(name.lower()) for name in listed})
 
 
-def rows_of(systems: Systems, names: Sequence[str], hidden: Sequence[str]) -> list[dict[str, Any]]:
+def rows_of(systems: Systems, names: Sequence[str], hidden: Sequence[str] = ()) -> list[dict[str, Any]]:
     """Data as a file holds them. A missing value is blank."""
     return [
         {

@@ -151,7 +151,7 @@ def listed_contexts(hypotheses: Hypotheses) -> Contexts | None:
 
 def drawn_contexts(models: Models, seed: int, samples: range, fixed: int, seen: int, on: int) -> Contexts:
     """One for each model, with noise that agrees with what was seen, weighted by the likelihood of that."""
-    state, log_weights = _drawn_states(models, seed, samples, fixed, seen, on)
+    state, log_weights = drawn_states(models, seed, samples, fixed, seen, on)
     found = Contexts(models, np.arange(len(models)), np.zeros_like(models.parents), log_weights)
     draws, noise = np.zeros(models.leaks.shape), models.noise
     for effect in members_of(~fixed & (1 << models.size) - 1):
@@ -163,7 +163,7 @@ def drawn_contexts(models: Models, seed: int, samples: range, fixed: int, seen: 
     return dataclasses.replace(found, draws=draws)
 
 
-def _drawn_states(models: Models, seed: int, samples: range, fixed: int, seen: int, on: int) -> tuple[Ints, Reals]:
+def drawn_states(models: Models, seed: int, samples: range, fixed: int, seen: int, on: int) -> tuple[Ints, Reals]:
     """Likelihood weighting. A variable is settled in the first sweep in which all its parents are."""
     state, settled = np.full(len(models), on), np.full(len(models), fixed)
     log_weights, everything = np.zeros((models.size, len(models))), (1 << models.size) - 1

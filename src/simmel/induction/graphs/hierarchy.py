@@ -24,6 +24,7 @@ from simmel.induction.graphs.renaming import Renamed, moved_cases
 
 _MOST_NODES, _FEW = 2500, 16
 """So few listed values are fitted one by one, however long that takes."""
+_NEGLIGIBLE = 1e-18
 _FITTING_DRAWS = 800
 """About how many draws go into fitting a proposal for the shared values."""
 
@@ -51,7 +52,7 @@ class Hierarchy:
     def __init__(self, rivals: Mapping[str, Rival], names: Sequence[str], systems: Systems, sampling: Sampling) -> None:
         self.rivals, self.names, self.sampling = rivals, tuple(names), sampling
         self.systems = {system: cases.distinct() for system, cases in systems.items() if len(cases)}
-        self._beliefs: dict[str, Belief] = {}
+        self._beliefs: dict[tuple[str, str | None], Belief] = {}
         self.options = [option for name, rival in rivals.items() if rival.prior for option in self._options(name)]
         if not any(all(self.fit(option, s).is_possible for s in self.systems or [""]) for option in self.options):
             raise self._impossible()
@@ -182,21 +183,23 @@ class Hierarchy:
             [math.hypot(bool(option.draws), *own) for option, own in zip(self.options, within, strict=True)]
         )
 
-    def belief(self, system: str) -> Belief:
+    def belief(self, system: str, theory: str | None = None) -> Belief:
+        """About a system, which may be new. With a theory, given that it is the true one."""
         if len(self.options) == 1:
             return self.fit(self.options[0], system)
-        if system not in self._beliefs:
-            kept = np.flatnonzero(self.weights > 1e-18)
+        if (system, theory) not in self._beliefs:
+            own = np.flatnonzero([theory in (None, option.theory) for option in self.options])
+            kept = own[shares(self.log_weights[own]) > _NEGLIGIBLE]
             parts = [self.fit(self.options[index], system) for index in kept]
-            accuracies = [fit.accuracy for index in kept for fit in self.options[index].fits.values()]
-            drawn = np.array([option.draws for option in self.options])
-            if drawn.any():
-                worth = min(drawn.max(), 1 / max(np.square(self.weights[drawn > 0]).sum(), 1e-9))
-                accuracies.append(Accuracy("importance sampling", int(drawn.max()), float(worth)))
-            self._beliefs[system] = Mixture(
-                parts, self.log_weights[kept], Accuracy.least(accuracies), self._errors[kept]
-            )
-        return self._beliefs[system]
+            self._beliefs[system, theory] = Mixture(parts, self.log_weights[kept], self._accuracy(), self._errors[kept])
+        return self._beliefs[system, theory]
+
+    def _accuracy(self) -> Accuracy:
+        accuracies = [fit.accuracy for option in self.options for fit in option.fits.values()]
+        if (drawn := np.array([option.draws for option in self.options])).any():
+            worth = min(drawn.max(), 1 / max(np.square(self.weights[drawn > 0]).sum(), 1e-9))
+            accuracies.append(Accuracy("importance sampling", int(drawn.max()), float(worth)))
+        return Accuracy.least(accuracies)
 
     def theories(self) -> dict[str, tuple[float, float, float]]:
         """Each rival's probability, the standard error of that, and log P(data | rival)."""

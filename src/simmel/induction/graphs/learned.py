@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simmel.core.errors import SimmelError, brief
+from simmel.core.errors import SimmelError, brief, unknown
 from simmel.core.estimates import EXACT
 from simmel.core.model import Model, Sampling
 from simmel.induction.graphs.cases import Cases
@@ -41,21 +41,24 @@ class Learned(Posterior):
         self.hierarchy = Hierarchy(theory.rivals, theory.variables, systems, sampling)
         super().__init__(theory, self.hierarchy.belief(self.current), sampling, _DEFINITION)
 
-    def system(self, name: str) -> "Learned":
-        """The answer about another system. One without data is new, and has only what the others have taught."""
-        if not isinstance(name, str | int):
-            raise SimmelError(f"system: expected a name, not {brief(name)}")
-        if (
-            str(name) not in self.systems
-            and len(self.hierarchy.options) == 1
-            and self.hierarchy.options[0].assumptions.shared
-        ):
-            raise SimmelError(
-                "system: shared values that MCMC drew do not carry over; give each a short list of values"
-            )
+    def system(self, name: str | int) -> "Learned":
+        """The answer about another system of the data."""
+        if str(name) not in self.systems:
+            raise unknown("system", name, [system for system in self.systems if system])
+        return self._about(str(name))
+
+    def new_system(self, name: str = "a new system") -> "Learned":
+        """The answer about a system without data, which has only what the others have taught."""
+        if not isinstance(name, str) or not name or name in self.systems:
+            raise SimmelError(f"system: a new one needs a name of its own, not {brief(name)}")
+        if self.systems and len(self.hierarchy.options) == 1 and self.hierarchy.options[0].assumptions.shared:
+            raise SimmelError("system: shared values that MCMC drew do not carry over; give each a short list instead")
+        return self._about(name)
+
+    def _about(self, name: str) -> "Learned":
         other = copy.copy(self)
         vars(other).pop("edges", None)
-        other.current, other._belief = str(name), self.hierarchy.belief(str(name))
+        other.current, other._belief = name, self.hierarchy.belief(name)
         return other
 
     def learn(self, data: Any, sampling: Sampling) -> "Learned":

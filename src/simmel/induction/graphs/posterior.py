@@ -13,7 +13,7 @@ from simmel.core.model import Sampling
 from simmel.core.reports import Report, Sheet
 from simmel.core.version import __version__
 from simmel.induction.graphs.averaging import Averaging
-from simmel.induction.graphs.beliefs import Belief
+from simmel.induction.graphs.beliefs import Accuracy, Belief
 from simmel.induction.graphs.models import Ints, adjacency
 from simmel.queries.asking import footer, shortened
 
@@ -62,8 +62,8 @@ class Posterior(Averaging, Report):
         graphs, chances = self.belief.graphs(most)
         return [{"edges": self._edges_of(g), "probability": p} for g, p in zip(graphs, chances.tolist(), strict=True)]
 
-    def provenance(self) -> dict[str, Any]:
-        accuracy = self.belief.accuracy
+    def provenance(self, accuracy: Accuracy | None = None) -> dict[str, Any]:
+        accuracy = accuracy or self.belief.accuracy
         facts: dict[str, Any] = {key: text for key, text in accuracy.diagnostics.items() if key == "warning"}
         facts |= {"diagnostics": dict(accuracy.diagnostics)} if accuracy.diagnostics else {}
         return facts | {

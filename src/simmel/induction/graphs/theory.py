@@ -17,6 +17,7 @@ from simmel.induction.graphs.description import MOST_VARIABLES, Description
 from simmel.induction.graphs.hierarchy import Rival
 from simmel.induction.graphs.learned import Learned
 from simmel.induction.graphs.posterior import Posterior
+from simmel.induction.heuristics.answer import HEURISTICS, Guess, by_heuristic
 from simmel.queries.asking import SAMPLES
 
 MOST_RIVALS = 100
@@ -31,6 +32,8 @@ class Theory(Averaging):
         rivals: by name. A theory without any is its own only rival, whose name is empty.
         systems: the data that its file holds. Queries are answered in their light.
     """
+
+    heuristics = tuple(HEURISTICS)
 
     def __init__(self, content: Mapping[str, Any], path: Path | None = None) -> None:
         self.source = None if path is None else str(path)
@@ -70,6 +73,15 @@ class Theory(Averaging):
 
     def learn(self, data: Any, sampling: Sampling) -> Learned:
         return self.going_on(self.systems, next(reversed(self.systems), ""), data, sampling)
+
+    def guess(self, heuristic: str, data: Any) -> Guess:
+        """A process model's answer, for `learn(method=heuristic)`."""
+        if len(self.rivals) > 1:
+            raise SimmelError(f"method: {heuristic} takes one theory, not rivals")
+        if self.systems and data is not None:
+            raise SimmelError(f"method: {heuristic} takes the theory's own data or new data, not both")
+        own = self.saved().get("data") if data is None else data
+        return by_heuristic(heuristic, next(iter(self.rivals.values())).assumptions, self.parameters, own)
 
     def going_on(self, systems: dict[str, Cases], current: str, data: Any, sampling: Sampling) -> Learned:
         """Learn from earlier cases and new data. Rows that name no system are of the current one."""

@@ -1,7 +1,6 @@
 """Mental Jenga: what would fall off the table without the black brick, and how responsible is it for the rest?"""
 
 import math
-import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from simmel import towers
 from simmel.core.model import Model
 from simmel.studies import Findings, Measure, Run, Study, github
 from simmel.studies.fits import linear_fit
+from simmel.studies.published._r_files import read_r
 
 FILES = {
     "exp1_info": "132b343e9ee9381c370ac13eff7af600f052a9cad5e722e0dcc2002e9f4d6c23",
@@ -54,12 +54,7 @@ def _path(name: str) -> str:
 
 
 def _frame(path: Path) -> pd.DataFrame:
-    try:
-        import rdata
-    except ImportError:
-        raise simmel.SimmelError("reading R files needs the package rdata: pip install 'simmel[rdata]'") from None
-    with warnings.catch_warnings(action="ignore"):  # of each R class that it reads as a plain data frame
-        (frame,) = rdata.read_rda(path).values()
+    (frame,) = read_r(path).values()
     return pd.DataFrame(frame).rename(columns=str).astype({"trial": int})
 
 
