@@ -185,3 +185,10 @@ def test_influence_follows_each_samples_own_actual_run():
     model = simmel.load(content)
     met, missed = (simmel.counterfactual(model, "B.aim", {"touched(A, B)": seen}, remove="A") for seen in (True, False))
     assert met.sd > 8 and missed.sd == 0
+
+
+def test_a_contact_lasts_across_pushes():
+    content = scripted([{"heading": 0, "speed": 1, "distance": 9}], gravity=[0, -G], duration=0.5)
+    content["bodies"]["ground"] = {"box": [40, 1], "position": [0, -0.7], "fixed": True}
+    (event,) = simmel.simulate(simmel.load(content)).tracks.events
+    assert (event.time, event.until) == pytest.approx((0, 0.5), abs=0.01)

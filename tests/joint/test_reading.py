@@ -129,6 +129,7 @@ def test_the_command_line_animates_and_reads(tmp_path):
         (errand() | {"priors": {"A.mass": [1, 2]}}, "priors: belongs to a scene without agents"),
         (errand() | {"agents": {"post": {"moves": []}}}, "unknown movable body 'post'"),
         (errand(goal="east") | {"earlier": [{"see": {"won": True}}]}, "teaches nothing"),
+        (errand() | {"kind": "scene"}, 'has kind = "embodied"'),
         (scripted([{"heading": 0, "speed": 1}]), r"moves\[0\]: a move has"),
     ],
 )
@@ -143,6 +144,7 @@ def test_bad_files_are_refused(content, message):
         ({"target": "A.goal == 'eastt'"}, "did you mean 'east'"),
         ({"see": {"A.goal": "eastt"}}, "did you mean 'east'"),
         ({"target": "reward(A, north)"}, "unknown goal of A"),
+        ({"see": {"A.x > 100": True}}, "has probability zero"),
         ({"target": "post.effort"}, "unknown agent 'post'"),
         ({"do": {"A.strenght": 1}}, "did you mean 'A.strength'"),
         ({"do": simmel.Intervention({"A.x": 1}, time=1)}, "made at the start"),

@@ -45,6 +45,7 @@ class Arena(World):
     """A world in which agents can push. It knows their bodies and their scripts, but not what they want."""
 
     stage: Cast
+    in_legs = True
 
     def __init__(self, conditions: Conditions) -> None:
         super().__init__(conditions)

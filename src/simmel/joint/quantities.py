@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simmel.core.errors import SimmelError, located
+from simmel.core.errors import ImpossibleError, SimmelError, located
 from simmel.core.estimates import Draws, Estimate, label
 from simmel.core.estimation import estimate
 from simmel.core.expressions import Expression, Values
@@ -93,22 +93,30 @@ class Forecast:
         return min(seen.world.chunk for seen in (self.present, *self.earlier))
 
     @property
+    def _trait(self) -> str:
+        """The target, spelled as a trait is."""
+        return "".join(self.target.text.split()).replace(",", ", ")
+
+    @property
     def prior(self) -> Prior | None:
         """If the target is a trait with a continuous prior."""
-        prior = self.world.stage.traits.get(self.target.text)
+        prior = self.world.stage.traits.get(self._trait)
         return prior if prior and prior.family else None
 
     @property
     def labels(self) -> tuple[str, ...] | None:
-        name, _, key = self.target.text.partition(".")
-        if not (prior := self.world.stage.traits.get(self.target.text)) or prior.family:
+        name, _, key = self._trait.partition(".")
+        if not (prior := self.world.stage.traits.get(self._trait)) or prior.family:
             return None
         return tuple(self.world.stage.agents[name].goal if key == "goal" else map(label, prior.values))
 
     def solve(self, sampling: Sampling) -> Estimate | None:
         priors = self.world.minds(Chance(0, range(0))).priors
         if self._is_exact(priors):
-            return self.warned(Estimate.exact(self._draws(Minds.listed(priors)), listed=bool(self.labels)))
+            draws = self._draws(Minds.listed(priors))
+            if draws.log_weights is not None and draws.log_weights.max() == -np.inf:
+                raise ImpossibleError
+            return self.warned(Estimate.exact(draws, listed=bool(self.labels)))
         self.prepare(sampling)
         return self.sampled_if_doubtful(self, sampling)
 

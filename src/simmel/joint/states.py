@@ -84,5 +84,8 @@ class Now(Ending):
         assert self.deeds is not None
         return self.deeds[name][:, self.world.places[agent]]
 
+    def clearance(self, body: str) -> float:
+        return self.world.layout.solids[body].size
+
     def walls(self, *, opaque: bool, besides: Iterable[str]) -> Walls:
         return self.world.walls(opaque=opaque, besides=besides)

@@ -20,6 +20,7 @@ class Moment(Ending, Protocol):
     """The state of some runs. `drawn` has the agents' traits."""
 
     def deed(self, agent: str, name: str) -> Values: ...
+    def clearance(self, body: str) -> float: ...
     def walls(self, *, opaque: bool, besides: Iterable[str]) -> Walls: ...
 
 
@@ -58,7 +59,7 @@ class Terms(Outcomes):
         if term.attribute in DEEDS:
             return now.deed(term.name, str(term.attribute))
         if term.arguments and term.name in _OF_PAIRS:
-            return _between(now, term.name, *map(str, term.arguments))
+            return _between(now, term.name, str(term.arguments[0]), str(term.arguments[1]))
         return super()._value(end, known, term)
 
     def _pairs(self, term: Term) -> list[tuple[str, str]]:
@@ -101,4 +102,4 @@ def _between(now: Moment, relation: str, first: str, second: str) -> Values:
     walls = now.walls(opaque=relation == "sees", besides=[second])
     if relation == "sees":
         return np.asarray(walls.clear(a, b) & np.isfinite(a + b))
-    return walls.route(a, b, float(np.nan_to_num(now.size(first)).max()))
+    return walls.route(a, b, now.clearance(first))

@@ -116,6 +116,13 @@ class Description(Header):
         spread: tuple[float, ...] = self.noise_of(body, key)
         return spread * self.dimension if len(spread) == 1 else spread
 
+    @model_validator(mode="before")
+    @classmethod
+    def _no_agents(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "agents" in given and given.get("kind") == "scene":
+            raise SimmelError('agents: a scene with agents has kind = "embodied"')
+        return given
+
     @field_validator("priors", mode="before")
     @classmethod
     def _quoted(cls, priors: Any, info: ValidationInfo) -> Any:

@@ -12,7 +12,8 @@ _FLICKER = 2.5
 def with_spans(world: World, seed: int, events: list[Event]) -> list[Event]:
     """An entry into a region lasts until the body leaves, and a contact that holds in the last step until the end."""
     duration = world.stage.description.duration
-    events = _stays(world, seed, _joined(events, _FLICKER * world.step) if world.layout.rigging else events)
+    broken = world.layout.rigging or world.in_legs
+    events = _stays(world, seed, _joined(events, _FLICKER * world.step) if broken else events)
     last = duration - 1.001 * world.step
     return [e._replace(until=duration) if e.kind == "contact" and e.until > max(e.time, last) else e for e in events]
 

@@ -61,6 +61,8 @@ class World:
 
     most_drawn = 80
     """How many samples a picture may run."""
+    in_legs = False
+    """Whether a run is stopped and resumed on the way, which cuts up its lasting contacts in the log."""
 
     def __init__(self, conditions: Conditions, refinement: float = 1.0) -> None:
         self.conditions, self._refinement = conditions, refinement
