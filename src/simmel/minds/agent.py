@@ -148,7 +148,7 @@ class Agent:
 def _quantity(watching: Watching, target: Expression, sighting: Sighting) -> Quantity:
     vocabulary = watching.variant.vocabulary
     terms = vocabulary.terms([target, *sighting.expressions])
-    mental = all(term == NEXT or str(term) in vocabulary.mental for term in terms)
+    mental = all((term == NEXT and not watching.variant.move) or str(term) in vocabulary.mental for term in terms)
     return Attribution(watching, target, sighting) if mental else Future(watching, target, sighting)
 
 

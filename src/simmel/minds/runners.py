@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simmel.core.errors import IllegalError
 from simmel.core.expressions import Term, Values
 from simmel.minds.mind import Mind
 from simmel.minds.observer import Cases
@@ -56,7 +57,8 @@ class Runner:
     @property
     def last_dated(self) -> int:
         """The last step that a record singles out."""
-        return max((self.watched + 1 if term == NEXT else step_of(term) or 0 for term in self.records), default=0)
+        dated = [*self.records, *[NEXT] * bool(self.variant.move)]
+        return max((self.watched + 1 if term == NEXT else step_of(term) or 0 for term in dated), default=0)
 
     def begin(self, table: Values, starts: Values, aims: Values, states: Values | None = None, step: int = 0) -> None:
         own, problem = self.own(table), self.mind.problem
@@ -119,11 +121,20 @@ class Runner:
             policies, hopeless = self._every_policy
             found = policies[place]
             found[stopped | (gives_up & hopeless[place])] = np.arange(found.shape[1]) == found.shape[1] - 1
+        if self.variant.move and step == self.watched + 1:
+            found = self._forced(self.variant.move, own[:, STATE], found)
         if tuple(moves) == (names := self.variant.vocabulary.moves):
             return found
         policy = np.zeros((len(table), len(moves)))
         policy[:, list(map(moves.index, names))] = found
         return policy
+
+    def _forced(self, move: str, states: Values, policy: Reals) -> Reals:
+        """An agent that has stopped stays so."""
+        action, going = self.variant.vocabulary.moves.index(move), policy[:, -1] < 1
+        if (self.mind.problem.successors[states[going], action] < 0).all(axis=1).any():
+            raise IllegalError(f"do: next: the agent cannot take the action {move} from where it may be")
+        return np.where(going[:, None], np.arange(policy.shape[1]) == action, policy)
 
     @functools.cached_property
     def _every_policy(self) -> tuple[Reals, Values] | None:

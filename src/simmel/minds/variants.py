@@ -53,6 +53,7 @@ class Variant:
         traits: those that are set.
         starts, aims: from each actual start or aim to each one here, the probability. None leaves them as they were.
         idle: whether the agent has no goal, and so does nothing.
+        move: the action that it is made to take after the watched path.
     """
 
     setting: Setting
@@ -60,6 +61,7 @@ class Variant:
     starts: Reals | None = None
     aims: Reals | None = None
     idle: bool = False
+    move: str | None = None
     _observers: dict[int, tuple[Traits, Observer]] = field(default_factory=dict)
 
     @functools.cached_property
@@ -78,7 +80,7 @@ class Variant:
         return observer
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Variant, (self.setting, self.traits, self.starts, self.aims, self.idle)
+        return Variant, (self.setting, self.traits, self.starts, self.aims, self.idle, self.move)
 
 
 def _observer(setting: Setting, aims: Aims, traits: Traits) -> Observer:
@@ -115,7 +117,8 @@ class Variants:
         ]
         self.count = math.prod(map(len, self._shifts))
         with located("do"):
-            self._content = _edited(setting, {k: v for k, v in intervention.do.items() if k not in self._choices})
+            edits = {name: value for name, value in intervention.do.items() if name not in (*self._choices, "next")}
+            self._content = _edited(setting, edits)
         self[0]
 
     def __getitem__(self, index: int) -> Variant:
@@ -139,10 +142,12 @@ class Variants:
             if len(setting.aims) != len(before.aims):
                 raise SimmelError("that changes which subgoals there are; list them under `subgoals`")
             starts, aims = self._forcing("start"), self._forcing("aim")
+            if (move := intervention.do.get("next")) not in (None, *setting.problem.actions):
+                raise unknown("value of next:", move, setting.problem.actions)
         values = {name: prior.values[0] for name, prior in traits.items()}
         if "goal" in intervention.remove and setting.description.other:  # it stands still while the other goes on
-            return Variant(setting, values | {"stall": 1.0}, starts, aims)
-        return Variant(setting, values, starts, aims, idle="goal" in intervention.remove)
+            return Variant(setting, values | {"stall": 1.0}, starts, aims, move=move)
+        return Variant(setting, values, starts, aims, "goal" in intervention.remove, move)
 
     def _forcing(self, axis: str) -> Reals | None:
         """A variable that is set takes that value. One that is removed or changed takes any other."""
@@ -215,6 +220,6 @@ def _edited(setting: Setting, do: Mapping[str, Any]) -> Mapping[str, Any]:
             raise unknown(
                 "name",
                 name,
-                list(dict.fromkeys(itertools.chain(["goal"], scene.parameters, setting.priors, gates, keys))),
+                list(dict.fromkeys(itertools.chain(["goal", "next"], scene.parameters, setting.priors, gates, keys))),
             )
     return content if do else setting.content
