@@ -100,11 +100,7 @@ class Plan(Report):
     @property
     def rivals(self) -> list[Finalist]:
         """The runners-up that cannot be told from the best."""
-        return [
-            own
-            for own in self.runners_up
-            if own.behind <= _CLEAR * own.behind_error or are_tied(own.expected_loss, self.expected_loss)
-        ]
+        return [own for own in self.runners_up if own.behind <= _CLEAR * own.behind_error]
 
     @property
     def next_trial(self) -> Action:
@@ -181,7 +177,7 @@ class Plan(Report):
 
     def _notes(self, exact: bool) -> list[str]:
         search = self.search.replace("bayesian", "Bayesian optimisation")
-        skipped = f", and skipped {len(self.judge.illegal):,} that are illegal" if self.judge.illegal else ""
+        skipped = f", and skipped {len(self.judge.illegal):,} as illegal" if self.judge.illegal else ""
         notes = [f"Tried {len(self.tried):,} action{'s' * (len(self.tried) > 1)} by {search}{skipped}."]
         if not exact:
             source = "fresh samples" if self.confirmed else "the simulations and the real trials together"

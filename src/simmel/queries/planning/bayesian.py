@@ -109,10 +109,14 @@ class Practice:
         self._real = Real(optimiser.simulated, self._pool, scale, judge.sampling.seed)
 
     def belief(self) -> Belief:
-        belief = (
-            self._real.given(self.points, self.losses) if len(self.points) else self.optimiser.simulated(self._pool)
-        )
-        return belief._replace(mean=belief.mean + self._costs)
+        tried, real = self.optimiser.tried, self._real
+        if len(self.points):
+            nearest = np.square(self.points[:, None] - points_of(tried)).sum(axis=2).argmin(axis=1)
+            mean, sd = real.given(self.points, self.losses, _variances(tried)[nearest])
+        else:
+            mean, sd = real.simulated(self._pool)
+        is_chance = tried[0].estimate.mean is None and set(self.losses.tolist()) <= {0, 1}
+        return Belief((mean.clip(0, 1) if is_chance else mean) + self._costs, sd)
 
     def _legal(self, order: Any, most: int) -> list[int]:
         """The first few places in the pool that differ, and that the model has room for."""
@@ -150,14 +154,20 @@ class Practice:
         return finalists, Experience(trials, menu.actions(self._next(belief))[0], self._pool, belief)
 
 
+def _variances(tried: Sequence[Tried]) -> Reals:
+    """Of single runs, under each action."""
+    found = [own.estimate for own in tried]
+    return np.array(
+        [
+            math.prod(own.distribution.get(v, 0) for v in ("true", "false")) if own.sd is None else own.sd**2
+            for own in found
+        ]
+    )
+
+
 def _spread(tried: Sequence[Tried]) -> float:
     """The SD of single runs, over all the actions."""
-    means = np.array([own.expected_loss - own.action.cost for own in tried])
-    within = [
-        mean * (1 - mean) if own.estimate.sd is None else own.estimate.sd**2
-        for own, mean in zip(tried, means, strict=True)
-    ]
-    return math.sqrt(max(0.0, means.var() + np.mean(within)))
+    return math.sqrt(np.var([own.expected_loss - own.action.cost for own in tried]) + _variances(tried).mean())
 
 
 def _outcome(world: World, judge: Judge, intervention: Intervention, number: int) -> float:

@@ -24,6 +24,10 @@ _BIASES = {0.05: 0.4, 0.3: 0.35, 1.0: 0.2, 4.0: 0.04, 20.0: 0.01}
 _NOISES = {0.01: 0.3, 0.15: 0.3, 0.5: 0.25, 1.2: 0.15}
 """The prior on the SD of the bias, and of one real trial, over the SD of simulated runs."""
 _BIAS_LENGTHS = (0.12, 0.5)
+"""Half of the bias is the same everywhere, and the rest changes over one of these lengths."""
+_AT_ONCE = 256
+_NEGLIGIBLE = 9
+"""Settings that are less likely than the best by this much, in logs, are left out of the average."""
 
 
 class Belief(NamedTuple):
@@ -114,30 +118,39 @@ class Real:
 
     def _shifted(self, points: Points) -> Reals:
         """By offset and point."""
-        ranges = self.simulated.menu.continuous
-        return np.array(
-            [self.simulated.mean(np.where(ranges, (points + own).clip(0, 1), points)) for own in self._offsets]
-        )
+        shifted = np.where(self.simulated.menu.continuous, (points + self._offsets[:, None]).clip(0, 1), points)
+        parts = np.array_split(shifted.reshape(-1, points.shape[1]), -(-shifted[..., 0].size // _AT_ONCE))
+        return np.concatenate(list(map(self.simulated.mean, parts))).reshape(len(self._offsets), -1)
 
-    def given(self, points: Points, losses: Reals) -> Belief:
-        residuals, parts = losses - self._shifted(points), []
-        for bias, noise, length in itertools.product(_BIASES, _NOISES, _BIAS_LENGTHS):
-            log_prior = self._log_prior + math.log(_BIASES[bias] * _NOISES[noise])
-            parts.append(self._under(points, residuals, bias * self.scale, noise * self.scale, length, log_prior))
-        log_weights, means, squares = map(np.array, zip(*parts, strict=True))
-        weights = np.exp(log_weights - np.logaddexp.reduce(log_weights))
-        mean = weights @ means
-        return Belief(mean, np.sqrt(np.maximum(weights @ squares + weights @ np.square(means - mean), 1e-24)))
+    def given(self, points: Points, losses: Reals, variances: Reals) -> Belief:
+        """After these trials. `variances` are those of single simulated runs there, below which a trial's never is."""
+        residuals, menu, fits = losses - self._shifted(points), self.simulated.menu, []
+        for length in _BIAS_LENGTHS:
+            own, across = ((1 + correlation(menu, length, some, points)) / 2 for some in (points, self.pool))
+            for (bias, bias_prior), (noise, noise_prior) in itertools.product(_BIASES.items(), _NOISES.items()):
+                spread, blur = (bias * self.scale) ** 2, (noise * self.scale) ** 2 + np.mean(self._doubt**2)
+                log_likelihoods, whitener = _fit(spread * own + np.diag(blur + variances), residuals)
+                log_weights = log_likelihoods + self._log_prior + math.log(bias_prior * noise_prior)
+                fits.append(_Fit(log_weights, whitener, spread, across))
+        return self._averaged(fits, residuals)
 
-    def _under(
-        self, points: Points, residuals: Reals, bias: float, noise: float, length: float, log_prior: Reals
-    ) -> tuple[float, Reals, Reals]:
-        """The log weight of these settings, and the mean and variance over the pool. Half of the bias is constant."""
-        own, across = (
-            bias**2 * (1 + correlation(self.simulated.menu, length, some, points)) / 2 for some in (points, self.pool)
-        )
-        log_likelihoods, whitener = _fit(own + (noise**2 + np.mean(self._doubt**2)) * np.eye(len(points)), residuals)
-        total, gains = np.logaddexp.reduce(log_likelihoods + log_prior), across @ whitener.T
-        weights, means = np.exp(log_likelihoods + log_prior - total), self._expected + residuals @ whitener.T @ gains.T
-        variance = bias**2 - np.square(gains).sum(axis=1) + self._doubt**2
-        return total, (mean := weights @ means), variance + weights @ np.square(means - mean)
+    def _averaged(self, fits: list["_Fit"], residuals: Reals) -> Belief:
+        most, centre = max(fit.log_weights.max() for fit in fits), self._expected[0]
+        total, (first, second) = 0.0, np.zeros((2, len(self.pool)))
+        for fit in fits:
+            if (likely := fit.log_weights > most - _NEGLIGIBLE).any():
+                weights, gains = np.exp(fit.log_weights[likely] - most), fit.spread * fit.across @ fit.whitener.T
+                means = self._expected[likely] - centre + residuals[likely] @ fit.whitener.T @ gains.T
+                total, first = total + weights.sum(), first + weights @ means
+                second += weights @ np.square(means) + weights.sum() * (fit.spread - np.square(gains).sum(axis=1))
+        variance = second / total - (first / total) ** 2 + self._doubt**2
+        return Belief(centre + first / total, np.sqrt(np.maximum(variance, 1e-24)))
+
+
+class _Fit(NamedTuple):
+    """One size of bias and of noise: the log weight of each offset, and the bias's variance and correlations."""
+
+    log_weights: Reals
+    whitener: Reals
+    spread: float
+    across: Reals

@@ -82,7 +82,7 @@ def _optimised(judge: Judge, candidates: int, trials: Any, world: World | None, 
 
 def _concluded(judge: Judge, search: str, tried: Sequence[Tried]) -> Plan:
     confirmed = _confirmed(judge, tried)
-    return Plan(judge, search, _finalists(confirmed), tried, confirmed)
+    return Plan(judge, search, [_finalist(own, confirmed[0]) for own in confirmed], tried, confirmed)
 
 
 def _attempts(world: World | None, attempts: int | None) -> int:
@@ -165,12 +165,7 @@ def _confirmed(judge: Judge, tried: Sequence[Tried]) -> list[Tried]:
     return [first, *(own for own in order if own is not first)]
 
 
-def _finalists(confirmed: Sequence[Tried]) -> list[Finalist]:
-    best = confirmed[0]
-    return [
-        Finalist(
-            *(own.action, own.expected_loss, own.standard_error, own.expected_loss - best.expected_loss),
-            0.0 if own is best else error_of_difference(own, best),
-        )
-        for own in confirmed
-    ]
+def _finalist(own: Tried, best: Tried) -> Finalist:
+    behind = 0.0 if are_tied(own.expected_loss, best.expected_loss) else own.expected_loss - best.expected_loss
+    error = 0.0 if own is best else error_of_difference(own, best)
+    return Finalist(own.action, own.expected_loss, own.standard_error, behind, error)

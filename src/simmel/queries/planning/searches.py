@@ -102,10 +102,10 @@ def are_tied(first: float, second: float) -> bool:
 def ranked(menu: Menu, tried: Sequence[Tried], dropped: Sequence[Tried] = ()) -> list[Tried]:
     """By expected loss. Among the best in a range, the furthest from any worse action and from the ends comes first."""
     order = sorted(tried, key=lambda own: own.expected_loss)
-    tied = sum(are_tied(own.expected_loss, order[0].expected_loss) for own in order)
-    if not menu.has_ranges or tied < 2:
-        return order
-    best = order[:tied][:: -(-tied // _MOST_COMPARED)]
+    best = [own for own in tried if are_tied(own.expected_loss, order[0].expected_loss)]
+    if (tied := len(best)) < 2 or not menu.has_ranges:
+        return best + order[tied:]
+    best = best[:: -(-tied // _MOST_COMPARED)]
     others = [*order[tied:], *(own for own in dropped if own.expected_loss > order[0].expected_loss)]
     points, worse = points_of(best), points_of(others).reshape(-1, len(menu.dimensions))
     room = np.minimum(points, 1 - points)[:, menu.continuous].min(axis=1)
