@@ -187,6 +187,13 @@ def test_a_theory_can_be_pickled_and_given_other_parameters():
     assert simmel.predict(pickle.loads(pickle.dumps(varied)), "same(new, a)").probability == pytest.approx(1 / 4)
 
 
+@pytest.mark.parametrize("name", ["blooming", "magic-stones"])
+def test_a_saved_answer_holds_its_data(name):
+    answer = shipped(name)
+    again = simmel.learn(simmel.load(json.loads(json.dumps(answer.saved()))), None)
+    assert again.to_dict() == answer.to_dict()
+
+
 def test_one_effect_predicts_another():
     rings = simmel.predict(shipped("sounding-blocks"), see={"train(new, red1)": [True, False]})[True]
     assert rings[0] > 0.7 and rings[1] < 0.1

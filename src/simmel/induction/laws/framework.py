@@ -39,9 +39,22 @@ class Framework(Askable, ABC):
     def conclude(self, tables: Sequence[Any], sampling: Sampling) -> Learned:
         """The posterior, given all the tables."""
 
-    def learn(self, data: Any, sampling: Sampling) -> Learned:
+    @abstractmethod
+    def rows(self, table: Any) -> list[dict[str, Any]]:
+        """What `read` gave, as rows again."""
+
+    @functools.cached_property
+    def _tables(self) -> list[Any]:
         with located("data"):
-            own = [] if self._own is None else [self.read(self._own)]
+            return [] if self._own is None else [self.read(self._own)]
+
+    def saved(self, tables: Sequence[Any] = ()) -> dict[str, Any]:
+        """The content of a file, with the data written out: those tables, or else its own."""
+        rows = [row for table in tables or self._tables for row in self.rows(table)]
+        return {key: value for key, value in (self.content | {"data": rows or None}).items() if value is not None}
+
+    def learn(self, data: Any, sampling: Sampling) -> Learned:
+        own = self._tables
         if not own and data is None:
             raise SimmelError("a theory of laws needs data first: try learn with a table, or give the file a key data")
         return self.conclude(own if data is None else [*own, self.read(data)], sampling)

@@ -68,6 +68,10 @@ class Learned(Askable, Report):
         self.source, self.target, self.hidden = theory.source, theory.target, theory.hidden
         self._theory, self._tables, self.belief, self.sampling = theory, tables, belief, sampling
 
+    def saved(self) -> dict[str, Any]:
+        """The content of a theory's file that has seen the same data."""
+        return self._theory.saved(self._tables)
+
     def learn(self, data: Any, sampling: Sampling) -> "Learned":
         more = [] if data is None else [self._theory.read(data)]
         return self._theory.conclude([*self._tables, *more], sampling)

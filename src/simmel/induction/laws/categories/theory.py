@@ -24,6 +24,10 @@ class Theory(Framework):
     def read(self, data: Any) -> Table:
         return self._description.read(data)
 
+    def rows(self, table: Table) -> list[dict[str, Any]]:
+        rows = zip(*map(table.texts, table.frame.columns), strict=True)
+        return [{name: text for name, text in zip(table.frame.columns, row, strict=True) if text} for row in rows]
+
     def conclude(self, tables: Sequence[Table], sampling: Sampling) -> Categories:
         likelihood = Likelihood(self._description, seen := Observations(self._description, tables))
         domains = dict.fromkeys((thing.domain for thing in seen.things), 0)

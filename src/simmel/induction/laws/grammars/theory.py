@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import itertools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,10 @@ class Theory(Framework):
 
     def read(self, data: Any) -> Indices:
         return self._space.read(data)
+
+    def rows(self, table: Indices) -> list[dict[str, Any]]:
+        cases, names = itertools.product(*self._space.features.values()), [*map(str, self._space.features), "count"]
+        return [dict(zip(names, (*case, n), strict=True)) for case, n in zip(cases, table.tolist(), strict=True) if n]
 
     def conclude(self, tables: Sequence[Indices], sampling: Sampling) -> LearnedLaws:
         trials = Trials(sum(tables[1:], tables[0]), self._space, self._description.local)
