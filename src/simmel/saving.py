@@ -43,7 +43,7 @@ def write(model: Model, path: StrPath) -> list[str]:
     with located(f"cannot write {path}"):
         suffix = file_type(Path(path))
         if getattr(model, "kind", None) not in ("net", "scene", "agent", "embodied") and not hasattr(model, "saved"):
-            raise SimmelError(f"only a net, a scene, an agent or a theory over graphs can be saved, not {brief(model)}")
+            raise SimmelError(f"only a net, a scene, an agent or a theory can be saved, not {brief(model)}")
         text, notes = _bif(model) if suffix.startswith(".bif") else (_text(model, Path(path).parent, suffix), [])
         if len(data := text.encode()) > limits.FILE_BYTES:
             raise SimmelError(f"it would be larger than the {limits.FILE_BYTES // 10**6} MB that can be read back")

@@ -34,7 +34,7 @@ def learn(
     Args:
         theory: what `simmel.load` gives for a file of the kind "theory", or an earlier answer to go on from.
             A list of theories over graphs, or a mapping from names to them, makes them rivals.
-        data: a table's path, a data frame or a list of rows. A theory over graphs may hold its own.
+        data: a table's path, a data frame or a list of rows. A theory may hold its own.
         samples: how many models to draw, if there is no exact route.
         seed: the answer depends on this and on `samples`, but never on `workers`.
         workers: how many cores to use; all by default.
