@@ -39,8 +39,8 @@ class Walk(ABC):
     def adapt(self, states: Sequence[Any], graphs: Masks) -> None:  # noqa: B027
         """Tune the moves to the graphs [chain, draw, variable] of a round, which is then thrown away."""
 
-    def check(self, graph: Masks) -> None:  # noqa: B027
-        """Raise an error if a chain should not have ended at this graph."""
+    def check(self, graphs: Masks) -> None:  # noqa: B027
+        """Raise an error if the graphs at which the chains ended show that there is no answer."""
 
 
 class FactoredWalk(Walk):
@@ -54,8 +54,8 @@ class FactoredWalk(Walk):
     def tilt(self, odds: Floats) -> None:
         """Add to the log odds of each edge, leaving any copy of the walk as it was."""
 
-    def check(self, graph: Masks) -> None:
-        if self.weigh(graph) == -np.inf:
+    def check(self, graphs: Masks) -> None:
+        if all(self.weigh(graph) == -np.inf for graph in graphs):
             raise ImpossibleError("is impossible under every graph that MCMC found")
 
 
@@ -88,7 +88,7 @@ def converge(walk: Walk, seed: int = 0, workers: int = 1, error: float = AIMED_E
             found, last = summarise(graphs, sweeps, states), sweeps >= walk.longest
             agreed = found.r_hat <= MOST_R_HAT and found.errors.max() <= (max(error, MOST_ERROR) if last else error)
             if agreed or last:
-                walk.check(found.graphs[-1])
+                walk.check(graphs[:, -1])
             if agreed:
                 return found
             if last:

@@ -21,8 +21,8 @@ from simmel.induction.structures.subsets import accumulate, over_subsets
 _LIKELY_PARENTS = 11
 _POOLED_SETS, _POOLED_NATS = 200, 14.0
 """A pool keeps the sets that would most often be chosen under a random order, and those that chains stand on."""
-_IMPOSSIBLE = -1e6
-"""Nats for an impossible case while sampling: far below rounding error, but fewer such cases are better than more."""
+_IMPOSSIBLE = -1000.0
+"""Nats for an impossible case, times the number of values in the data, so that no gain elsewhere makes up for it."""
 _NO_POOLS = Pools(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros((0, 0)), 0)
 
 State = tuple[Masks, moves.Cache]
@@ -173,8 +173,8 @@ def move_once(graph: Masks, prior: EdgePrior, scorer: Scorer, rng: np.random.Gen
 
 def scored_target(prior: EdgePrior, scorer: Scorer) -> moves.Target:
     unlisted = np.zeros(0, np.int64), np.zeros(0)
-    odds = np.ascontiguousarray(prior.odds)
-    return moves.Target(odds, prior.required, int(prior.limit), *unlisted, scorer._replace(impossible=_IMPOSSIBLE))
+    odds, impossible = np.ascontiguousarray(prior.odds), _IMPOSSIBLE * (1 + int(scorer.counts.sum()))
+    return moves.Target(odds, prior.required, int(prior.limit), *unlisted, scorer._replace(impossible=impossible))
 
 
 def new_cache(scorer: Scorer, slots: int) -> moves.Cache:
