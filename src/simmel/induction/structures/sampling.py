@@ -23,7 +23,7 @@ from simmel.induction.structures.convergence import (
     generators,
     run_round,
 )
-from simmel.induction.structures.families import Families, Form, Masks, members
+from simmel.induction.structures.families import Families, Form, members
 from simmel.induction.structures.likelihood import Scorer
 from simmel.induction.structures.priors import EdgePrior
 
@@ -50,11 +50,6 @@ def scored_walk(prior: EdgePrior, scorer: Scorer) -> FactoredWalk:
     from simmel.induction.structures.walks import ScoredWalk
 
     return ScoredWalk(prior, scorer)
-
-
-def most_visited(graphs: Masks) -> Masks:
-    distinct, counts = np.unique(graphs, axis=0, return_counts=True)
-    return np.asarray(distinct[counts.argmax()])
 
 
 def log_normaliser(walk: FactoredWalk, sampled: Sampled, seed: int = 0, workers: int = 1) -> tuple[float, float]:

@@ -62,12 +62,6 @@ def gates(cases: Cases, strengths: ArrayLike, leaks: ArrayLike, conjunctive: Arr
     return _pack(cases, np.where(conjunctive, NOISY_AND, NOISY_OR), strengths, leaks, np.ones(cases.size))
 
 
-def mixed(gated: Scorer, tabular: Scorer, is_table: ArrayLike) -> Scorer:
-    """Gates for some variables and tables for the others, on the same cases."""
-    mechanisms = np.where(is_table, DIRICHLET, gated.mechanisms)
-    return tabular._replace(mechanisms=mechanisms, strengths=gated.strengths, leaks=gated.leaks)
-
-
 def log_likelihoods(scorer: Scorer, sets: Sequence[Masks], workers: int = 1) -> list[Floats]:
     """For each variable, the log likelihood of its values under each of its parent sets."""
     total, cases = sum(map(len, sets)), scorer.columns.shape[1] + 4
