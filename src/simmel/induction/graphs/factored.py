@@ -39,7 +39,9 @@ def has_exact_engine(assumptions: Assumptions) -> bool:
 def _log_normaliser(chances: tuple[float, ...], limit: int, structure: Form) -> float:
     """The total weight of the graphs that a theory allows, which its evidence is divided by."""
     size = math.isqrt(len(chances))
-    return exact(EdgePrior.of(size, np.reshape(chances, (size, size)), limit).candidates(), structure).log_normaliser
+    prior = EdgePrior.of(size, np.reshape(chances, (size, size)), limit)
+    closed = prior.closed_normaliser() if structure == "any" else None
+    return exact(prior.candidates(), structure).log_normaliser if closed is None else closed
 
 
 def log_normaliser(assumptions: Assumptions) -> float:

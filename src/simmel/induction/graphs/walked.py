@@ -105,6 +105,8 @@ class ByFamily(Walked):
         total, error = walks.log_normaliser(self._walk, self.found, sampling.seed, sampling.workers)
         if has_exact_engine(assumptions):
             prior, its_error = log_normaliser(assumptions), 0.0
+        elif assumptions.structure == "any" and (closed := edge_prior(assumptions).closed_normaliser()) is not None:
+            prior, its_error = closed, 0.0
         else:
             walk = _family_walk(Mechanisms(assumptions, Cases.none(), sampling))
             prior, its_error = walks.log_normaliser(walk, _converged(walk, sampling), sampling.seed, sampling.workers)
