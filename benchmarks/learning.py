@@ -105,6 +105,7 @@ def run():
         what = f"exact, 10 variables, {len(data):,} rows, {len(data.drop_duplicates()):,} distinct"
         yield Row(what, duration(seconds(partial(learn, theory(data), data), 1)))
     fifty = simulate(50, 1000)
-    for what, mechanism in {"noisy-or": NOISY_OR, "BDeu": BDEU}.items():
-        time = once(partial(learn, theory(fifty, mechanism, edge_prior=0.1), fifty))
-        yield Row(f"MCMC, 50 variables, 1,000 rows, {what}, no limit on parents", duration(time))
+    kinds = {"noisy-or, no limit on parents": {"mechanism": NOISY_OR}, "BDeu, 15 parents": {"max_parents": 15}}
+    for what, keys in kinds.items():
+        time = once(partial(learn, theory(fifty, edge_prior=0.1, **keys), fifty))
+        yield Row(f"MCMC, 50 variables, 1,000 rows, {what}", duration(time))
