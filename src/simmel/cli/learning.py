@@ -21,7 +21,7 @@ NewSystem = Annotated[bool, Option("--new-system", help="Report on a system that
 
 def _feature(answer: Any, name: str, option: str) -> Any:
     if not hasattr(answer, name):
-        raise SimmelError(f"{option}: belongs to theories over graphs")
+        raise SimmelError(f"{option}: belongs to theories over graphs that have no actor")
     return getattr(answer, name)
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -96,13 +96,16 @@ class Belief(ABC):
 
     def hypotheses(self, seed: int, samples: int) -> "Hypotheses":
         """The list if there is one, and otherwise so many draws."""
-        if self.listed is not None:
-            return self.listed
+        return self.drawn(seed, range(samples)) if self.listed is None else self.listed
+
+    def drawn(self, seed: int, numbers: range) -> "Hypotheses":
+        """The numbered draws, with equal weights."""
+        samples = len(numbers)
         worth = 1 / (1 / samples + 1 / self.accuracy.effective_samples)
         accuracy = Accuracy.least([self.accuracy, Accuracy("sampling", samples, worth)])
         weights = np.full(samples, -math.log(samples))
         generator = np.random.default_rng(randomness.stream(seed, "tables"))
-        return Hypotheses(self.draw(seed, range(samples)).with_drawn_tables(generator), weights, accuracy)
+        return Hypotheses(self.draw(seed, numbers).with_drawn_tables(generator), weights, accuracy)
 
 
 class Hypotheses(Belief):
@@ -114,6 +117,13 @@ class Hypotheses(Belief):
 
     def __len__(self) -> int:
         return len(self.models)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Hypotheses"], chances: Iterable[float]) -> "Hypotheses":
+        """One list, in which each part has its chance."""
+        weights = [part.log_weights - part.log_evidence + math.log(p) for part, p in zip(parts, chances, strict=True)]
+        accuracy = Accuracy.least([part.accuracy for part in parts])
+        return cls(Models.joined([part.models for part in parts]), np.concatenate(weights), accuracy)
 
     def reweighted(self, log_likelihoods: Reals) -> "Hypotheses":
         """After further evidence, which has this log likelihood under each model."""

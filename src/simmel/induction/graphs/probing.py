@@ -21,9 +21,8 @@ from simmel.induction.graphs.asking import Setting, index_of
 from simmel.induction.graphs.beliefs import Accuracy, Belief, Hypotheses
 from simmel.induction.graphs.contexts import drawn_states
 from simmel.induction.graphs.learned import Learned
-from simmel.induction.graphs.models import Ints, Models, mask_of, subsets
+from simmel.induction.graphs.models import Ints, mask_of, subsets
 from simmel.induction.graphs.posterior import Posterior
-from simmel.induction.graphs.theory import Theory
 from simmel.queries.asking import SAMPLES, asking, footer
 
 if TYPE_CHECKING:
@@ -110,7 +109,7 @@ def probe(
     """
     sampling = Sampling.checked(samples, seed, workers, method)
     with asking(model, {}, sampling):
-        believed = model.learned if isinstance(model, Theory) else model
+        believed = getattr(model, "learned", model)
         if not isinstance(believed, Posterior):
             raise SimmelError(f"probe takes a theory over graphs, or what learn made of one, not {brief(model)}")
         settings = _settings(believed, among, most, options)
@@ -169,17 +168,13 @@ def _labelled(believed: Posterior, about: str, sampling: Sampling) -> tuple[Hypo
         found = _hypotheses(believed.belief, believed, sampling, 1)
         return found, found.by_graph[1]
     if not isinstance(believed, Learned) or not believed.theories:
-        raise SimmelError("about: this theory has no rivals to tell apart")
+        raise SimmelError("about: this takes a theory with rivals to tell apart, and without an actor")
     chances = {name: chance for name, chance in believed.theories.items() if chance > 1e-15}
     parts = [
         _hypotheses(believed.hierarchy.belief(believed.current, name), believed, sampling, len(chances))
         for name in chances
     ]
-    weights = [
-        part.log_weights - part.log_evidence + math.log(p) for part, p in zip(parts, chances.values(), strict=True)
-    ]
-    accuracy = Accuracy.least([part.accuracy for part in parts])
-    found = Hypotheses(Models.joined([part.models for part in parts]), np.concatenate(weights), accuracy)
+    found = Hypotheses.joined(parts, chances.values())
     return found, np.arange(len(parts)).repeat(list(map(len, parts)))
 
 
