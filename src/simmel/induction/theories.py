@@ -14,12 +14,13 @@ _THEORIES = {
     "laws": ("simmel.induction.laws.grammars.theory", "Theory"),
 }
 """Each one's class, which takes the content and its path. It is imported only when such a theory is loaded."""
+_WITH_ACTOR = ("simmel.induction.social.theory", "SocialTheory")
 
 
 def theory(content: Mapping[str, Any], path: Path | None) -> Model:
     over = content.get("over", "graphs")
     if not isinstance(over, str) or over not in _THEORIES:
         raise unknown("over:", over, _THEORIES)
-    module, name = _THEORIES[over]
+    module, name = _WITH_ACTOR if over == "graphs" and "actor" in content else _THEORIES[over]
     model: Model = getattr(importlib.import_module(module), name)(content, path)
     return model
