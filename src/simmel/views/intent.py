@@ -38,7 +38,7 @@ def _shares(
 def _likeliest(title: str, shares: Mapping[str, float], most: int) -> tuple[str, dict[str, float]]:
     shown = greatest(list(shares), shares.__getitem__, most)
     cut = f": {most} of {len(shares):,}" if len(shares) > most else ""
-    return shortened(title, 34) + cut, {name: shares[name] for name in shown}
+    return shortened(title, 36) + cut, {name: shares[name] for name in shown}
 
 
 def lesson_figure(
@@ -58,13 +58,14 @@ def lesson_figure(
     charts += [(*_likeliest("Rival theories", theories, _MOST_BARS), PALETTE[4])] if theories else []
     charts += [(*_likeliest("Who acted", traits, _MOST_BARS), ORANGE)] if traits else []
     for event, choice in list(would_do.items())[:_MOST_EVENTS]:
-        charts.append((*_likeliest(f"What it would do for {event}", choice, _MOST_ACTIONS), GREEN))
+        charts.append((*_likeliest(f"What the learner would do for {event}", choice, _MOST_ACTIONS), GREEN))
     heights = [len(shares) for _, shares, _ in charts]
     letters = min(60, max(len(name) for _, shares, _ in charts for name in shares))
     figure = picture(title, 5 + 0.07 * letters, _ROW * sum(heights) + 0.7 * len(charts) + 0.3)
     rows = figure.subplots(len(charts), height_ratios=heights, squeeze=False)[:, 0]
     for axes, chart in zip(rows, charts, strict=True):
         _shares(axes, *chart, letters, samples)
+        axes.tick_params("y", pad=7)
         for bar in axes.patches:
             bar.set(y=bar.get_y() + bar.get_height() / 2 - 0.31, height=0.62)  # type: ignore[attr-defined]
     marks: list[Artist] = []
