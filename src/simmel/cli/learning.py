@@ -54,11 +54,11 @@ def learn(
         check_folder(out)
 
     def ask() -> Report:
-        answer = simmel.learn(theory, data, samples=samples, seed=seed, workers=workers, method=method)
+        answer: Any = simmel.learn(theory, data, samples=samples, seed=seed, workers=workers, method=method)
         answer = _about(answer, system, new_system)
         shown: Report = _feature(answer, "curve", "--curve")() if curve else answer
         if out is not None:
-            simmel.save(answer, out)  # type: ignore[arg-type]
+            simmel.save(answer, out)
         return shown
 
     show(ask, as_json, plot)

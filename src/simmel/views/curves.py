@@ -42,9 +42,8 @@ def curve_figure(title: str, trials: Sequence[int], systems: Sequence[str], char
     rows = figure.subplots(len(charts), sharex=True, squeeze=False)[:, 0]
     stretches = {system: np.flatnonzero(np.array(systems) == system) for system in dict.fromkeys(systems)}
     for axes, chart in zip(rows, charts, strict=True):
-        shown = greatest(
-            list(chart.lines), lambda name, lines=chart.lines: max(lines[name][1:], default=0), len(PALETTE)
-        )  # type: ignore[misc]
+        peaks = {name: max(line[1:], default=0) for name, line in chart.lines.items()}
+        shown = greatest(list(peaks), peaks.__getitem__, len(PALETTE))
         for name, color in zip(shown, PALETTE if len(chart.lines) > 1 else [INK], strict=False):
             for (lines, style), at in itertools.product(((chart.lines, "-"), (chart.dashed, "--")), stretches.values()):
                 if name in lines:

@@ -96,6 +96,7 @@ class _Diagram:
             )
             boxes[name] = text.get_bbox_patch()
         labels: list[Point] = []
+        paths = {arrow: self._path(*arrow, self._bend(*arrow)) for arrow in self.arrows}
         for (cause, effect), chance in sorted(self.arrows.items(), key=lambda item: item[1]):
             bend = self._bend(cause, effect)
             arrow = FancyArrowPatch(
@@ -104,10 +105,11 @@ class _Diagram:
                 lw=0.7 + 2 * chance, color=_SHADES(0.3 + 0.7 * chance), zorder=4,
             )  # fmt: skip
             axes.add_patch(arrow)
-            spots = [self._along(cause, effect, bend, share) for share in (0.5, 0.38, 0.62, 0.28)]
-            labels.append(
-                max(spots, key=lambda spot: min([0.35, *(np.hypot(*np.subtract(spot, other)) for other in labels)]))
+            crowd = np.reshape(
+                [*labels, *(p for other in paths if other != (cause, effect) for p in paths[other])], (-1, 2)
             )
+            spots = [self._along(cause, effect, bend, share) for share in (0.5, 0.4, 0.6, 0.3, 0.68)]
+            labels.append(max(spots, key=lambda spot: float(np.linalg.norm(crowd - spot, axis=1).min(initial=0.24))))
             backing = {"fc": "white", "ec": "none", "pad": 1.2}
             axes.text(
                 *labels[-1], f"{chance:.2f}", ha="center", va="center", size=SMALL, color=INK, bbox=backing, zorder=5
@@ -118,12 +120,15 @@ class _Diagram:
         (x0, y0), (x1, y1), swell = self.places[cause], self.places[effect], 2 * share * (1 - share) * bend
         return x0 + share * (x1 - x0) - swell * (y1 - y0), y0 + share * (y1 - y0) + swell * (x1 - x0)
 
+    def _path(self, cause: str, effect: str, bend: float) -> list[Point]:
+        return [self._along(cause, effect, bend, share) for share in np.linspace(0, 1, 41)]
+
     def _bend(self, cause: str, effect: str) -> float:
         """As straight as it can be while it stays clear of other variables, and of the edge that comes back."""
         others = np.array([place for name, place in self.places.items() if name not in (cause, effect)]).reshape(-1, 2)
 
         def clearance(bend: float) -> float:
-            path = np.array([self._along(cause, effect, bend, share) for share in np.linspace(0, 1, 21)])
+            path = np.array(self._path(cause, effect, bend))
             return float(np.linalg.norm(path[:, None] - others, axis=-1).min(initial=0.42))
 
         least = 0.36 / float(np.hypot(*np.subtract(self.places[cause], self.places[effect])))

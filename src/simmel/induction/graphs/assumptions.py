@@ -64,7 +64,7 @@ class Assumptions:
 
     @cached_property
     def is_ordered(self) -> bool:
-        """Whether any choice of the permitted edges makes a graph, since they hold no cycle and have no form to keep."""
+        """Whether any choice of the permitted edges will do, since they hold no cycle and have no form to keep."""
         allowed = (1 << np.arange(len(self))) @ (self.edge_priors > 0)
         return self.structure == "any" and not has(Models.blank(allowed[None]).ancestors(), np.arange(len(self))).any()
 

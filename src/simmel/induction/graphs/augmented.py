@@ -1,4 +1,4 @@
-"""The Markov chain for whatever no other route can take. It draws missing values and mechanisms along with the graph."""
+"""The Markov chain for what no other route can take. It draws missing values and mechanisms with the graph."""
 
 import dataclasses
 from dataclasses import dataclass, field

@@ -1,5 +1,6 @@
 """What makes a theory, or what was learned under it, a model that the other queries take."""
 
+import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -49,7 +50,7 @@ class Averaging(ABC):
             rest = {name: value for name, value in intervention.do.items() if name not in values}
             with located("do"):
                 other = self.with_parameters(values)
-            return other.posterior(targets, see, Intervention(**intervention.to_dict() | {"do": rest}))
+            return other.posterior(targets, see, dataclasses.replace(intervention, do=rest))
         if targets is None:
             targets = [name for name in self.variables if name not in {*see, *intervention.do, *intervention.remove}]
         readings, setting = list(map(self.read, targets)), Setting.of(intervention, self.variables)

@@ -177,7 +177,7 @@ class Mixture(Belief):
     def __init__(self, parts: Sequence[Belief], log_weights: Reals, accuracy: Accuracy, errors: Reals) -> None:
         """`errors` are the relative errors of the weights."""
         self.log_evidence, self.accuracy = float(log_sum(log_weights)), accuracy
-        kept = np.flatnonzero(shares(log_weights))
+        kept = np.flatnonzero(shares(log_weights)).tolist()
         self.parts, self.weights, self._errors = [parts[i] for i in kept], shares(log_weights[kept]), errors[kept]
 
     @cached_property

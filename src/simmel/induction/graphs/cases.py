@@ -58,12 +58,16 @@ class Cases:
         counts = np.bincount(which, self.counts).astype(np.int64)
         return Cases(self.on[first], self.unknown[first], self.fixed[first], counts)
 
+    @property
+    def completion_count(self) -> float:
+        return float((2.0 ** np.bitwise_count(self.unknown)).sum())
+
     def completions(self) -> Completions:
         sizes = np.int64(1) << np.bitwise_count(self.unknown)
-        if (total := sizes.sum(dtype=np.float64)) > MOST_COMPLETIONS:
+        if self.completion_count > MOST_COMPLETIONS:
             raise SimmelError(
-                f"data: the missing and hidden values can be filled in {total:,.0f} ways, counting each distinct row "
-                f"on its own, and the limit is {MOST_COMPLETIONS:,}; drop the emptiest rows or columns"
+                f"data: the missing and hidden values can be filled in {self.completion_count:,.0f} ways, row by row, "
+                f"and the limit is {MOST_COMPLETIONS:,}; drop the emptiest rows or columns"
             )
         ways = {gaps: subsets(gaps) for gaps in set(self.unknown.tolist())}
         filled = np.concatenate([self.on[:0], *(ways[gaps] for gaps in self.unknown.tolist())])

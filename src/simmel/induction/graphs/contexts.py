@@ -95,7 +95,7 @@ class Contexts:
         if self.draws is None or not (tabular := forms == TABLE).any():
             return np.asarray(value)
         off = self.models.table_chances(self.models.starts[self.which, effect] * tabular, causes * tabular, state)[0]
-        return np.where(tabular, self.draws[:, effect] >= off, value)
+        return np.asarray(np.where(tabular, self.draws[:, effect] >= off, value))
 
     def differing(self, actual: Ints, imagined: Ints, cut: int) -> Ints:
         """The variables that differ in fine grain, if those in `cut` were set."""

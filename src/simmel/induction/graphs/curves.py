@@ -72,6 +72,10 @@ class Curve(Report):
         self._error = max(self._error, float(found.belief.errors.max()))
         return {"edges": found.edges, "theories": found.theories, "uncertainty": _doubt(found)}
 
+    @property
+    def _possible(self) -> dict[str, list[float]]:
+        return {edge: chances for edge, chances in self.edges.items() if any(chances)}
+
     def _provenance(self) -> dict[str, Any]:
         return self._answer.provenance(Accuracy.least(self._accuracies))
 
@@ -80,7 +84,7 @@ class Curve(Report):
         return {"query": "learn", "kind": "theory", **facts, "standard_error": self._error} | self._provenance()
 
     def sheet(self) -> Sheet:
-        edges = sorted(self.edges, key=lambda edge: -round(self.edges[edge][-1], 12))[:_EDGES_SHOWN]
+        edges = sorted(self._possible, key=lambda edge: -round(self.edges[edge][-1], 12))[:_EDGES_SHOWN]
         columns = {**self.theories, **{edge: self.edges[edge] for edge in edges}, "uncertainty": self.uncertainty}
         columns |= {"without transfer": self.alone["uncertainty"]} if self.alone else {}
         rows = [
@@ -95,11 +99,10 @@ class Curve(Report):
     def figure(self) -> "Figure":
         from simmel.views.curves import Chart, curve_figure
 
-        possible = {edge: chances for edge, chances in self.edges.items() if any(chances)}
         alone = {"": self.alone["uncertainty"]} if self.alone else {}
         charts = [
             Chart("Probability of each theory", self.theories, {}, 1),
-            Chart("Probability of each edge", possible, {}, 1),
+            Chart("Probability of each edge", self._possible, {}, 1),
             Chart("Uncertainty about the edges, in bits", {"": self.uncertainty}, alone, None),
         ]
         return curve_figure("Learning, trial by trial", self.trials, self.systems, [c for c in charts if c.lines])

@@ -99,7 +99,7 @@ class Description(Header):
     edges: dict[StrictStr, Annotated[Link, BeforeValidator(_link)]] = {}
     structure: Literal["any", "chain", "tree"] = "any"
     max_parents: Annotated[StrictInt, Field(ge=0)] | None = None
-    mechanism: Mechanism = Field({}, validate_default=True)  # type: ignore[assignment]
+    mechanism: Mechanism = Field({}, validate_default=True)
     mechanisms: dict[StrictStr, Mechanism] = {}
     shared: Annotated[list[Literal["strength", "leak"]], BeforeValidator(_as_list)] = []
     prior: NonNegative = 1.0

@@ -53,7 +53,7 @@ def listed_models(assumptions: Assumptions) -> Hypotheses | None:
         return None
     listing, priors = _Listing(*graphs), assumptions.priors
     for effect in range(len(assumptions)):
-        for cause in np.flatnonzero(assumptions.edge_priors[:, effect]):
+        for cause in np.flatnonzero(assumptions.edge_priors[:, effect]).tolist():
             listing.vary("strengths", (cause, effect), priors[assumptions.strength[cause, effect]], 1 << cause)
             listing.vary("preventers", (effect,), either(assumptions.preventive[cause, effect]), 1 << cause)
         listing.vary("leaks", (effect,), priors[assumptions.leak[effect]])

@@ -76,7 +76,7 @@ class Factored(Belief):
             self.mechanisms.draws,
             max(own @ e for own, e in zip(self.structures.families, self._errors, strict=True)),
         )
-        return Accuracy("importance sampling", samples, 1 / (worst**2 + 1 / samples), error)
+        return Accuracy("importance sampling", samples, float(1 / (worst**2 + 1 / samples)), error)
 
     @property
     def _sensitivities(self) -> list[Reals]:

@@ -24,7 +24,7 @@ from simmel.induction.graphs.renaming import Renamed, moved_cases
 
 _MOST_NODES, _FEW = 2500, 16
 """So few listed values are fitted one by one, however long that takes."""
-_NEGLIGIBLE = 1e-18
+_NEGLIGIBLE, _NO_POLYNOMIAL = 1e-18, 10**9
 _FITTING_DRAWS = 800
 """About how many draws go into fitting a proposal for the shared values."""
 
@@ -120,9 +120,9 @@ class Hierarchy:
         return Option(name, {}, assumptions, 0.0, {})
 
     def _degree(self, assumptions: Assumptions, key: str) -> int:
-        """Of the likelihood of all the cases and one more, as a polynomial in a shared value. An edge's prior has none."""
+        """Of the likelihood of all the cases and one more, as a polynomial in a shared strength or leak."""
         if key in assumptions.edge:
-            return 10**9
+            return _NO_POLYNOMIAL
         size, cases = len(assumptions), sum((self._cases(assumptions, s) for s in self.systems), Cases.none())
         free, active = (
             np.vstack([has(masks[:, None], np.arange(size)), np.ones(size)])

@@ -90,7 +90,9 @@ class _Proposal(NamedTuple):
     @classmethod
     def fitted(cls, points: Reals, weights: Reals) -> "_Proposal":
         offsets = points - (centre := weights @ points)
-        return cls(centre, np.linalg.cholesky((offsets.T * weights) @ offsets + 1e-12 * np.eye(len(centre))))
+        return cls(
+            centre, np.asarray(np.linalg.cholesky((offsets.T * weights) @ offsets + 1e-12 * np.eye(len(centre))))
+        )
 
 
 def _tempered(log_weights: Reals) -> tuple[Reals, bool]:
@@ -109,6 +111,9 @@ def sampled(
     from scipy.special import ndtr
 
     generator, free = np.random.default_rng(randomness.stream(seed, name)), [not p.is_certain for p in priors]
+    if not any(free):
+        points = np.array([[prior.values[0] for prior in priors]])
+        return Nodes(points, log_likelihood(points))
     proposal, settled = _Proposal(np.zeros(sum(free)), np.eye(sum(free))), 0
 
     def weigh(count: int) -> tuple[Reals, Reals, Reals]:

@@ -27,7 +27,7 @@ _RAREST = 1e-9
 """Nothing is said of the strength of an edge that is less probable."""
 
 
-def _spread(mean: float, square: float) -> dict[str, float]:
+def _spread(mean: Any, square: Any) -> dict[str, float]:
     return {"mean": float(mean), "sd": math.sqrt(max(0.0, square - mean**2))}
 
 
@@ -142,7 +142,9 @@ class Learned(Posterior):
         return float(self.hierarchy.weights[has_it].sum())
 
     def to_dict(self) -> dict[str, Any]:
-        facts = super().to_dict() | {"cases": sum(int(cases.counts.sum()) for cases in self.systems.values())}
+        facts: dict[str, Any] = super().to_dict() | {
+            "cases": sum(int(cases.counts.sum()) for cases in self.systems.values())
+        }
         if mechanisms := self.mechanisms():
             drawn = self.belief.moments_are_drawn and facts["method"] == EXACT
             facts |= mechanisms | {"mechanisms_method": "sampling" if drawn else facts["method"]}

@@ -95,7 +95,7 @@ class Mechanisms:
     def work(self, sets: Sequence[Ints]) -> float:
         """What the integrals would cost, counting one for a small family."""
         total = 0.0
-        for effect in np.flatnonzero(self.is_loose & self.has_data):
+        for effect in np.flatnonzero(self.is_loose & self.has_data).tolist():
             unsigned = (1 << np.arange(len(sets))) @ (self.assumptions.preventive[:, effect] % 1 > 0)
             rows = np.minimum(2.0 ** np.bitwise_count(sets[effect]), len(self.cases))
             total += (2.0 ** np.bitwise_count(sets[effect] & unsigned) * (1 + rows / 32)).sum() * np.count_nonzero(
@@ -106,7 +106,7 @@ class Mechanisms:
     def log_likelihoods(self, sets: Sequence[Ints]) -> tuple[list[Reals], list[Reals]]:
         """For each variable and each of its parent sets, the log likelihood and its standard error."""
         found, errors = self._closed_forms(sets), [np.zeros(len(own)) for own in sets]
-        jobs = [(i, k) for i in np.flatnonzero(self.is_loose & self.has_data) for k in range(len(sets[i]))]
+        jobs = [(i, k) for i in np.flatnonzero(self.is_loose & self.has_data).tolist() for k in range(len(sets[i]))]
         with progress("Integrating over strengths", len(jobs)) as advance:
             for effect, k in jobs:
                 checkpoint()
@@ -162,7 +162,7 @@ class Mechanisms:
                 f"{effect}/{parents}/{number}",
             )
             parts.append(nodes._replace(log_weights=nodes.log_weights + weight))
-        points, weights = (np.concatenate([part[field] for part in parts]) for field in (0, 1))  # type: ignore[type-var]
+        points, weights = (np.concatenate([part[field] for part in parts]) for field in (0, 1))
         return Family(causes, points, weights, integration.total_error(parts))
 
     def _nodes(

@@ -58,7 +58,9 @@ def noisy(form: Any, leak: Any, links: Iterable[tuple[Any, Any, Any, Any]]) -> t
 
     Both are given because one less the other would round a tiny chance to zero.
     """
-    none_works, all_work, unprevented, is_caused = 1.0, 1.0, 1.0, False
+    none_works: Any = 1.0
+    all_work: Any = 1.0
+    unprevented, is_caused = 1.0, False
     is_and = np.equal(form, AND)
     for produces, prevents, strength, on in links:
         none_works = none_works * (1 - produces * strength * on)

@@ -77,7 +77,12 @@ class Posterior(Averaging, Report):
 
     def to_dict(self) -> dict[str, Any]:
         errors = self.by_edge(self.belief.errors)
-        facts = {"query": "learn", "kind": self.kind, "variables": list(self.variables), "edges": dict(self.edges)}
+        facts: dict[str, Any] = {
+            "query": "learn",
+            "kind": self.kind,
+            "variables": list(self.variables),
+            "edges": dict(self.edges),
+        }
         facts |= {
             "graphs": self.graphs(_GRAPHS_LISTED if len(self.variables) <= 10 else 1),
             "standard_errors": errors,

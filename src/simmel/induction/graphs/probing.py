@@ -214,7 +214,7 @@ def _warning(hypotheses: Hypotheses, labels: Ints) -> dict[str, Any]:
     """A graph that was drawn once stands with one mechanism, and the draws can tell no more than who they are."""
     if hypotheses.accuracy.method == EXACT or (np.bincount(labels)[labels] < 3).mean() < 0.2:
         return {}
-    bound = math.log2(len(hypotheses))
     return {
-        "warning": f"many graphs were drawn only once or twice, so gains include what is learned of any uncertain strengths, and those near {bound:.0f} bits are too low"
+        "warning": "many graphs were drawn only once or twice, so gains include what is learned of any uncertain "
+        f"strengths, and those near {math.log2(len(hypotheses)):.0f} bits are too low"
     }

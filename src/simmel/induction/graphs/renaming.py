@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,8 @@ def moved_cases(cases: Cases, old: Sequence[str], new: Sequence[str]) -> Cases:
     for index, name in enumerate(old):
         if name not in new and not has(cases.unknown, index).all():
             raise SimmelError(f"data: they give values of {name}, which not every rival has")
-    return Cases(*(_moved(masks, old, new) for masks in (cases.on, cases.unknown, cases.fixed)), cases.counts)
+    on, gaps, fixed = (_moved(masks, old, new) for masks in (cases.on, cases.unknown, cases.fixed))
+    return Cases(on, gaps, fixed, cases.counts)
 
 
 class Renamed(Belief):
@@ -46,7 +48,7 @@ class Renamed(Belief):
         return self._rows(_moved(graphs, self._old, self._new))
 
     def _models(self, models: Models) -> Models:
-        graphs = {key: self._graphs(getattr(models, key)) for key in ("parents", "preventers")}
+        graphs: dict[str, Any] = {key: self._graphs(getattr(models, key)) for key in ("parents", "preventers")}
         rows = {key: self._rows(getattr(models, key)) for key in ("forms", "leaks", "starts")}
         return dataclasses.replace(models, strengths=self._matrices(models.strengths), **graphs, **rows)
 

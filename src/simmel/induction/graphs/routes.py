@@ -22,7 +22,7 @@ from simmel.induction.graphs.models import Models
 MOST_WORK = 15_000
 """Work is counted in integrals over a small family, each of which takes a few milliseconds."""
 _FILLING_WORK = 3000
-_WORK_PER_GRAPH = 20
+_WORK_PER_GRAPH, _CELLS_PER_WORK = 20, 1e6
 _MOST_SUMMED_IN_MCMC, _MOST_VARIABLES_SUMMED = 20_000, 8
 
 
@@ -65,24 +65,32 @@ def _factored(assumptions: Assumptions, cases: Cases, sampling: Sampling) -> Rou
 
 
 def _with_gaps(assumptions: Assumptions, cases: Cases, sampling: Sampling) -> Route | None:
-    completions = (2.0 ** np.bitwise_count(cases.unknown)).sum()
-    summable = completions <= MOST_COMPLETIONS
-    if summable and (prior := listed_models(assumptions)) is not None:
-        if (work := 1 + len(prior) * completions * len(assumptions) / 4e5) <= MOST_WORK:
-            return Route(partial(gaps.Listed, assumptions, prior, cases), work)
-    if (count := gaps.filling_count(cases)) <= _FILLING_WORK:
-        each = _factored(assumptions, next(gaps.fillings(cases))[0], sampling)
-        if each is not None and each.work * count <= _FILLING_WORK:
-            return Route(partial(_over_fillings, assumptions, cases, sampling), each.work * count)
-    is_open = (
-        summable
-        and not len(assumptions.tabular)
-        and any(not assumptions.priors[name].is_certain for name in assumptions.in_use)
-    )
-    if is_open and sampling.method != EXACT and (graphs := listed_graphs(assumptions)) is not None:
-        if (work := gaps.variants(assumptions, graphs[0]) * (_WORK_PER_GRAPH + completions / 20)) <= MOST_WORK:
-            return Route(partial(gaps.integrated, assumptions, *graphs, cases, sampling), work)
-    return None
+    found = (way(assumptions, cases, sampling) for way in (_by_model, _by_filling, _by_graph))
+    return next((one for one in found if one is not None and one.work <= MOST_WORK), None)
+
+
+def _by_model(assumptions: Assumptions, cases: Cases, _sampling: Sampling) -> Route | None:
+    if cases.completion_count > MOST_COMPLETIONS or (prior := listed_models(assumptions)) is None:
+        return None
+    work = 1 + len(prior) * cases.completion_count * len(assumptions) / _CELLS_PER_WORK
+    return Route(partial(gaps.Listed, assumptions, prior, cases), work)
+
+
+def _by_filling(assumptions: Assumptions, cases: Cases, sampling: Sampling) -> Route | None:
+    if (count := gaps.filling_count(cases)) > _FILLING_WORK:
+        return None
+    each = _factored(assumptions, next(gaps.fillings(cases))[0], sampling)
+    if each is None or each.work * count > _FILLING_WORK:
+        return None
+    return Route(partial(_over_fillings, assumptions, cases, sampling), each.work * count)
+
+
+def _by_graph(assumptions: Assumptions, cases: Cases, sampling: Sampling) -> Route | None:
+    is_open = not len(assumptions.tabular) and not all(assumptions.priors[key].is_certain for key in assumptions.in_use)
+    if not is_open or sampling.method == EXACT or (graphs := listed_graphs(assumptions)) is None:
+        return None
+    work = gaps.variants(assumptions, graphs[0]) * (_WORK_PER_GRAPH + cases.completion_count / 20)
+    return Route(partial(gaps.integrated, assumptions, *graphs, cases, sampling), work)
 
 
 def _over_fillings(assumptions: Assumptions, cases: Cases, sampling: Sampling) -> Belief | None:
@@ -109,7 +117,7 @@ def _walked(assumptions: Assumptions, cases: Cases, sampling: Sampling) -> Route
             return Route(partial(walked.ByFamily, mechanisms), math.inf)
     is_fixed = len(cases) and mechanisms.is_noisy.all() and not mechanisms.is_open.any()
     is_small = len(assumptions) <= _MOST_VARIABLES_SUMMED or assumptions.structure == "chain"
-    if is_fixed and is_small and (2.0 ** np.bitwise_count(cases.unknown)).sum() <= _MOST_SUMMED_IN_MCMC:
+    if is_fixed and is_small and cases.completion_count <= _MOST_SUMMED_IN_MCMC:
         return Route(partial(walked.over_gaps, assumptions, cases, sampling), math.inf, False)
     return last_resort(assumptions, cases, sampling)
 

@@ -172,7 +172,7 @@ class Averaged:
         if self.must_sample:
             return None
         if sampling.method != "sampling" and (cases := self._cases()) is not None:
-            if not (cases.log_weights > -np.inf).any():  # type: ignore[operator]
+            if cases.log_weights is not None and cases.log_weights.max() == -np.inf:
                 raise ImpossibleError
             return Estimate.exact(cases, listed=True)
         if sampling.method == EXACT:

@@ -26,7 +26,7 @@ def _tests(path: Path) -> pd.DataFrame:
 
 def _by_state(edges: Any) -> dict[str, float]:
     """For each pair, an edge one way, the other way, or none. `edges` is [cause, effect]."""
-    found = {}
+    found: dict[str, float] = {}
     for i, j in PAIRS:
         one, other = NAMES[i], NAMES[j]
         found |= {f"{one}->{other}": edges[i, j], f"{other}->{one}": edges[j, i]}
@@ -43,7 +43,7 @@ def _run(run: Run) -> Findings:
     }
 
     def judge(own: pd.DataFrame) -> pd.DataFrame:
-        last = own.loc[own["test"].idxmax()]
+        last = own.sort_values("test").iloc[-1]
         answer: Any = simmel.learn(theories[last["pow"], last["sar"]], own[[*NAMES, "do"]], **run.sampling)
         believed = np.array([[answer.edges.get(f"{cause}->{effect}", 0) for effect in NAMES] for cause in NAMES])
         drawn = np.ravel(last["belief_orig"]).reshape(3, 3).T  # R stores a matrix by columns
