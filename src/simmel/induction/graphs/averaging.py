@@ -57,7 +57,7 @@ class Averaging(ABC):
         world = Observed(self, see, None, *([setting] if setting.is_plain else [Setting(), setting]))
         if not setting.is_plain:
             return {target: world.imagine(target, intervention) for target in targets}
-        return {target: world.reading(reading, setting) for target, reading in zip(targets, readings, strict=True)}
+        return {target: world.as_it_is(reading) for target, reading in zip(targets, readings, strict=True)}
 
     def situation(self, see: Evidence, assume: str | None) -> Observed:
         return Observed(self, see, assume, Setting())

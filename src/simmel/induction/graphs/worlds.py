@@ -53,16 +53,17 @@ class Observed:
         return self.theory.belief
 
     def imagine(self, target: str, intervention: Intervention) -> "Averaged":
-        reading, setting = self.theory.read(target), self._setting(intervention)
-        return self.reading(reading, setting) if intervention else self.reading(reading, self.before)
+        return self._under(self.theory.read(target), self._setting(intervention))
 
-    def reading(self, reading: Reading, setting: Setting) -> "Averaged":
+    def as_it_is(self, reading: Reading) -> "Averaged":
+        """The target in the case itself, which needs no noise and so is exact more often."""
+        return dataclasses.replace(self._under(reading, self.before), of_case=reading)
+
+    def _under(self, reading: Reading, setting: Setting) -> "Averaged":
         def values(contexts: Contexts) -> Values:
             return reading.values(self.state(contexts, setting), _parents(contexts))
 
-        return Averaged(
-            self, values, reading if setting == self.before and not self.afterwards else None, reading.is_truth
-        )
+        return Averaged(self, values, is_truth=reading.is_truth)
 
     def compare(self, target: str, first: Intervention, second: Intervention) -> "Averaged":
         if len(self.theory.read(target).parts) > 1:
@@ -196,7 +197,12 @@ class Averaged:
         accuracy = self.situation.belief.accuracy
         worth = found.effective_samples / (1 + found.samples / accuracy.effective_samples)
         warning = {key: text for key, text in accuracy.diagnostics.items() if key == "warning"}
-        return dataclasses.replace(found, effective_samples=worth, diagnostics={**found.diagnostics, **warning})
+        total = sum(found.distribution.values())  # rounding can leave what is certain just short of 1
+        shares, diagnostics = (
+            {value: p / total for value, p in found.distribution.items()},
+            {**found.diagnostics, **warning},
+        )
+        return dataclasses.replace(found, distribution=shares, effective_samples=worth, diagnostics=diagnostics)
 
     @property
     def labels(self) -> tuple[str, ...] | None:
