@@ -50,6 +50,17 @@ def test_the_fixed_point_is_the_limit_of_the_depths():
     assert found[2] != pytest.approx(found[0], abs=1e-3)
 
 
+def test_a_very_strict_and_deep_teacher_does_not_overflow():
+    answer = learn([BOTH, ONLY_A], teaches=0.5, beta=1e4, lesson=1e4, depth=100)
+    assert sum(answer.actors["actor"]["intent"].values()) == pytest.approx(1)
+
+
+def test_saving_keeps_whose_each_trial_was():
+    for rows in ([BOTH, ONLY_A | {"do": ""}], [BOTH, ONLY_A | {"actor": ""}], [ONLY_A | {"do": "", "actor": "actor"}]):
+        answer = learn(rows)
+        assert simmel.learn(simmel.load(answer.saved())).to_dict() == answer.to_dict()
+
+
 def test_what_a_teacher_leaves_out_probably_does_not_work():
     teacher = simmel.example("teacher")
     taught, used = (

@@ -47,9 +47,14 @@ class Records:
         return Cases(*map(np.concatenate, zip(*(vars(own).values() for own in self._by_actor.values()), strict=True)))
 
     def rows(self, names: Sequence[str], hidden: Sequence[str]) -> list[dict[str, Any]]:
-        """As a file holds them."""
+        """As a file holds them, with a column of actors unless they read the same without."""
+        is_plain = self.shown.keys() <= {ACTOR} and all(
+            ((own.fixed != 0) == bool(name)).all() for name, own in self._by_actor.items()
+        )
         return [
-            row | {ACTOR: name} for name, own in self._by_actor.items() for row in rows_of({"": own}, names, hidden)
+            row if is_plain else row | {ACTOR: name}
+            for name, own in self._by_actor.items()
+            for row in rows_of({"": own}, names, hidden)
         ]
 
 

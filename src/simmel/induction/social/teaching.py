@@ -20,6 +20,8 @@ from simmel.induction.social.repertoire import Prospects
 MOST_ROUNDS = 5000
 """Of the search for a fixed point."""
 _SETTLED = 1e-11
+_LEAST = -1e6
+"""The least log probability of an action. Each level multiplies it by beta x lesson, which would soon overflow."""
 
 
 class Teacher:
@@ -64,7 +66,7 @@ class Teacher:
         return np.zeros((len(self._utility), 1, 1))
 
     def _policy(self, informs: Reals) -> Reals:
-        return log_softmax(self._utility + self._lesson * informs[:, None], self._betas)
+        return log_softmax(self._utility + self._lesson * informs[:, None], self._betas).clip(min=_LEAST)
 
     def _informs(self, belief: Reals, policy: Reals) -> Reals:
         """The expected log posterior, by action and hypothesis. Nothing can be shown of one that is already refuted."""
