@@ -172,5 +172,7 @@ def test_limits():
         learn([BOTH] * 5000, teaches=1, depth=100)
     with pytest.raises(simmel.SimmelError, match="over the limit of 32,000,000"):
         learn([], wide | {"variables": names[:11], "causes": "*->v10"}, can=names[:10])
+    with pytest.raises(simmel.SimmelError, match="takes at most 3,000,000"):
+        learn([], ONE_LINK | {"mechanism": {}}, {"samples": 10**9}, can="A")
     with pytest.raises(simmel.SimmelError, match="exact only if"):
         learn([], ONE_LINK | {"mechanism": {}}, {"method": "exact"}, can="A")

@@ -73,9 +73,10 @@ def test_the_chance_of_doing_both_under_each_structure():
     assert {name: p * sum(chances.values()) for name, p in found.items()} == pytest.approx(chances, abs=1e-6)
 
 
-def both_figures_hold(wants, form, beta):
+def both_figures_hold(wants, form, beta, **parameters):
     a, c = (
-        judge(Case(SOCIAL, prior, FORMS[form], {"wants": WANTS[wants], "beta": beta})).bets for prior in (0.5, 0.15)
+        judge(Case(SOCIAL, prior, FORMS[form] | parameters, {"wants": WANTS[wants], "beta": beta})).bets
+        for prior in (0.5, 0.15)
     )
     return (max(a, key=a.get), max(c, key=c.get)) == ("A and B", "A only")
 
@@ -96,6 +97,13 @@ def both_figures_hold(wants, form, beta):
 def test_the_range_of_beta_in_which_figures_2a_and_2c_hold(wants, form, least, most):
     found = [both_figures_hold(wants, form, beta) for beta in (least - 0.01, least, most, most + 0.01)]
     assert found == [False, True, True, most == 20]
+
+
+@pytest.mark.parametrize("leak", [0.01, 0.1])
+@pytest.mark.parametrize(("wants", "least", "most"), [("C or nothing", 0.13, 1.69), ("C for sure", 0.08, 1.55)])
+def test_a_background_cause_moves_that_range_by_one_step_at_most(wants, least, most, leak):
+    betas = (least - 0.02, least + 0.01, most - 0.01, most + 0.02)
+    assert [both_figures_hold(wants, "full", beta, leak=leak) for beta in betas] == [False, True, True, False]
 
 
 def test_other_bounds_on_beta():

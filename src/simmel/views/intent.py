@@ -54,7 +54,7 @@ def lesson_figure(
     `samples` is what the sample is worth, or infinity if the answer is exact.
     """
     shares = {row["structure"].replace("->", "→"): row["probability"] for row in structures}
-    charts = [("How it works", shares, BLUE)]
+    charts = [("The likeliest structures", shares, BLUE)]
     charts += [(*_likeliest("Rival theories", theories, _MOST_BARS), PALETTE[4])] if theories else []
     charts += [(*_likeliest("Who acted", traits, _MOST_BARS), ORANGE)] if traits else []
     for event, choice in list(would_do.items())[:_MOST_EVENTS]:
@@ -67,7 +67,7 @@ def lesson_figure(
         _shares(axes, *chart, letters, samples)
         axes.tick_params("y", pad=7)
         for bar in axes.patches:
-            bar.set(y=bar.get_y() + bar.get_height() / 2 - 0.31, height=0.62)  # type: ignore[attr-defined]
+            bar.set(y=bar.get_y() + bar.get_height() / 2 - 0.31, height=0.62)
     marks: list[Artist] = []
     for key, style in _MARKS.items():
         values = [row[key] for row in structures]

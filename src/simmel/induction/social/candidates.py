@@ -7,7 +7,7 @@ import numpy as np
 from simmel.core.errors import SimmelError
 from simmel.core.estimates import EXACT
 from simmel.core.model import Sampling
-from simmel.induction.graphs.beliefs import Belief, Hypotheses
+from simmel.induction.graphs.beliefs import MOST_CELLS, Belief, Hypotheses
 from simmel.induction.graphs.cases import Cases
 from simmel.induction.graphs.learned import Learned
 from simmel.induction.graphs.models import Ints
@@ -35,6 +35,8 @@ def candidates(theory: Theory, cases: Cases, sampling: Sampling) -> Candidates:
         return Candidates(prior, causal, rivals)
     if sampling.method == EXACT:
         raise SimmelError("method: with an actor, it is exact only if the models can be listed, strengths and all")
+    if sampling.samples > (most := MOST_CELLS // (len(before) * len(theory.variables) ** 2)):
+        raise SimmelError(f"samples: with an actor, this theory takes at most {most:,}, not {sampling.samples:,}")
     after = _by_rival(theory.going_on({"": cases}, "", None, sampling))
     return Candidates(
         _drawn(before, sampling.seed ^ 1, sampling.samples)[0], *_drawn(after, sampling.seed, sampling.samples)
