@@ -15,6 +15,7 @@ import tomli_w
 
 import simmel
 from benchmarks.measuring import Row, against, command, duration, once, seconds
+from simmel.induction.structures.convergence import NotConvergedError
 
 BDEU = {"form": "table", "score": "bdeu", "sample_size": 1}
 NOISY_OR = {"form": "noisy_or", "strength": 0.7, "leak": 0.2}
@@ -107,5 +108,8 @@ def run():
     fifty = simulate(50, 1000)
     kinds = {"noisy-or, no limit on parents": {"mechanism": NOISY_OR}, "BDeu, 15 parents": {"max_parents": 15}}
     for what, keys in kinds.items():
-        time = once(partial(learn, theory(fifty, edge_prior=0.1, **keys), fifty))
-        yield Row(f"MCMC, 50 variables, 1,000 rows, {what}", duration(time))
+        try:
+            measured = duration(once(partial(learn, theory(fifty, edge_prior=0.1, **keys), fifty)))
+        except NotConvergedError:
+            measured = "did not converge"
+        yield Row(f"MCMC, 50 variables, 1,000 rows, {what}", measured)
