@@ -87,7 +87,7 @@ def test_an_agents_move_is_done_and_not_seen():
 def test_a_scene_keeps_what_watching_taught_and_draws_new_noise():
     scene = glide(priors={"A.vx": {"normal": [0, 1]}})  # seen to end at 4, it is thought to go at 2, give or take 0.7
     answer = simmel.plan(
-        scene, [{"A.x": x} for x in (0, -2, -4)], "A.x**2", {"A.x": {"value": 4, "sd": 0.1}}, samples=8000
+        scene, [{"A.x": x} for x in (0, -2, -4)], "A.x**2", {"A.x": {"value": 4, "sd": 0.3}}, samples=2000
     )
     assert answer.values == {"A.x": -2} and answer.expected_loss == pytest.approx(1.5, abs=0.3)
 

@@ -121,6 +121,12 @@ class Intervention:
             if name in self.remove or name.partition(".")[0] in self.remove:
                 raise SimmelError(f"do: cannot set {name!r} and remove it as well")
 
+    def revalued(self, do: Mapping[str, Any]) -> "Intervention":
+        """The same with other values, which must be plain data under the same names. Nothing is checked again."""
+        other = object.__new__(Intervention)
+        vars(other).update(vars(self), do=do)
+        return other
+
     def __bool__(self) -> bool:
         return bool(self.do or self.remove or self.change)
 

@@ -65,10 +65,10 @@ class Menu:
         if self.listed:
             return [self._all_listed[index] for index in points[:, 0].astype(int).tolist()]
         values = list(map(self.space.values, points.tolist()))
-        return list(map(Action, map(self.space.intervention, values), values, self._costs(values)))
+        return list(map(Action, self.space.interventions(values), values, self._costs(values)))
 
     def costs(self, points: Points) -> Points:
-        return np.zeros(len(points)) if self.cost is None else np.array([own.cost for own in self.actions(points)])
+        return np.array([own.cost for own in self.actions(points)])
 
     def point(self, values: Values) -> Points:
         """Where in a space the action with these values is."""

@@ -70,15 +70,12 @@ class Optimiser:
 
     def _promising(self, count: int, number: int) -> Points:
         menu, pool, known = self.judge.menu, self.pool(number), {own.point for own in self.tried}
-        belief = _with_costs(menu, pool, self.simulated(pool))
+        mean, sd = self.simulated(pool)
+        belief = Belief(mean + menu.costs(pool), sd)
         order = np.argsort(-belief.improvement(belief.mean.min()), kind="stable")
         new = np.array([tuple(point) not in known for point in pool.tolist()]) & ~_barred(self.judge, self.tried, pool)
         order = order[new[order]]
         return np.asarray(pool[order[apart(menu, pool[order], count, 0.1 * 0.6**number)]])
-
-
-def _with_costs(menu: Menu, points: Points, belief: Belief) -> Belief:
-    return belief._replace(mean=belief.mean + menu.costs(points))
 
 
 def _barred(judge: Judge, tried: Sequence[Tried], points: Points) -> NDArray[np.bool_]:

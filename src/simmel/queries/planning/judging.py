@@ -36,8 +36,8 @@ class Tried(NamedTuple):
 
     @classmethod
     def of(cls, point: Sequence[float], action: Action, found: Estimate) -> "Tried":
-        error = 0.0 if found.is_exact else found.standard_error
-        return cls(tuple(point), action, found, mean_loss(found) + action.cost, error)
+        loss = mean_loss(found) + action.cost
+        return cls(tuple(point), action, found, loss, 0.0 if found.is_exact else found.standard_error)
 
 
 def mean_loss(found: Estimate) -> float:

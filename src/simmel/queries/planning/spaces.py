@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from simmel.core.schema import number
 MOST_DIMENSIONS = 20
 
 Values = Mapping[str, Any]
+_Formula = Callable[[Sequence[Values]], list[Any]]
 
 
 class Dimension(NamedTuple):
@@ -85,7 +86,7 @@ class Space:
         return math.prod(len(dimension.options) or math.inf for dimension in self.dimensions)
 
     @functools.cached_property
-    def _formulas(self) -> tuple[dict[str, Callable[[Values], Any]], set[str]]:
+    def _formulas(self) -> tuple[dict[str, _Formula], set[str]]:
         names, used = {dimension.name for dimension in self.dimensions}, set[str]()
         return {name: _formula(given, names, used) for name, given in self.shared.do.items()}, used
 
@@ -99,9 +100,15 @@ class Space:
 
     def intervention(self, values: Values) -> Intervention:
         """The action that has this value in each dimension."""
-        do = {name: values[name] for name in self.direct}
-        do |= {name: formula(values) for name, formula in self._formulas[0].items()}
-        return Intervention(do, self.shared.remove, time=self.shared.time, noise=self.noise)
+        return self.interventions([assignments("values", values)])[0]
+
+    def interventions(self, rows: Sequence[Values]) -> list[Intervention]:
+        """The same for many at once."""
+        columns = {name: [row[name] for row in rows] for name in self.direct}
+        columns |= {name: formula(rows) for name, formula in self._formulas[0].items()}
+        dos = [dict(zip(columns, own, strict=True)) for own in zip(*columns.values(), strict=True)]
+        first = [Intervention(do, self.shared.remove, time=self.shared.time, noise=self.noise) for do in dos[:1]]
+        return first + [first[0].revalued(do) for do in dos[1:]]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_formulas"}
@@ -123,20 +130,20 @@ def _range(name: str, given: Any) -> Dimension:
     return Dimension(name, (), *ends)
 
 
-def _formula(given: Any, names: set[str], used: set[str]) -> Callable[[Values], Any]:
+def _formula(given: Any, names: set[str], used: set[str]) -> _Formula:
     """Text that is an expression over the dimensions is worked out. Anything else stands for itself."""
-    if isinstance(given, list):
+    if isinstance(given, list) and given:
         parts = [_formula(part, names, used) for part in given]
-        return lambda values: [part(values) for part in parts]
+        return lambda rows: list(map(list, zip(*(part(rows) for part in parts), strict=True)))
     if isinstance(given, str) and given in names:
         used.add(given)
-        return lambda values: values[given]
+        return lambda rows: [row[given] for row in rows]
     if not isinstance(given, str) or not (terms := _terms(given)) & names:
-        return lambda _: given
+        return lambda rows: [given] * len(rows)
     if terms - names:
         raise SimmelError(f"do: {brief(given)} uses {min(terms - names)}, which is not among the ranges and choices")
     used |= terms
-    return lambda values: parse(given).evaluate(lambda term: np.asarray(values[str(term)])).tolist()
+    return lambda rows: parse(given).evaluate(lambda term: np.array([row[str(term)] for row in rows])).tolist()
 
 
 def _terms(text: str) -> set[str]:
