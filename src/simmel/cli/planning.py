@@ -110,6 +110,7 @@ def _actions(
         if listed:
             raise SimmelError("--action: lists actions, so it cannot go with --range or --choice")
         options = {name: _options(value) for name, value in pairs("--choice", choices).items()}
+        options = {name: list(map(_whole, values)) for name, values in options.items()}
         return simmel.Space(pairs("--range", ranges), options, do=do, remove=remove, time=at)
     if not listed:
         if do or remove or at:
@@ -145,6 +146,11 @@ def _options(value: Any) -> list[Any]:
         parts[-1] += piece
         parts[-1:] = [parts[-1] + ","] if parts[-1].count("(") > parts[-1].count(")") else [parts[-1], ""]
     return [_value(part) for part in parts if part.strip()]
+
+
+def _whole(value: Any) -> Any:
+    """Numbers with commas between them are read as fractions, but a choice may be a count or a state."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _listed(do: dict[str, Any]) -> dict[str, Any]:

@@ -79,9 +79,10 @@ def plan_figure(
         world.set(xlim=(corners[:, 0].min(), corners[:, 0].max()), ylim=(corners[:, 1].min(), corners[:, 1].max()))
         return figure
     figure = picture(subject.title, 10.5, 4.4)
-    grid = figure.add_gridspec(3, 2, width_ratios=(4, 5), height_ratios=(1, 4, 1))
-    marks = _losses(figure.add_subplot(grid[:, 0] if landscape else grid[1, 0]), options, landscape)
-    legend(figure, [*marks, *_world(figure.add_subplot(grid[:, 1]), subject, found, quantity)])
+    left, right = figure.subfigures(1, 2)  # so that long labels do not squeeze the world
+    grid = left.add_gridspec(3, height_ratios=(1, 2 + len(options), 1))
+    marks = _losses(left.add_subplot(grid[:] if landscape else grid[1]), options, landscape)
+    legend(figure, [*marks, *_world(right.subplots(), subject, found, quantity)])
     return figure
 
 

@@ -38,7 +38,13 @@ class Action(NamedTuple):
 
 
 def _rounded(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_rounded, value))
     return float(f"{value:.5g}") if isinstance(value, float) else value
+
+
+def _name(action: Intervention) -> str:
+    return str(action.revalued({name: _rounded(value) for name, value in action.do.items()}))
 
 
 @dataclass(frozen=True)
@@ -132,7 +138,7 @@ def menu_of(actions: Any, cost: Any) -> Menu:
     if len(given) > MOST_ACTIONS:
         raise SimmelError(f"actions: there may be {MOST_ACTIONS:,}, not {len(given):,}")
     listed = list(map(intervention_from, given))
-    names = list(map(str, actions if isinstance(actions, Mapping) else listed))
+    names = list(map(str, actions) if isinstance(actions, Mapping) else map(_name, listed))
     if len(set(names)) < len(names):
         names = [f"{place}: {name}" for place, name in enumerate(names, start=1)]
     return Menu(Space(choices={LISTED: names}), listed, cost)
