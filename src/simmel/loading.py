@@ -87,4 +87,9 @@ def _build(content: Any, path: Path | None) -> Model:
         raise unknown("kind", content["kind"], _KINDS)
     module, name = _KINDS[content["kind"]]
     model: Model = getattr(importlib.import_module(module), name)(content, path)
+    if content.get("plan") is not None:
+        from simmel.core.schema import Header, validated
+
+        header = validated(Header, {key: content[key] for key in ("kind", "parameters", "plan") if key in content})
+        vars(model)["planning"] = header.plan  # the defaults of `plan`, whatever the kind
     return model

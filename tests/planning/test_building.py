@@ -7,9 +7,11 @@ from statistics import NormalDist
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import simmel
 from simmel import towers
+from simmel.cli.app import app
 from simmel.towers.building.site import Site
 
 FLOOR = {"floor": {"box": [80, 1], "position": [0, -0.5], "fixed": True}}
@@ -155,6 +157,12 @@ def test_the_counterweight_goes_on_before_the_load():
     assert towers.build(simmel.load(risky), samples=64).order == ["plank", "w1", "w0"]
 
 
+def test_past_its_allowance_the_search_still_builds_and_says_so(monkeypatch):
+    monkeypatch.setattr("simmel.towers.building.construction._MOST_SIMULATED", 1)
+    answer = towers.build(scene(stacks("CBA")), scene(stacks("ABC")))
+    assert (answer.order, answer.optimal) == (list("CBACBA"), False) and "a better one may exist" in str(answer)
+
+
 def test_a_finished_tower_takes_no_moves(tmp_path):
     answer = towers.build(*[scene(stacks("AB"))] * 2)
     assert (answer.steps, answer.difficulty) == ([], 0) and "already built" in str(answer)
@@ -180,6 +188,13 @@ def test_the_storyboard_has_a_frame_for_each_move():
 def test_bad_input_is_refused(start, more, message):
     with pytest.raises(simmel.SimmelError, match=message):
         towers.build(scene(stacks("AB")), scene(start), **more)
+
+
+def test_the_command_line(tmp_path):
+    for name, order in (("start", "AB"), ("target", "BA")):
+        simmel.save(scene(stacks(order)), tmp_path / f"{name}.toml")
+    line = ["build", str(tmp_path / "target.toml"), "--start", str(tmp_path / "start.toml"), "--json"]
+    assert json.loads(CliRunner().invoke(app, line).stdout)["order"] == list("BABA")
 
 
 def test_too_many_blocks_are_refused():

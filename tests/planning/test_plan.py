@@ -199,6 +199,18 @@ def test_an_empty_or_endless_space_is_refused(arguments):
         Space(**arguments)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"kind": "net", "variables": {"A": {"p": 0.5}, "B": {"noisy_or": {"A": 0.9}}}},
+        {"kind": "theory", "variables": ["A", "B"], "mechanism": {"form": "noisy_or", "strength": 0.9, "leak": 0.1}},
+    ],
+)
+def test_a_file_of_any_kind_has_its_own_defaults(content):
+    model = simmel.load(content | {"plan": {"loss": "B", "choices": {"A": [True, False]}, "cost": "not A"}})
+    assert simmel.plan(model).values == {"A": True} and simmel.plan(model, cost=0).values == {"A": False}
+
+
 def test_a_space_survives_pickling():
     space = Space({"x": (0, 1)}, do={"A.position": ["x", "2 * x"]})
     assert (

@@ -79,7 +79,7 @@ def plan_figure(
         world.set(xlim=(corners[:, 0].min(), corners[:, 0].max()), ylim=(corners[:, 1].min(), corners[:, 1].max()))
         return figure
     figure = picture(subject.title, 10.5, 4.4)
-    left, right = figure.subfigures(1, 2)  # so that long labels do not squeeze the world
+    left, right = figure.subfigures(1, 2, squeeze=False)[0]  # so that long labels do not squeeze the world
     grid = left.add_gridspec(3, height_ratios=(1, 2 + len(options), 1))
     marks = _losses(left.add_subplot(grid[:] if landscape else grid[1]), options, landscape)
     legend(figure, [*marks, *_world(right.subplots(), subject, found, quantity)])

@@ -97,7 +97,7 @@ def _attempts(world: World | None, attempts: int | None) -> int:
 
 def _question(model: Model, actions: Any, loss: object, cost: Any) -> tuple[Menu, str]:
     """The arguments, or the file's. Its cost goes with its own actions only."""
-    own: Planning | None = getattr(getattr(model, "description", None), "plan", None)
+    own: Planning | None = getattr(model, "planning", None)
     if own and actions is None:
         with located("plan"):
             actions, cost = actions_in(own), own.cost if cost is None else cost
