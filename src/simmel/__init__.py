@@ -26,11 +26,13 @@ if TYPE_CHECKING:
     from simmel.queries.planning.query import plan
     from simmel.queries.planning.spaces import Space
     from simmel.queries.predict import predict
+    from simmel.queries.words.meanings import Conversation
     from simmel.reasoning import reason
     from simmel.saving import save
     from simmel.studies import replicate
 
 __all__ = [
+    "Conversation",
     "Intervention",
     "NoPlanError",
     "NotIdentifiedError",
@@ -60,6 +62,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Conversation": "queries.words.meanings",
     "Intervention": "core.interventions",
     "Space": "queries.planning.spaces",
     "almost": "queries.almost",

@@ -31,7 +31,8 @@ from simmel.cli.options import (
 
 _DEFINITIONS = (
     "2017, 2021, hp-original, hp-updated, hp-modified, pivotality, multiple-paths, criticality-heuristic, "
-    "criticality-necessity, expected-pivotality, necessity-sufficiency or effect-size."
+    "criticality-necessity, expected-pivotality, necessity-sufficiency or effect-size; "
+    "or, for a sentence, words or force-dynamics."
 )
 
 
@@ -134,6 +135,7 @@ def explain(
     weight: Annotated[list[str] | None, Option(metavar="ASPECT=w", help="An aspect's weight in the score.")] = None,
     contrast: Annotated[str | None, Option(metavar="v", help="The value that the target must take instead.")] = None,
     stability: Annotated[float | None, Option(help="For effect-size. Default: 0.7.")] = None,
+    vocabulary: Annotated[list[str] | None, names_option("For words, one that the speaker may use.")] = None,
     assume: Assume = None,
     path: Steps = None,
     samples: Samples = 1000,
@@ -151,6 +153,7 @@ def explain(
             weights=weights,
             contrast=contrast,
             stability=stability,
+            vocabulary=vocabulary,
             assume=assume,
             path=steps(path),
             samples=samples,

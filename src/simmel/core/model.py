@@ -94,6 +94,37 @@ class Directed(Protocol):
         """Those of the names that the cause can influence. By default, `explain` does not count them as its rivals."""
 
 
+class Forces(NamedTuple):
+    """How an affector met a patient, in Wolff's (2007) terms. The vectors are velocities, as forces are seen."""
+
+    patient: str
+    time: float
+    own: Sequence[float]
+    imparted: Sequence[float]
+    tendency: bool
+    """Whether the patient, left to itself from just before, would have made the target true."""
+
+
+@runtime_checkable
+class Eventful(Protocol):
+    """A situation that unfolds in time, as meetings of things. `explain` uses it to choose words."""
+
+    def is_active(self, target: str, cause: str) -> bool:
+        """Whether the cause was on the move before it met what the target is about, and did not just lie there."""
+
+    def partners(self, target: str) -> Collection[str]:
+        """The things that met, directly, what the target is about."""
+
+    def acts_alike(self, cause: str, intervention: Intervention) -> bool:
+        """Whether the cause's first meeting, under the intervention and without noise, is one that it actually had."""
+
+    def undoes(self, target: str, intervention: Intervention) -> bool:
+        """Whether the target would have differed under the intervention, without noise."""
+
+    def forces(self, target: str, cause: str) -> Forces | None:
+        """The first meeting by which the cause reached what the target is about. None if it never did."""
+
+
 @runtime_checkable
 class Tunable(Protocol):
     """A situation with continuous quantities, of which `almost` can be asked."""

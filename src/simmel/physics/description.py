@@ -158,6 +158,15 @@ class Description(Header):
         return self
 
     @model_validator(mode="after")
+    def _known_buttons(self) -> Self:
+        walls = [name for name, body in self.bodies.items() if body.fixed]
+        for name, body in self.bodies.items():
+            for stranger in sorted(set(body.buttons).difference(walls)):
+                with located(f"bodies.{name}.script.on"):
+                    raise unknown("fixed body", stranger, walls)
+        return self
+
+    @model_validator(mode="after")
     def _known_bodies(self) -> Self:
         for section in ("teleports", "pushes", "joints", "springs"):
             for name, entry in getattr(self, section).items():

@@ -25,12 +25,12 @@ def drivers_of(scene: Description) -> list[str]:
 
 
 def slots_of(layout: Layout, name: str) -> list[Slot]:
-    """In the order of `Rigging`: a push has one for each of its bodies, and a script for each waypoint."""
+    """In the order of `Rigging`: a push has one for each of its bodies, and a script for each leg."""
     scene = layout.description
     if name in scene.links:
         return [Slot(Link, sorted(scene.links).index(name))]
     owners = [push for push in sorted(scene.pushes) for _ in scene.pushes[push].bodies or layout.movers]
-    owners += [body + _SCRIPT for body in layout.scripted for _ in scene.bodies[body].script or ()]
+    owners += [body + _SCRIPT for body in (layout.rigging.driven[len(owners) :] if layout.rigging else ())]
     return [Slot(Push, place) for place, owner in enumerate(owners) if owner == name]
 
 

@@ -82,6 +82,11 @@ class Rigging:
     def _pushes(self) -> list[tuple[str, dict[str, Any]]]:
         return [*self._shoves(), *(leg for name in self.layout.scripted for leg in self._legs(name))]
 
+    @property
+    def driven(self) -> list[str]:
+        """The body of each of the engine's pushes."""
+        return [name for name, _ in self._pushes]
+
     def _shoves(self) -> Iterator[tuple[str, dict[str, Any]]]:
         for _, push in sorted(self.scene.pushes.items()):
             for name in sorted(push.bodies or self.layout.movers):
@@ -91,8 +96,12 @@ class Rigging:
                 yield name, {"time": push.time, "duration": push.duration, "amount": amount, "arm": arm, "present": 1}
 
     def _legs(self, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        offset = self.layout.solids[name].centre
-        for before, after in itertools.pairwise(_poses(self.scene.bodies[name], self.dimension)):
+        offset, body = self.layout.solids[name].centre, self.scene.bodies[name]
+        for waypoint in (body.script or ()) if body.buttons else ():
+            way = np.subtract(waypoint.position or (), origin_of(body, self.dimension))
+            leg = {"time": 0, "duration": 0, "amount": way, "arm": self.layout.centre(name), "speed": waypoint.speed}
+            yield name, leg | {"present": 1}
+        for before, after in itertools.pairwise(() if body.buttons else _poses(body, self.dimension)):
             old, new = (frame_of(pose, self.dimension) for _, pose in (before, after))
             amount = np.subtract(after[1].position or (), before[1].position or ()) + (new - old) @ offset
             leg = {"time": before[0], "duration": after[0] - before[0], "amount": amount, "twist": _turn(new @ old.T)}
@@ -114,6 +123,9 @@ class Rigging:
         layout, size, rates = self.layout, self.layout.smallest_size, [1 / _LONGEST_STEP]
         speeds, spins = (np.linalg.norm(layout.bodies[field], axis=1) for field in ("velocity", "rotation"))
         for name, push in self._pushes:
+            if "speed" in push:
+                speeds[layout.index[name]] = max(speeds[layout.index[name]], push["speed"])
+                continue
             per_unit = 1 / layout.mass(name) if name in layout.movers else 1 / push["duration"]
             speeds[layout.index[name]] = max(speeds[layout.index[name]], np.linalg.norm(push["amount"]) * per_unit)
             spins[layout.index[name]] = max(spins[layout.index[name]], np.linalg.norm(push.get("twist", 0)) * per_unit)
@@ -208,11 +220,17 @@ class Rigging:
             link_ends=_table(
                 [(self._index(a), self._index(b), "stiffness" not in link) for a, b, link in self._links], 3
             ),
-            push_ends=_table([(layout.index[name], 0, 0) for name, _ in self._pushes], 3),
+            push_ends=_table(list(self._push_ends()), 3),
             watched=watched,
             sensors=sensors,
         )
         return assembly, pieces
+
+    def _push_ends(self) -> Iterator[tuple[int, int, int]]:
+        buttons = {name: iter(self.scene.bodies[name].buttons) for name in self.layout.scripted}
+        for name, push in self._pushes:
+            switched = "speed" in push
+            yield self._index(name), self._index(next(buttons[name])) if switched else 0, switched
 
     def fill(self, machine: Machine, template: Array, pieces: list[tuple[str, Piece]], step: float) -> None:
         """Write what the stepped solver needs into a template."""

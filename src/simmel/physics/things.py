@@ -126,9 +126,21 @@ class Shape(Form):
 
 
 class Waypoint(Section):
-    time: Positive
+    """Where a body is at a time; or where it heads, at a speed, whenever something touches the body named by `on`."""
+
+    time: Positive = 0.0
     position: Point | None = None
     angle: Turn | None = None
+    on: str | None = None
+    speed: Positive | None = None
+
+    @model_validator(mode="after")
+    def _timed_or_switched(self) -> Self:
+        if self.on is None and (not self.time or self.speed):
+            raise SimmelError("needs a time; or else a button to wait for (on), with a position and a speed")
+        if self.on is not None and (self.time or self.angle is not None or not (self.speed and self.position)):
+            raise SimmelError("with a button (on), it needs a position and a speed, and has no time or angle")
+        return self
 
 
 class Body(Shape, Material):
@@ -140,6 +152,10 @@ class Body(Shape, Material):
     script: Annotated[list[Waypoint], Field(min_length=1, max_length=MOST_THINGS)] | None = None
     approximation: Approximation | None = None
     noise: Noise | None = None
+
+    @property
+    def buttons(self) -> list[str]:
+        return [waypoint.on for waypoint in self.script or () if waypoint.on is not None]
 
     @model_validator(mode="before")
     @classmethod
@@ -155,7 +171,9 @@ class Body(Shape, Material):
         turns = (waypoint.angle for waypoint in self.script or () if waypoint.angle is not None)
         if sum(sum(map(abs, turn)) if isinstance(turn, tuple) else abs(turn) for turn in turns) > MOST_DEGREES:
             raise SimmelError(f"script: its angles may add up to {MOST_DEGREES:,} degrees")
-        times = [waypoint.time for waypoint in self.script or ()]
+        times = [waypoint.time for waypoint in self.script or () if waypoint.on is None]
+        if self.buttons and (times or len(set(self.buttons)) < len(self.buttons)):
+            raise SimmelError("script: either every waypoint has a time, or each has a button of its own")
         if times != sorted(set(times)):
             raise SimmelError(f"script: its times must increase, but are {brief(times)}")
         if self.fixed and (any(self.velocity) or self.spin or self.noise):

@@ -3,15 +3,16 @@
 import functools
 from collections.abc import Collection, Sequence
 
-from simmel.core.errors import located
+from simmel.core.errors import SimmelError, located
 from simmel.core.expressions import Expression
 from simmel.core.interventions import Intervention
-from simmel.core.model import Evidence, Grain
+from simmel.core.model import Evidence, Forces, Grain
 from simmel.physics.changes import Changes, check_removable
 from simmel.physics.comparison import Comparison
 from simmel.physics.drivers import reach_of
 from simmel.physics.edits import setting
 from simmel.physics.influence import Event, onsets
+from simmel.physics.meetings import Meetings
 from simmel.physics.packing import Watched
 from simmel.physics.recording import Recording
 from simmel.physics.rollouts import Rollouts, Sighting
@@ -64,6 +65,39 @@ class WatchedClip:
 
     def check_causes(self, names: Sequence[str]) -> None:
         check_removable(self.stage.description, names)
+
+    def is_active(self, target: str, cause: str) -> bool:
+        return self._meetings.is_active(cause, self._patients(target))
+
+    def partners(self, target: str) -> set[str]:
+        return self._meetings.partners(self._patients(target))
+
+    def acts_alike(self, cause: str, intervention: Intervention) -> bool:
+        world = World(Conditions(Changes(self.stage, intervention), {}, (), self._recording))
+        return self._meetings.repeats(cause, tracks(world, frames=2).events)
+
+    def undoes(self, target: str, intervention: Intervention) -> bool:
+        return bool(self._without_noise(target, intervention) != self._without_noise(target, Intervention()))
+
+    def _without_noise(self, target: str, intervention: Intervention) -> object:
+        return self._imagine(target, intervention, self.stage.layout.movers).sample(0, range(1)).values[0]
+
+    def forces(self, target: str, cause: str) -> Forces | None:
+        patient, *more = self._patients(target) or [""]
+        if more or not patient:
+            raise SimmelError(f"target: force dynamics needs one about a single movable body, unlike {target}")
+        if (blow := self._meetings.blow(cause, patient)) is None:
+            return None
+        others = {cause, *self.stage.description.movers} - {patient}
+        alone = self._without_noise(target, Intervention(remove=others, time=blow.before))
+        return Forces(patient, blow.time, blow.own, blow.imparted, bool(alone))
+
+    @functools.cached_property
+    def _meetings(self) -> Meetings:
+        return Meetings(self.actual(), self.events)
+
+    def _patients(self, target: str) -> list[str]:
+        return [name for name in self.stage.outcomes.things_in(self._read(target)) if name in self.stage.layout.movers]
 
     def setting(self, name: str) -> tuple[float, float]:
         return setting(self.stage.layout, name)

@@ -15,8 +15,11 @@ from simmel.queries.asking import SAMPLES, asking, target_of, watching
 from simmel.queries.aspects import WEIGHTS, aspects_of, checked_weights, measure, score
 from simmel.queries.explanation import Explanation
 from simmel.queries.prediction import Question
+from simmel.queries.words.force_dynamics import ForceDynamics
+from simmel.queries.words.wording import Wording
 
 _OPTIONS = dict.fromkeys(WEIGHTS, ("alternatives", "weights")) | {name: one.options for name, one in ACCOUNTS.items()}
+_OPTIONS |= {"words": ("alternatives", "vocabulary"), "force-dynamics": ()}
 """Each definition, and the optional arguments that it takes."""
 
 
@@ -31,13 +34,14 @@ def explain(
     weights: Mapping[str, float] | None = None,
     contrast: object = None,
     stability: float | None = None,
+    vocabulary: Names | None = None,
     assume: str | None = None,
     path: Sequence[Any] | None = None,
     samples: int = SAMPLES,
     seed: int = 0,
     workers: int | None = None,
     method: str | None = None,
-) -> Explanation | Attribution:
+) -> Explanation | Attribution | Wording | ForceDynamics:
     """How far each candidate caused the target to come out as it did.
 
     Args:
@@ -47,10 +51,12 @@ def explain(
         definition: the counterfactual simulation model, as in Gerstenberg and Tenenbaum ("2017") or Gerstenberg et al.
             ("2021"); or "hp-original", "hp-updated", "hp-modified", "pivotality", "multiple-paths",
             "criticality-heuristic", "criticality-necessity", "expected-pivotality", "necessity-sufficiency" or
-            "effect-size". The hp definitions also take candidates such as "A and B=1".
+            "effect-size". The hp definitions also take candidates such as "A and B=1". To be answered in a
+            sentence, choose "words", or its rival "force-dynamics".
         weights: of "whether", "how", "sufficient" and "robust" in the score.
         contrast: the value that the target must take instead, for the hp definitions and responsibility.
         stability: for "effect-size", the chance that a source of noise keeps its actual value. Default: 0.7.
+        vocabulary: for "words", those that the speaker may use. Default: all seven.
 
     In a scene, both lists default to the movable bodies that the target does not name. In a net or a program, a
     candidate's default alternatives leave out its own descendants.
@@ -60,7 +66,8 @@ def explain(
         assignments("see", see),
         str(definition),
     )
-    _check_options(definition, alternatives=alternatives, weights=weights, contrast=contrast, stability=stability)
+    options = {"weights": weights, "contrast": contrast, "stability": stability, "vocabulary": vocabulary}
+    _check_options(definition, alternatives=alternatives, **options)
     candidates = None if candidates is None else names("candidates", candidates)
     alternatives = None if alternatives is None else names("alternatives", alternatives)
     weights = checked_weights(weights, definition) if definition in WEIGHTS else {}
@@ -69,7 +76,10 @@ def explain(
         situation = model.situation(see, assume)
         if definition in WEIGHTS:
             return _simulate(question, situation, candidates, alternatives, weights)
-        return _attribute(Inquiry(question, situation, assume, candidates, alternatives, contrast, stability))
+        inquiry = Inquiry(question, situation, assume, candidates, alternatives, contrast, stability)
+        if definition == "words":
+            return Wording.of(inquiry, vocabulary)
+        return ForceDynamics.of(inquiry) if definition == "force-dynamics" else _attribute(inquiry)
 
 
 def _check_options(definition: str, **given: object) -> None:

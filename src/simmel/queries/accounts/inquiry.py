@@ -65,7 +65,7 @@ class Inquiry:
     def variables(self) -> Sequence[str]:
         """The candidates, once it is clear that each is a variable with a few values."""
         usual, model = self.situation.causes(self.question.target), self.question.model
-        candidates = self.chosen(usual if self.candidates is not None else [*filter(self._is_variable, usual)] or usual)
+        candidates = self.chosen(usual if self.candidates is not None else [*filter(self.is_variable, usual)] or usual)
         for name in candidates:
             try:
                 self.prior(name)
@@ -81,7 +81,7 @@ class Inquiry:
         self.situation.contrast(self.question.target, NOTHING, "coarse")  # refuses a list of several targets
         return candidates
 
-    def _is_variable(self, name: str) -> bool:
+    def is_variable(self, name: str) -> bool:
         """Whether it has values to ask about, unlike a thing that can only be removed."""
         try:
             self.question.model.forecast(name, {}, NOTHING)

@@ -1,7 +1,8 @@
 """Everything that acts on bodies besides contacts: pushes, scripts, springs and pins."""
 
 from simmel.physics.engine.formulas import Vec, formula
-from simmel.physics.engine.lanes import Lanes, Mask, kernel, maximum, minimum, outline, where
+from simmel.physics.engine.lanes import Lanes, Mask, kernel, maximum, minimum, outline, some, where
+from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.poses import is_free
 from simmel.physics.engine.stepped.state import Push, Rig
 from simmel.physics.engine.vectors import TINY, apply, cross, direction, dot, only, turned, zero
@@ -22,6 +23,7 @@ def driven_lanes(rig: Rig) -> Mask:
     driven = clock.span < 0
     for index in range(len(rig.pushes)):
         driven |= _share(rig.pushes[index], (clock.tick - 1) * clock.step, (clock.tick + 1) * clock.step) > 0
+        driven |= rig.pushes[index].live > 0
     for index in range(len(rig.links)):
         driven |= rig.links[index].stiffness * rig.links[index].present > 0
     return driven
@@ -35,11 +37,39 @@ def follow_scripts(rig: Rig) -> None:
         body = world.bodies[index]
         body.velocity, body.rotation = zero(body.velocity), zero(body.rotation)
     for index in range(len(rig.pushes)):
-        if rig.push_ends[index].first >= world.loop.movers:
+        if rig.push_ends[index].pin:
+            _obey_button(rig, index)
+        elif rig.push_ends[index].first >= world.loop.movers:
             body, leg = world.bodies[rig.push_ends[index].first], rig.pushes[index]
             rate = _share(leg, clock.tick * clock.step, (clock.tick + 1) * clock.step) / clock.step
             body.velocity += leg.amount * where(clock.span > 0, rate, 0)
             body.rotation += leg.twist * where(clock.span > 0, rate, 0)
+
+
+@outline
+def _obey_button(rig: Rig, index: int) -> None:
+    body, leg, clock = rig.world.bodies[rig.push_ends[index].first], rig.pushes[index], rig.world.clock
+    way, distance = direction(leg.arm + leg.amount - body.position)
+    going = (leg.live * leg.present * clock.span > 0) & (distance > 1e-3 * leg.speed * clock.step)
+    body.velocity += only(going, way * minimum(leg.speed, distance / clock.step))
+    clock.busy_until = maximum(clock.busy_until, where(going, (clock.tick + 2) * clock.step, 0))
+
+
+@outline
+def press_buttons(rig: Rig, running: Mask) -> None:
+    """A leg whose button was touched in this tick takes over from the other legs of its body."""
+    clock = rig.world.clock
+    for index in range(len(rig.pushes)):
+        ends, pressed = rig.push_ends[index], running & ~running
+        for slot in range(rig.counts.first, rig.counts.first + (rig.counts.live if ends.pin else 0)):
+            if rig.meetings[slot].second == ends.second:
+                pressed |= running & (rig.manifolds[slot].pressed < NEVER)
+        for other in range(len(rig.pushes) if some(pressed) else 0):
+            if rig.push_ends[other].first == ends.first:
+                rig.pushes[other].live = where(pressed, 0, rig.pushes[other].live)
+        if ends.pin:
+            rig.pushes[index].live = where(pressed, 1, rig.pushes[index].live)
+            clock.busy_until = maximum(clock.busy_until, where(pressed, (clock.tick + 2) * clock.step, 0))
 
 
 @kernel

@@ -75,7 +75,10 @@ class Link(Record):
 
 
 class Push(Record):
-    """An impulse spread evenly over a time; or, for a body on a script, one leg of its way."""
+    """An impulse spread evenly over a time; or, for a body on a script, one leg of its way.
+
+    A leg that waits for a button has a `speed`. While it is `live`, the body heads for `arm` + `amount`.
+    """
 
     time: Lanes
     duration: Lanes
@@ -83,6 +86,8 @@ class Push(Record):
     arm: Point
     twist: Spin
     present: Lanes
+    speed: Lanes
+    live: Lanes
 
 
 class PartOf(Record):
@@ -92,7 +97,7 @@ class PartOf(Record):
 
 
 class Ends(Record):
-    """The bodies of a link, or the one of a push."""
+    """The bodies of a link, or the one of a push. For a leg with a button, that is `second`, and `pin` is set."""
 
     first: int
     second: int

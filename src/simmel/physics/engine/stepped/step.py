@@ -5,7 +5,7 @@ from simmel.physics.engine.noise import disturb_aim, drift_headings
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.step import mark_start
 from simmel.physics.engine.stepped.bounces import bounce_all
-from simmel.physics.engine.stepped.forces import apply_links, apply_pushes, follow_scripts
+from simmel.physics.engine.stepped.forces import apply_links, apply_pushes, follow_scripts, press_buttons
 from simmel.physics.engine.stepped.happenings import cross_regions, fall_asleep, leave_bodies, note_contacts
 from simmel.physics.engine.stepped.health import check_health, kinetic_energy
 from simmel.physics.engine.stepped.manifolds import age_manifolds, find_manifolds, lift_out, push_apart, startle
@@ -39,6 +39,8 @@ def tick(rig: Rig) -> None:
     for settling in range(0 if some(fresh) else 1, 2):
         _solve_substeps(rig, fresh if settling == 0 else running, substep, settling == 0)
     note_contacts(rig)
+    if rig.counts.moving > world.loop.movers:
+        press_buttons(rig, running)
     for index in range(rig.counts.moving):
         _finish(rig, index, running)
     check_health(rig, running, energy)
