@@ -197,6 +197,16 @@ def test_aspects_are_probabilities(case, definition):
         assert all(0 <= value <= 1 for value in row.values()) and 0 <= score <= 100 * row["difference"]
 
 
+def test_words_rest_on_the_same_aspects(case):
+    asked = {"candidates": [case.cause], "samples": 200}
+    said = QUERIES["explain"](case, definition="words", **asked)
+    row = said[case.cause]
+    assert json.loads(json.dumps(said.to_dict(), allow_nan=False))["sentence"].startswith(case.cause)
+    assert sum(row["words"].values()) == pytest.approx(1)
+    assert row["whether"] == QUERIES["explain"](case, **asked)[case.cause]["whether"]
+    assert row["whether"] < 0.9 or row["word"] not in ("almost", "made no difference")
+
+
 @every_query
 def test_inputs_are_left_alone(case, query):
     arguments, before = copy.deepcopy((case.see, case.happened)), simmel.predict(case.model).to_dict()

@@ -9,6 +9,7 @@ from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 from scipy.special import ellipk
 
+import simmel
 from tests.engine.rigs import G, about, at, block, both, floor, last, path, rig, round_body, value, world_of
 
 SPIN = {2: "spin", 3: "spin_y"}
@@ -248,6 +249,51 @@ def test_a_script_shoves_what_is_in_its_way(dimension):
     model = rig(dimension, {"A": block(dimension, 0, 0.5), "ram": ram} | floor(dimension), 5)
     assert last(model, "A", "x") == approx(5 + 2**2 / (2 * 0.5 * G), abs=0.03)
     assert value(model, "time_touched(A, ram)") == approx(0.5, abs=0.01)
+
+
+def switched(dimension, duration, **more):
+    """A comes to `near` at 1 s, and B to `far` at 2.5 s. The door lies apart."""
+    legs = [{"on": on, "position": at(dimension, x, 9), "speed": 2} for on, x in (("near", 4), ("far", -1))]
+    bodies = {
+        "A": block(dimension, 0, 0, velocity=at(dimension, 1, 0)),
+        "B": block(dimension, 0, 3, velocity=at(dimension, 1, 0)),
+        "near": block(dimension, 2, 0, fixed=True),
+        "far": block(dimension, 3.5, 3, fixed=True),
+        "door": block(dimension, 0, 9, script=legs),
+    }
+    return rig(dimension, bodies | more, duration, 0)
+
+
+@both
+@pytest.mark.parametrize(("duration", "x"), [(0.9, 0), (2, 2), (3.5, 1), (9, -1)])
+def test_a_door_heads_for_the_place_of_the_last_button(dimension, duration, x):
+    assert last(switched(dimension, duration), "door", "x") == approx(x, abs=0.09)
+
+
+def test_a_door_stays_if_its_button_is_never_reached():
+    model = switched(2, 9)
+    ends = [simmel.predict(model, "door.x", remove=gone).mean for gone in ("B", ["A", "B"], "door.script", "far")]
+    assert ends == approx([4, 0, 0, 4], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ([{"on": "neer", "position": [1, 9], "speed": 1}], "neer.*near"),
+        ([{"on": "A", "position": [1, 9], "speed": 1}], "fixed body"),
+        ([{"on": "near", "position": [1, 9]}], "speed"),
+        ([{"position": [1, 9]}], "needs a time"),
+        ([{"on": "near", "position": [1, 9], "speed": 1}, {"time": 1}], "either"),
+    ],
+)
+def test_a_bad_button_is_refused(script, message):
+    with pytest.raises(simmel.SimmelError, match=message):
+        switched(2, 1, door=block(2, 0, 9, script=script))
+
+
+def test_removing_a_script_stops_all_of_its_turn():
+    model = rig(2, {"A": block(2, -9, 0), "arm": block(2, 0, 0, script=[{"time": 1, "angle": 90}])}, 2, 0)
+    assert simmel.predict(model, "arm.angle", remove="arm.script").mean == 0
 
 
 def test_a_script_turns_a_shape_about_its_position():

@@ -1,4 +1,4 @@
-"""Wolff's (2007) force dynamics: a word from the forces at one contact, with no thought of what else might have been."""
+"""Wolff's (2007) force dynamics: a word from the forces at one contact, and not from what else might have been."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,5 +1,6 @@
 """Finding what each candidate did, by asking the model through the shared protocol."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from simmel.core.estimates import Estimate
 from simmel.core.interventions import NOTHING, Intervention
 from simmel.core.model import Directed, Eventful
 from simmel.queries.accounts.inquiry import ZERO, Inquiry, value_of
+from simmel.queries.asking import watching
 from simmel.queries.aspects import Contrast, Measure, aspects_of, measure
 from simmel.queries.words.meanings import Role
 
@@ -34,6 +36,7 @@ class Roles:
 
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry, self._situation, self._target = inquiry, inquiry.situation, inquiry.question.target
+        self._unseen = _before_any_step(inquiry)
         usual = self._situation.causes(self._target)
         self.candidates = inquiry.chosen(usual)
         for argument, listed in (("candidates", self.candidates), ("alternatives", inquiry.alternatives or ())):
@@ -81,7 +84,7 @@ class Roles:
         )
 
     def alternatives(self, cause: str) -> list[str]:
-        """Unless the user names them, the others that could be needed for the outcome. Obstacles stay where they are."""
+        """Unless the user names them, the others that could be needed for the outcome. Obstacles stay put."""
         others = [other for other in self._others if other != cause]
         if self._inquiry.alternatives is not None:
             return others
@@ -103,17 +106,17 @@ class Roles:
     def general(self, cause: str) -> General:
         states = self._states(cause)
         kept = Intervention({cause: value_of(max(states, key=states.__getitem__))}) if states else NOTHING
-        present, removed = (self._inquiry.prior(self._target, {}, one) for one in (kept, Intervention(remove=cause)))
+        present, removed = (self._unseen.prior(self._target, {}, one) for one in (kept, Intervention(remove=cause)))
         return General(present.get(self.outcome, ZERO), removed.get(self.outcome, ZERO))
 
     def _states(self, cause: str) -> dict[str, float]:
         """The actual values of a variable. A thing has none."""
-        if isinstance(self._situation, Eventful) or not self._inquiry.is_variable(cause):
+        if isinstance(self._situation, Eventful) or not self._unseen.is_variable(cause):
             return {}
         return {state: p.value for state, p in self._inquiry.shares(self._situation.imagine(cause, NOTHING)).items()}
 
     def _rarity(self, cause: str) -> float:
-        prior = self._inquiry.prior(cause) if self._states(cause) else {}
+        prior = self._unseen.prior(cause) if self._states(cause) else {}
         return 1 - sum(share * prior.get(state, ZERO).value for state, share in self._states(cause).items())
 
     def _active(self, cause: str) -> float:
@@ -136,3 +139,10 @@ class Roles:
             other: self._solved(Contrast(Intervention(remove=other), "fine")) for other in self.alternatives(cause)
         }
         return [other for other, found in parts.items() if found.distribution.get("true", 0.0) > 0.5]
+
+
+def _before_any_step(inquiry: Inquiry) -> Inquiry:
+    """What is usual cannot rest on a path that was watched on this occasion."""
+    model = inquiry.question.model
+    unwatched = watching(model, [] if hasattr(model, "watching") else None)
+    return dataclasses.replace(inquiry, question=inquiry.question._replace(model=unwatched))
