@@ -57,13 +57,16 @@ class ForceDynamics(Report):
         return cls(question, shares.get("true", 0) > 0.5, forces)
 
     @property
+    def outcome(self) -> str:
+        return str(self.result).lower()
+
+    @property
     def words(self) -> dict[str, str]:
         return {cause: word_for(forces, self.result) for cause, forces in self.forces.items()}
 
     @property
     def sentence(self) -> str:
-        outcome = str(self.result).lower()
-        return "; ".join(clause(c, word, self.question.target, outcome) for c, word in self.words.items()) + "."
+        return "; ".join(clause(c, word, self.question.target, self.outcome) for c, word in self.words.items()) + "."
 
     @property
     def causes(self) -> dict[str, dict[str, Any]]:
@@ -81,7 +84,7 @@ class ForceDynamics(Report):
     def to_dict(self) -> dict[str, Any]:
         return {
             **{key: value for key, value in self.question.to_dict().items() if key != "intervention"},
-            "outcome": str(self.result).lower(),
+            "outcome": self.outcome,
             "sentence": self.sentence,
             "causes": self.causes,
             "method": "the actual clip, without noise",

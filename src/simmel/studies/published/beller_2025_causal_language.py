@@ -66,7 +66,7 @@ def _content(trial: dict[str, Any]) -> Content:
         for side in ("top", "bottom")
         if side != start
     }
-    fixed = WALLS | buttons | {"door": {"box": [19.9, 186.6], "position": [30, DOOR[start]]}}
+    fixed: dict[str, Any] = WALLS | buttons | {"door": {"box": [19.9, 186.6], "position": [30, DOOR[start]]}}
     return {
         "kind": "scene",
         "duration": DURATION,
@@ -142,7 +142,7 @@ def scenes(run: Run) -> tuple[dict[int, Model], list[dict[str, Any]]]:
 
 
 def _judged(run: Run, scene: Model) -> dict[str, Any]:
-    rival = simmel.explain(scene, candidates="A", definition="force-dynamics")["A"]["word"]
+    rival = str(simmel.explain(scene, candidates="A", definition="force-dynamics")["A"]["word"])
     said = simmel.explain(scene, candidates="A", definition="words", vocabulary=WORDS.values(), **run.sampling)["A"]
     return {key: said[key] for key in ("whether", "how", "sufficient", "active", "unique")} | {
         "forces": RIVAL_WORDS.get(rival, rival)
@@ -171,6 +171,10 @@ def _fitted(cases: list[dict[str, Any]], shares: np.ndarray, clips: np.ndarray, 
     return conversation(optimize.minimize(surprise, [-2.5, 0, 0]).x)
 
 
+def _by_item(values: np.ndarray) -> dict[str, float]:
+    return {f"{clip} {word}": float(values[clip, place]) for clip in range(CLIPS) for place, word in enumerate(WORDS)}
+
+
 def _speaker(human: pd.DataFrame, cases: list[dict[str, Any]]) -> tuple[Measure, simmel.Conversation]:
     shares, clips = human.mean().to_numpy().reshape(CLIPS, -1), np.arange(CLIPS)
     talk, held_out = _fitted(cases, shares, clips), np.empty_like(shares)
@@ -181,14 +185,13 @@ def _speaker(human: pd.DataFrame, cases: list[dict[str, Any]]) -> tuple[Measure,
         "no pragmatics": _fitted(cases, shares, clips, depth=0).speaker(0),
         "force dynamics": np.array([[case["forces"] == word for word in WORDS.values()] for case in cases]),
     }
-    by_item = partial(pd.Series, index=human.columns, dtype=float)
     parameters = {
         "heading": HEADING,
         **{key: float(getattr(talk, key)) for key in ("optimality", "leniency", "neglect")},
     }
     fitted = "the noise, by the authors; three parameters, here, to these choices"
-    rivals = {name: by_item(values.ravel()) for name, values in variants.items()}
-    return Measure("speaker", human, by_item(talk.speaker().ravel()), fitted, 0.904, parameters, rivals), talk
+    rivals = {name: _by_item(values) for name, values in variants.items()}
+    return Measure("speaker", human, _by_item(talk.speaker()), fitted, 0.904, parameters, rivals), talk
 
 
 def _listener(rows: pd.DataFrame, talk: simmel.Conversation) -> Measure:
