@@ -28,6 +28,8 @@ _FLOOR = -1e4
 _ROUNDS, _WARMING = 3, 12
 """Moves of the mechanisms in a sweep, and sweeps at each size of the growing data with which a chain starts."""
 _KEPT = 256
+_EDGE_MOVES = 3000
+"""Moves of edges are compiled, so many cost little beside the rest of a sweep."""
 
 
 @dataclass
@@ -136,7 +138,7 @@ class AugmentedWalk(Walk):
 
     def _move_graph(self, state: State, scorer: Scorer, rng: np.random.Generator) -> None:
         if self.assumptions.structure == "any":
-            move_once(state.graph, self.prior, scorer, rng)
+            move_once(state.graph, self.prior, scorer, rng, 1 + _EDGE_MOVES // len(state.graph) ** 2)
         else:
             posterior = exact(scores.scored(self.prior.candidates(), scorer), self.assumptions.structure)
             state.graph[:] = posterior.draw(int(rng.integers(2**62)), range(1))[0]

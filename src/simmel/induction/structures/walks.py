@@ -165,10 +165,10 @@ def _chances_under_random_orders(weights: Floats) -> Floats:
     return weights + accumulate(np.where(totals > -np.inf, rates, -np.inf)[::-1], np.logaddexp)[::-1]
 
 
-def move_once(graph: Masks, prior: EdgePrior, scorer: Scorer, rng: np.random.Generator) -> None:
-    """One sweep of edge moves, in place, for a sampler that changes the cases or the strengths between sweeps."""
+def move_once(graph: Masks, prior: EdgePrior, scorer: Scorer, rng: np.random.Generator, sweeps: int = 1) -> None:
+    """Sweeps of edge moves, in place, for a sampler that changes the cases or the strengths between calls."""
     cache = new_cache(scorer, 1 << min(len(graph) + 4, 12))
-    moves.sweep(scored_target(prior, scorer), _NO_POOLS, cache, graph, rng, np.empty((1, len(graph)), np.int64))
+    moves.sweep(scored_target(prior, scorer), _NO_POOLS, cache, graph, rng, np.empty((sweeps, len(graph)), np.int64))
 
 
 def scored_target(prior: EdgePrior, scorer: Scorer) -> moves.Target:
