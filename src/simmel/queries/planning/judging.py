@@ -111,14 +111,15 @@ class Judge:
 
     def one_by_one(self, tried: Sequence[Tried], seed: int) -> list[Tried]:
         """These actions again with all the samples, exactly as `predict` would run them."""
+        again = []
         with as_loss():
-            found = [self._alone(own.action, self.sampling._replace(seed=seed)) for own in tried]
-        again = [
-            Tried.of(own.point, own.action, new)
-            for own, new in zip(tried, found, strict=True)
-            if isinstance(new, Estimate)
-        ]
-        self.runs += sum(own.estimate.samples for own in again)
+            for own in tried:
+                if isinstance(found := self._alone(own.action, self.sampling._replace(seed=seed)), str):
+                    self.illegal[own.point] = found
+                else:
+                    again.append(Tried.of(own.point, own.action, found))
+                    self.runs += found.samples
+        self.insist(again)
         return again
 
     def insist(self, tried: Sequence[Tried]) -> None:
