@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from simmel.joint.intentions import intentions
     from simmel.loading import load
     from simmel.nets.mutation import mutation_sampler
+    from simmel.qualitative.futures import envision
     from simmel.queries.almost import almost
     from simmel.queries.counterfactual import counterfactual
     from simmel.queries.effects import effects
@@ -44,6 +45,7 @@ __all__ = [
     "counterfactual",
     "effects",
     "efforts",
+    "envision",
     "example",
     "explain",
     "infer",
@@ -70,6 +72,7 @@ _HOMES = {
     "counterfactual": "queries.counterfactual",
     "effects": "queries.effects",
     "efforts": "joint.efforts",
+    "envision": "qualitative.futures",
     "example": "examples",
     "explain": "queries.explain",
     "infer": "queries.infer",

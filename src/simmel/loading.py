@@ -18,6 +18,7 @@ _KINDS = {
     "net": ("simmel.nets.net", "Net"),
     "agent": ("simmel.minds.agent", "Agent"),
     "embodied": ("simmel.joint.model", "Embodied"),
+    "qualitative": ("simmel.qualitative.model", "Qualitative"),
     "theory": ("simmel.induction.theories", "theory"),
 }
 """Each kind's class, which takes the content and its path. It is imported only when a model of that kind is loaded."""

@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from simmel.cli import bodies, causes, converting, judging, learning, planning, queries, scenes, studies, towers
+from simmel.cli import (
+    bodies,
+    causes,
+    converting,
+    envisioning,
+    judging,
+    learning,
+    planning,
+    queries,
+    scenes,
+    studies,
+    towers,
+)
 from simmel.core.errors import SimmelError
 from simmel.core.version import __version__
 
@@ -46,6 +58,7 @@ for command in (
     queries.almost,
     causes.effects,
     causes.reason,
+    envisioning.envision,
     scenes.simulate,
     bodies.animate,
     bodies.intentions,

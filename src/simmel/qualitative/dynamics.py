@@ -1,0 +1,144 @@
+"""Which qualitative states can follow which: influence resolution and limit analysis."""
+
+import functools
+import itertools
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from simmel.core.errors import SimmelError, located
+from simmel.core.expressions import Expression, Term
+from simmel.qualitative.conditions import DIRECTIONS, condition
+from simmel.qualitative.description import Dependent, Description
+
+Signs = frozenset[int]
+ANY = frozenset((-1, 0, 1))
+MOST_MOVING = 12
+"""Each subset of the quantities that near a landmark may be the first to get there."""
+
+
+class State(NamedTuple):
+    """By `Dynamics.names`. `net` is the sign of the influences on each, which an end of its scale may hold back."""
+
+    facts: frozenset[str]
+    places: tuple[int, ...]
+    net: tuple[int, ...]
+
+
+def added(signs: Iterable[int]) -> Signs:
+    """The signs that a sum can have."""
+    found = set(signs) - {0}
+    return ANY if len(found) == 2 else frozenset(found or {0})
+
+
+class Dynamics:
+    def __init__(self, description: Description, removed: Collection[str] = ()) -> None:
+        self.description, self.names = description, description.order
+        self.quantities = [description.quantities[name] for name in self.names]
+        self._when: dict[str, Expression] = {}
+        for name, process in description.processes.items():
+            with located(f"processes.{name}.when"):
+                self._when[name] = condition(description, "false" if name in removed else process.when, of_process=True)
+        self._running = functools.cache(self._active)
+
+    def holds(self, expression: Expression, state: State) -> bool:
+        def lookup(term: Term) -> int:
+            if term.arguments:
+                return self.direction(state, self.names.index(str(term.arguments[0]))) == DIRECTIONS[term.name]
+            if term.name in self.description.quantities:
+                return state.places[self.names.index(term.name)]
+            return term.name in (self.active(state) if term.name in self._when else state.facts)
+
+        return bool(expression.evaluate(lookup))
+
+    def active(self, state: State) -> list[str]:
+        return self._running(state._replace(net=()))
+
+    def _active(self, state: State) -> list[str]:
+        return [name for name, when in self._when.items() if self.holds(when, state)]
+
+    def direction(self, state: State, index: int) -> int:
+        """A quantity cannot pass an end of its scale."""
+        place, net = state.places[index], state.net[index]
+        return net if place % 2 or self.quantities[index].is_reachable(place + net) else 0
+
+    def resolved(self, state: State, before: State | None = None) -> Iterator[State]:
+        """Each way to fill in the rest of the state's directions."""
+        index = len(state.net)
+        if index == len(self.names):
+            yield state
+            return
+        possible = self._influences(state, index)
+        if before is not None:
+            possible = possible & self._continuations(before, state, index) or possible
+        for sign in sorted(possible, reverse=True):
+            yield from self.resolved(state._replace(net=(*state.net, sign)), before)
+
+    def successors(self, state: State) -> list[State]:
+        """Leaving a landmark takes no time, so it comes before anything reaches one."""
+        steps = [self.direction(state, index) for index in range(len(self.names))]
+        leaving = [index for index, step in enumerate(steps) if step and state.places[index] % 2 == 0]
+        nearing = [] if leaving else self._nearing(state)
+        if len(nearing) > MOST_MOVING:
+            raise SimmelError(f"{len(nearing)} quantities move at once, and {MOST_MOVING} may; split the model")
+        subsets = itertools.chain.from_iterable(itertools.combinations(nearing, n) for n in range(len(nearing) + 1))
+        found = []
+        for movers in [leaving] if leaving or self._is_turning(state) else subsets:
+            places = tuple(place + steps[index] * (index in movers) for index, place in enumerate(state.places))
+            found += self.resolved(State(state.facts, places, ()), state)
+        return [one for one in found if one != state]
+
+    def can_last(self, state: State) -> bool:
+        """Whether nothing more has to happen."""
+        return not self._nearing(state) and not self._is_turning(state)
+
+    def _nearing(self, state: State) -> list[int]:
+        ahead = [(self.direction(state, index), state.places[index]) for index in range(len(self.names))]
+        return [i for i, (step, place) in enumerate(ahead) if step and self.quantities[i].is_reachable(place + step)]
+
+    def _is_turning(self, state: State) -> bool:
+        """Whether some balance of influences is tipping at this very instant."""
+        trends = (self._trend(state, index) for index, net in enumerate(state.net) if not net)
+        return any(0 not in trend for trend in trends)
+
+    def _pushes(self, state: State, index: int) -> Mapping[str, int]:
+        signs = {name: self.description.processes[name].sign(self.names[index]) for name in self.active(state)}
+        return {name: sign for name, sign in signs.items() if sign}
+
+    def _following(self, state: State, dependent: Dependent) -> list[int]:
+        return [sign * self.direction(state, self.names.index(name)) for name, sign in dependent.proportionalities]
+
+    def _influences(self, state: State, index: int) -> Signs:
+        if self.quantities[index].proportionalities:
+            return added(self._following(state, self.quantities[index]))
+        pushes = self._pushes(state, index)
+        for sign in (1, -1):
+            own, against = ([name for name in pushes if pushes[name] == side] for side in (sign, -sign))
+            if against and self._outweigh(own, against):
+                return frozenset({sign})
+        return added(pushes.values())
+
+    def _outweigh(self, own: list[str], against: list[str]) -> bool:
+        """Whether each process against is matched by a stronger one of its own."""
+        return not against or any(
+            self._outweigh([other for other in own if other != name], against[1:])
+            for name in own
+            if against[0] in self.description.processes[name].stronger_than
+        )
+
+    def _trend(self, state: State, index: int) -> Signs:
+        """The way in which the net influence is changing, while opposed processes run."""
+        pushes = self._pushes(state, index)
+        rates = {name: self._following(state, self.description.processes[name]) for name in pushes}
+        return added(pushes[name] * sign for name in pushes for sign in rates[name]) if pushes else frozenset({0})
+
+    def _continuations(self, before: State, after: State, index: int) -> Signs:
+        """The net influence drifts through zero as rates change, and jumps as processes start and stop."""
+        old, quantity = before.net[index], self.quantities[index]
+        if quantity.proportionalities:
+            jumped = self.active(before) != self.active(after) or before.places != after.places
+            return ANY if jumped else frozenset(sign for sign in ANY if abs(sign - old) <= 1)
+        trend = self._trend(before, index)
+        drifted = {max(-1, min(1, old + step)) for step in trend} | ({old} if old else set())
+        then, now = self._pushes(before, index), self._pushes(after, index)
+        jumps = [now.get(name, 0) - then.get(name, 0) for name in {*then, *now}]
+        return frozenset().union(*(added([sign, *jumps]) for sign in drifted))
