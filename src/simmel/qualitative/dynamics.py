@@ -81,7 +81,7 @@ class Dynamics:
         if len(nearing) > MOST_MOVING:
             raise SimmelError(f"{len(nearing)} quantities move at once, and {MOST_MOVING} may; split the model")
         subsets = itertools.chain.from_iterable(itertools.combinations(nearing, n) for n in range(len(nearing) + 1))
-        found = []
+        found: list[State] = []
         for movers in [leaving] if leaving or self._is_turning(state) else subsets:
             places = tuple(place + steps[index] * (index in movers) for index, place in enumerate(state.places))
             found += self.resolved(State(state.facts, places, ()), state)

@@ -33,7 +33,12 @@ def futures_figure(title: str, states: Sequence[State]) -> Figure:
     for number, state in enumerate(shown):
         for other in (other for other in state["next"] if other < len(shown)):
             bend = 0 if spots[other][1] < spots[number][1] or _beside(spots[number], spots[other], size[0]) else 0.3
-            style = {"arrowstyle": "-|>", "mutation_scale": 11, "color": GREY, "connectionstyle": f"arc3,rad={bend}"}
+            style: dict[str, Any] = {
+                "arrowstyle": "-|>",
+                "mutation_scale": 11,
+                "color": GREY,
+                "connectionstyle": f"arc3,rad={bend}",
+            }
             axes.add_patch(
                 FancyArrowPatch(spots[number], spots[other], patchA=boxes[number], patchB=boxes[other], **style)
             )
@@ -72,7 +77,12 @@ def _layout(states: Sequence[State]) -> list[tuple[float, int]]:
 
 def _card(axes: Axes, state: State, lines: list[str], spot: tuple[float, float], size: tuple[float, float]) -> Patch:
     left, top, lasts = spot[0] - size[0] / 2, spot[1] + size[1] / 2, state["can_last"]
-    look = {"fc": _FILLS[state["target"]], "ec": INK if lasts else GREY, "lw": 1.8 if lasts else 0.7, "zorder": 2}
+    look: dict[str, Any] = {
+        "fc": _FILLS[state["target"]],
+        "ec": INK if lasts else GREY,
+        "lw": 1.8 if lasts else 0.7,
+        "zorder": 2,
+    }
     box = axes.add_patch(FancyBboxPatch((left, top - size[1]), *size, "round,pad=0,rounding_size=0.06", **look))
     for row, line in enumerate(lines):
         color, height = INK if row else BLUE, top - 0.08 - _LINE * (row + 0.5)
