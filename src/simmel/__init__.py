@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from simmel.queries.predict import predict
     from simmel.queries.words.meanings import Conversation
     from simmel.reasoning import reason
+    from simmel.rendering import render
     from simmel.saving import save
     from simmel.studies import replicate
 
@@ -57,6 +58,7 @@ __all__ = [
     "predict",
     "probe",
     "reason",
+    "render",
     "replicate",
     "save",
     "simulate",
@@ -84,6 +86,7 @@ _HOMES = {
     "predict": "queries.predict",
     "probe": "induction.graphs.probing",
     "reason": "reasoning",
+    "render": "rendering",
     "replicate": "studies",
     "save": "saving",
     "simulate": "clips",

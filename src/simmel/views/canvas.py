@@ -52,10 +52,11 @@ class Canvas:
         if not (ticks and self._flat):
             axes.set(xticks=[], yticks=[])
 
-    def solids(self, items: Sequence[Item]) -> None:
+    def solids(self, items: Sequence[Item], *, keyed: bool = True) -> None:
         shown = [faces(item.pieces) for item in items]
         if not self._flat:
             self._screen = Screen([face for own in shown for face in own], self.size)
+        if keyed and not self._flat:
             self._axes_key()
         for item, own in zip(items, shown, strict=True):
             areas = [self._screen.visible(face).intersection(self._window) for face in own]

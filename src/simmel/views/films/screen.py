@@ -1,0 +1,57 @@
+"""The surface on which a film's frames are drawn."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from simmel.physics.engine.machine import Array
+
+Size = tuple[int, int]
+Shots = Callable[[float], Array]
+"""From a time to its picture, by row, column and red, green, blue and opacity."""
+
+_HEIGHT = 4.0
+"""Inches, whatever the pixels, so that lines and letters keep their share of the picture."""
+
+
+class Film(Protocol):
+    """Something that lasts `duration` seconds, and lies within the lower left and upper right corners of `view`."""
+
+    duration: float
+    view: Array
+
+    def shots(self, screen: "Screen", view: Array) -> Shots:
+        """Draw what never moves, showing at least that view."""
+
+
+class Screen:
+    """`below` is the share of its height that the film leaves free."""
+
+    def __init__(self, size: Size, below: float = 0) -> None:
+        self.size, self._below, dpi = size, below, size[1] / _HEIGHT
+        self.figure = Figure(((size[0] + 1e-6) / dpi, (size[1] + 1e-6) / dpi), dpi, facecolor="white")
+        self.canvas: Any = FigureCanvasAgg(self.figure)
+
+    def axes(self) -> Axes:
+        axes = self.figure.add_axes((0, self._below, 1, 1 - self._below))
+        axes.set_axis_off()
+        return axes
+
+    def fitted(self, view: Array) -> Array:
+        """The view, widened about its middle to the screen's shape."""
+        shape = np.multiply(self.size, (1, 1 - self._below))
+        half = shape * (np.ptp(view, axis=0) / shape).max() / 2
+        return np.array([view.mean(axis=0) - half, view.mean(axis=0) + half])
+
+    def backdrop(self) -> Callable[[], None]:
+        """Draw the figure, and give the way to come back to that."""
+        self.canvas.draw()
+        kept = self.canvas.copy_from_bbox(self.figure.bbox)
+        return lambda: self.canvas.restore_region(kept)
+
+    def pixels(self) -> Array:
+        return np.array(self.canvas.buffer_rgba())

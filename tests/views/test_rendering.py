@@ -1,0 +1,154 @@
+"""Rendered files, decoded again and measured in pixels."""
+
+import json
+import sys
+
+import av
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+from typer.testing import CliRunner
+
+import simmel
+from simmel import SimmelError
+from simmel.cli.app import app
+
+SIZE = (200, 100)
+
+
+def lane(**more):
+    """A red ball comes into view at 0.2 s, meets a wall at 1.51 s with its centre at x = 141, and goes back."""
+    bodies = {
+        "ball": {"circle": 10, "position": [-10, 50], "velocity": [100, 0], "color": "#ff0000"},
+        "wall": {"box": [10, 100], "position": [156, 50], "fixed": True},
+    }
+    content = {"kind": "scene", "duration": 2, "gravity": [0, 0], "view": [[0, 0], SIZE], "step": 0.05}
+    return simmel.load(content | {"material": {"restitution": 1, "friction": 0}, "bodies": bodies} | more)
+
+
+def redness(picture):
+    red, green, _ = np.moveaxis(np.asarray(picture.convert("RGB"), float), 2, 0)
+    return (red - green) / 255
+
+
+def centre(picture):
+    weights = np.where((red := redness(picture)) > 0.3, red, 0).sum(axis=0)
+    return (np.arange(len(weights)) + 0.5) @ weights / weights.sum()
+
+
+def still(tmp_path, model, **more):
+    (path,) = simmel.render(model, tmp_path / "still.png", **{"size": SIZE} | more)
+    with Image.open(path) as picture:
+        return picture.copy()
+
+
+def test_an_mp4_plays_in_real_time_and_in_a_browser(tmp_path):
+    simmel.render(lane(), tmp_path / "a.mp4", size=SIZE, fps=60)
+    with av.open(tmp_path / "a.mp4") as file:
+        (stream,) = file.streams
+        frames = list(file.decode())
+        assert (stream.codec_context.name, stream.pix_fmt, stream.width, stream.height) == ("h264", "yuv420p", *SIZE)
+        assert (stream.average_rate, file.duration / av.time_base, len(frames)) == (60, 2, 120)
+    for frame in frames[15:]:
+        assert centre(frame.to_image()) == pytest.approx(141 - 100 * abs(frame.time - 1.51), abs=0.6)
+    assert frames[60].to_image().getpixel((90, 50)) == pytest.approx((255, 0, 0), abs=6)
+    content = (tmp_path / "a.mp4").read_bytes()
+    assert content.index(b"moov") < content.index(b"mdat")
+
+
+def test_a_bounce_between_two_steps_touches_the_wall(tmp_path):
+    assert centre(still(tmp_path, lane(), start=1.51)) == pytest.approx(141, abs=0.1)
+
+
+def test_a_gif_keeps_time_and_the_colours_that_come_late(tmp_path):
+    simmel.render(lane(), tmp_path / "a.gif", size=(201, 101), speed=0.5, end=1)
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert gif.size == (201, 101)
+        assert sum(frame.info["duration"] for frame in ImageSequence.Iterator(gif)) == 2000
+        assert redness(gif).max() > 0.95
+
+
+@pytest.mark.parametrize("size", [(16, 16), (333, 777), (1920, 1080), (801, 599)])
+def test_a_still_has_exactly_its_size(tmp_path, size):
+    assert still(tmp_path, lane(), size=size).size == size
+
+
+def test_an_occluder_hides_a_ball_wholly(tmp_path):
+    model = lane(regions={"screen": {"box": [40, 100], "position": [90, 50], "occludes": True}})
+    assert redness(still(tmp_path, model, start=1)).max() < 0.01 < redness(still(tmp_path, model, start=0.5)).max()
+
+
+@pytest.mark.parametrize("ghosts", [1, 5])
+def test_a_ghost_goes_where_the_ball_would_have(tmp_path, ghosts):
+    model = lane(noise={"heading": 1})
+    red = redness(still(tmp_path, model, start=1.9, ghost=simmel.Intervention(remove="wall"), ghosts=ghosts))[50]
+    assert red[102] > 0.95 and 0.2 < red[180] < 0.6 and red[130] == 0
+
+
+def test_in_space_an_occluder_hides_only_what_is_behind_it(tmp_path):
+    def seen(y):
+        ball = {"sphere": 0.3, "position": [0, y, 0], "color": "#ff0000"}
+        screen = {"box": [6, 0.1, 4], "position": [0, 0, 0], "occludes": True}
+        content = {"kind": "scene", "duration": 0.1, "gravity": [0, 0, 0], "bodies": {"ball": ball}}
+        return redness(still(tmp_path, simmel.load(content | {"regions": {"screen": screen}}))).max() > 0.3
+
+    assert seen(-1) and not seen(1)
+
+
+def test_an_agent_walks_its_path(tmp_path):
+    agent = simmel.load({"kind": "agent", "map": "A..S..B", "goals": ["A", "B"], "path": ["left", "left"]})
+    blue = [-redness(still(tmp_path, agent, size=(700, 100), start=time)).sum(axis=0) for time in (0, 1.3)]
+    assert [np.average(np.arange(700), weights=column.clip(5) - 5) for column in blue] == pytest.approx(
+        [350, 158], abs=6
+    )
+
+
+def test_a_folder_gets_a_manifest_and_one_frame_for_all(tmp_path):
+    (tmp_path / "in").mkdir()
+    for name, speed in (("slow one", 1), ("fast", 9)):
+        ball = {"circle": 1, "position": [0, 0], "velocity": [speed, 0]}
+        scene = {"kind": "scene", "duration": 1, "gravity": [0, 0], "bodies": {"A": ball}}
+        (tmp_path / "in" / f"{name}.json").write_text(json.dumps(scene))
+    done = CliRunner().invoke(app, ["render", str(tmp_path / "in"), "--out", str(tmp_path / "out"), "--size", "64x48"])
+    assert done.exit_code == 0, done.output
+    manifest = json.loads((tmp_path / "out" / "manifest.json").read_text())
+    assert manifest["preload"] == {"video": ["out/fast.mp4", "out/slow%20one.mp4"]}
+    trial = {"item": "fast", "stimulus": ["out/fast.mp4"], "width": 64, "height": 48, "duration_ms": 1000}
+    assert manifest["timeline_variables"][0] == trial
+    first, second, _ = simmel.render(tmp_path / "in", tmp_path / "stills", format="png")
+    assert first.read_bytes() == second.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("out", "more", "message"),
+    [
+        ("a.mov", {}, "mov"),
+        ("a.mp4", {"size": (801, 600)}, "even"),
+        ("a.mp4", {"size": (99999, 600)}, "size"),
+        ("a.mp4", {"fps": 0}, "fps"),
+        ("a.gif", {"fps": 30}, "hundredths"),
+        ("a.gif", {"speed": 0.001}, "frames"),
+        ("a.mp4", {"end": 3}, "from 0 to 2 s"),
+        ("a.mp4", {"ghosts": 3}, "needs an intervention"),
+        ("a.mp4", {"remove": "wal"}, "wal.*wall"),
+        ("nowhere/a.mp4", {}, "no folder"),
+    ],
+)
+def test_bad_input_writes_nothing(tmp_path, out, more, message):
+    with pytest.raises(SimmelError, match=message):
+        simmel.render(lane(), tmp_path / out, **more)
+    assert not list(tmp_path.iterdir())
+
+
+def test_what_cannot_be_shown_is_refused(tmp_path, monkeypatch):
+    for stimuli, message in (
+        (simmel.example("fire"), "only a scene"),
+        (simmel.example("food-trucks"), "never changes"),
+    ):
+        with pytest.raises(SimmelError, match=message):
+            simmel.render(stimuli, tmp_path / "a.png")
+    with pytest.raises(SimmelError, match="name of a file"):
+        simmel.render({"../a": lane()}, tmp_path / "out")
+    monkeypatch.setitem(sys.modules, "av", None)
+    with pytest.raises(SimmelError, match=r"\[video\]"):
+        simmel.render(lane(), tmp_path / "a.mp4")
