@@ -61,5 +61,5 @@ def _mp4(shots: Shots, times: Sequence[float], fps: float, path: Path) -> None:
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         for pixels in _frames(shots, times):
             frame = av.VideoFrame.from_numpy_buffer(pixels, "rgba")
-            file.mux(stream.encode(converter.reformat(frame, format="yuv420p", dst_colorspace="itu709")))
+            file.mux(stream.encode(converter.reformat(frame, format="yuv420p", dst_colorspace=_BT709)))
         file.mux(stream.encode())

@@ -113,8 +113,8 @@ class _Flat:
 
     def __init__(self, film: SceneFilm, screen: Screen, view: Array) -> None:
         self._film, self._screen, own = film, screen, Pose(np.eye(2), np.zeros(2))
-        self._page = film.set(screen, view, []).axes.transData
-        self._restore, self._page = screen.backdrop(), self._page.frozen()
+        axes = film.set(screen, view, []).axes
+        self._restore, self._page = screen.backdrop(), Affine2D(axes.transData.get_matrix())
         self._renderer = screen.canvas.get_renderer()
         self._paths = {name: _path(film.actors.item(name, own).pieces) for name in film.run.track.names}
         ghostly = Actors(film.ghosts.world) if film.ghosts else None
@@ -151,7 +151,7 @@ class _Flat:
         letters = TextPath((0, 0), name, size=1)
         box = letters.get_extents()
         scale = min(0.8 * size / box.height, 1.5 * size / box.width)
-        return letters.transformed(Affine2D().translate(*-(box.min + box.max) / 2).scale(scale))
+        return letters.transformed(Affine2D().translate(*np.add(box.min, box.max) / -2).scale(scale))
 
     def _links(self, bodies: dict[str, Array]) -> Iterator[tuple[Array, Any]]:
         """Springs, and the rods from pins to the bodies that hang on them."""
