@@ -30,11 +30,13 @@ if TYPE_CHECKING:
     from simmel.queries.words.meanings import Conversation
     from simmel.reasoning import reason
     from simmel.rendering import render
+    from simmel.research.experiment import Experiment
     from simmel.saving import save
     from simmel.studies import replicate
 
 __all__ = [
     "Conversation",
+    "Experiment",
     "Intervention",
     "NoPlanError",
     "NotIdentifiedError",
@@ -67,6 +69,7 @@ __all__ = [
 
 _HOMES = {
     "Conversation": "queries.words.meanings",
+    "Experiment": "research.experiment",
     "Intervention": "core.interventions",
     "Space": "queries.planning.spaces",
     "almost": "queries.almost",

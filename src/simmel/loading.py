@@ -34,7 +34,7 @@ def load(source: StrPath | Mapping[str, Any] | Callable[..., Any]) -> Model:
 
         return Program(source)
     if isinstance(source, Mapping):
-        return _build(source, None)
+        return build(source, None)
     if not isinstance(source, str | os.PathLike):
         raise SimmelError(f"expected a file's path or a mapping, or a function, not {brief(source)}")
     with located(str(source)):
@@ -43,7 +43,7 @@ def load(source: StrPath | Mapping[str, Any] | Callable[..., Any]) -> Model:
 
             return ProgramFile(read_text(Path(source)), Path(source))
         file_type(Path(source), others=[".py"])
-        return _build(read_content(Path(source)), Path(source))
+        return build(read_content(Path(source)), Path(source))
 
 
 def file_type(path: Path, others: Sequence[str] = ()) -> str:
@@ -79,7 +79,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-def _build(content: Any, path: Path | None) -> Model:
+def build(content: Any, path: Path | None) -> Model:
+    """The model with this content. The files that it names are found from `path`."""
     if not isinstance(content, Mapping) or "kind" not in content:
         raise SimmelError(f"kind: is required, and is one of {', '.join(_KINDS)}")
     if content.get("format", 1) != 1:

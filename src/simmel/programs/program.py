@@ -59,6 +59,14 @@ class Program:
     def __repr__(self) -> str:
         return f"<program {getattr(self.function, '__name__', self.function)}>"
 
+    def with_parameters(self, values: Mapping[str, Any]) -> "Program":
+        """The same function with other defaults."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), parameters={**self.parameters, **values})
+        other.trials = check_repeatable(other)
+        other.arrays = self.arrays and routes_agree(other, other.trials)
+        return other
+
     def run(self, trace: Trace) -> None:
         """Call the function once."""
         arguments = {name: trace.note(name, default) for name, default in self.parameters.items()}
@@ -132,7 +140,7 @@ class ProgramFile(Program):
         super().__init__(function, vars(module).get("target"), str(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ProgramFile, (self._text, self._path)
+        return ProgramFile, (self._text, self._path), {"parameters": self.parameters}
 
 
 def _parameters(function: Callable[..., Any]) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""The researcher's loop: experiments, and what is done with them."""
