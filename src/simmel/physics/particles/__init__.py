@@ -1,0 +1,1 @@
+"""Liquids and sand, as particles among the bodies of a scene."""

@@ -1,0 +1,117 @@
+"""Running one sample's particles, in the units of the kernel."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from simmel.core.running import checkpoint
+from simmel.physics.engine.machine import Array
+from simmel.physics.particles import kernel
+from simmel.physics.particles.kernel import Fluid, Physics, Walls
+from simmel.physics.particles.runs import WIDTH
+
+COURANT, DIFFUSION = 0.9, 0.2
+"""In a step, sound goes at most so many spacings, and viscosity x step is at most so many spacings squared."""
+LEAST_VISCOSITY = 0.005
+"""Within a liquid, over the speed of sound times the spacing. Thinner liquids differ only in their drag on walls."""
+SETTLING, SETTLING_KEEP = 30, 0.6
+"""Before the clock starts, particles spread out evenly for so many damped steps without gravity."""
+_RUNS, _CONTACTS = 24, 16
+"""Room for each particle."""
+_LEG = 400_000
+"""Particles times steps between checks for Ctrl-C."""
+_FAR = 1e9
+
+
+class CrushedError(Exception):
+    """The sample diverged."""
+
+
+class Setup(NamedTuple):
+    """One sample. Lengths are in spacings, and times in ticks.
+
+    Attributes:
+        start: x, y, vx and vy, by particle.
+        liquids: which liquid each particle is of.
+        edges: x, y, the direction's x and y, and the length.
+        masses: by liquid. The heaviest is 1.
+        viscosities, strengths, turns: by tick and liquid. A strength is the sine of a friction angle.
+    """
+
+    start: Array
+    liquids: Array
+    edges: Array
+    owners: Array
+    poses: Array
+    gravity: tuple[float, float]
+    sound: float
+    masses: Array
+    viscosities: Array
+    strengths: Array
+    turns: Array
+
+    @property
+    def dials(self) -> Array:
+        within = np.sqrt(np.maximum(self.viscosities, LEAST_VISCOSITY * self.sound) * self.masses)
+        rows = 1 / self.masses, within, self.viscosities, self.strengths, np.cos(self.turns), np.sin(self.turns)
+        return np.stack(np.broadcast_arrays(*rows), axis=-1).astype(np.float32)
+
+    @property
+    def physics(self) -> Physics:
+        sandy, fastest = bool(self.strengths.any()), self.sound / math.sqrt(self.masses.min())
+        diffusion = (self.viscosities * self.masses).max() / self.masses.min()
+        steps = fastest * math.sqrt(1 + kernel.RIGIDITY * sandy) / COURANT + diffusion / DIFFUSION
+        return Physics(*self.gravity, self.sound**2, self.sound, max(1, math.ceil(steps - 1e-6)), 1.0, sandy)
+
+
+def flow(setup: Setup) -> Iterator[tuple[Array, Array]]:
+    """Frames by tick, field and particle, and touches by tick, liquid and body: first the start, then a leg at a time."""
+    fluid, physics, dials, count = _fluid(setup), setup.physics, setup.dials, len(setup.liquids)
+    yield _settle(setup, fluid)
+    leg = max(1, _LEG // (count * physics.steps))
+    for tick in range(0, len(dials), leg):
+        checkpoint()
+        yield _run(setup, fluid, setup.poses[tick : tick + leg + 1], physics, dials[tick : tick + leg])
+
+
+def _settle(setup: Setup, fluid: Fluid) -> tuple[Array, Array]:
+    sound, count = SETTLING * COURANT, len(setup.liquids)
+    dials = np.tile(np.array([1, 0, 0, 0, 1, 0], np.float32), (1, len(setup.masses), 1))
+    physics = Physics(0.0, 0.0, sound**2, sound, SETTLING, SETTLING_KEEP, False)
+    frames, touches = _run(setup, fluid, setup.poses[[0, 0]], physics, dials)
+    frames[0, 2:] = setup.start[2:]
+    fluid.state[kernel.VX : kernel.VY + 1, :count] = setup.start[2:, fluid.state[kernel.NUMBER, :count].astype(int)]
+    return frames, touches
+
+
+def _run(setup: Setup, fluid: Fluid, poses: Array, physics: Physics, dials: Array) -> tuple[Array, Array]:
+    bodies = poses.shape[1]
+    walls = Walls(setup.edges, setup.owners, poses, np.zeros((len(setup.edges), 4)), np.zeros((bodies, 8)))
+    frames = np.zeros((len(dials), 4, len(setup.liquids)), np.float32)
+    touches = np.zeros((len(dials), len(setup.masses), bodies), bool)
+    if kernel.advance(fluid, walls, physics, dials, frames, touches) != kernel.FINE or not np.isfinite(frames).all():
+        raise CrushedError
+    return frames, touches
+
+
+def _fluid(setup: Setup) -> Fluid:
+    count = len(setup.liquids)
+    padded = count + 2 * WIDTH
+    state = np.zeros((kernel.ROWS, padded), np.float32)
+    state[[kernel.X, kernel.Y, kernel.ANCHOR_X, kernel.ANCHOR_Y]] = _FAR
+    state[:2, :count], state[kernel.DENSITY] = setup.start[:2], kernel.REST
+    state[kernel.LIQUID, :count], state[kernel.NUMBER, :count] = setup.liquids, np.arange(count)
+    runs, contacts = _RUNS * padded, _CONTACTS * padded + 8 * len(setup.edges)
+    return Fluid(
+        state,
+        spare=np.zeros(count, np.float32),
+        keys=np.full((4, padded), np.iinfo(np.int32).max, np.int32),
+        tallies=np.zeros(257, np.int32),
+        firsts=np.zeros(count + 1, np.uint32),
+        runs=np.zeros(runs, np.uint32),
+        slopes=np.zeros((runs, WIDTH), np.float32),
+        near=np.zeros((contacts, 2), np.uint32),
+        contacts=np.zeros((contacts, 3), np.float32),
+    )
