@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,8 @@ from simmel.queries.asking import Do, intervention_of
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+    from simmel.physics.particles.world import LiquidWorld
 
 _EVENTS_SHOWN, _BODIES_SHOWN = 40, 12
 
@@ -93,6 +95,13 @@ class Clip(Report):
 
         return pd.DataFrame(self.tracks.events, columns=list(Event._fields))
 
+    @property
+    def particles(self) -> "pd.DataFrame":
+        """For a scene with liquids, a row for each particle at up to 101 times: time, liquid, particle, x, y, vx, vy."""
+        if not self.world.stage.description.substances:
+            raise SimmelError("particles: the scene has no [liquids]")
+        return cast("LiquidWorld", self.world).table(self.seed or 0)
+
     def _final(self) -> dict[str, dict[str, float]]:
         states = zip(self.bodies, self.tracks.states[0, -1].tolist(), strict=True)
         return {
@@ -133,6 +142,10 @@ class Clip(Report):
     def figure(self) -> "Figure":
         from simmel.views.scene import clip_figure
 
+        if self.world.stage.description.substances:
+            from simmel.views.liquids import storyboard
+
+            return storyboard(self._title(), cast("LiquidWorld", self.world), self.seed or 0)
         return clip_figure(self._title(), self.world, self.tracks)
 
     def animate(self, path: StrPath, captions: Callable[[float], Mapping[str, str]] | None = None) -> None:
@@ -140,7 +153,7 @@ class Clip(Report):
         from simmel.views.animation import frames, save_gif
 
         check_animation_path(path)
-        save_gif(frames(self.world, self.tracks, captions), path)
+        save_gif(frames(self.world, self.tracks, captions, seed=self.seed or 0), path)
 
 
 def simulate(

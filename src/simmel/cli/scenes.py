@@ -22,11 +22,13 @@ def simulate(
     seed: Seed = 0,
     trajectory: Annotated[Path | None, Option(metavar="FILE", help="Write the trajectory as CSV.")] = None,
     events: Annotated[Path | None, Option(metavar="FILE", help="Write the events as CSV.")] = None,
+    particles: Annotated[Path | None, Option(metavar="FILE", help="Write the liquids' particles as CSV.")] = None,
     as_json: Json = False,
     plot: Plot = None,
 ) -> None:
     """Run a scene once, and list who touched whom."""
-    tables = {name: path for name, path in (("trajectory", trajectory), ("events", events)) if path}
+    paths = {"trajectory": trajectory, "events": events, "particles": particles}
+    tables = {name: path for name, path in paths.items() if path}
     _check_tables(list(tables.values()))
     with ExitStack() as drafts:  # the tables take their places only once the picture has been drawn too
 
@@ -45,4 +47,4 @@ def _check_tables(paths: list[Path]) -> None:
             raise SimmelError(f"cannot write {path}: a table's name must end in .csv")
         check_folder(path)
     if len({path.resolve() for path in paths}) < len(paths):
-        raise SimmelError(f"cannot write both the trajectory and the events to {paths[0]}")
+        raise SimmelError(f"cannot write both tables to {paths[-1]}")

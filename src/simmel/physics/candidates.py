@@ -64,7 +64,7 @@ def batch_of(stage: Stage, target: str, interventions: Sequence[Intervention]) -
     members, illegal, families = defaultdict[object, list[int]](list), dict[int, str](), list[Family]()
     for index, own in enumerate(interventions):
         members[_form(own)].append(index)
-    if len(interventions) < _SMALLEST_FAMILY * len(members):
+    if stage.runner or len(interventions) < _SMALLEST_FAMILY * len(members):
         return None
     family, place = np.zeros((2, len(interventions)), np.intp)
     try:

@@ -117,7 +117,8 @@ class Changes:
         sources |= {str(jitter.thing) for jitter in self._own_noise() if jitter.sd}
         old, new = before.description, after.description
         if (old.gravity, old.bounce_threshold) != (new.gravity, new.bounce_threshold):
-            sources |= set(new.movers)
+            sources |= set(after.layout.free)
+        sources |= {name for name in new.substances if old.things[name] != new.things[name]}
         sources |= {name for name in new.teleports if new.teleports[name].bodies != old.teleports[name].bodies}
         sources |= {name for name in new.things if after.layout.rigging and _make_up(old, name) != _make_up(new, name)}
         sources |= {name for name in {*drivers_of(old), *drivers_of(new)} if _driver(old, name) != _driver(new, name)}

@@ -1,7 +1,7 @@
 """The scene file: its keys, their defaults and their limits."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_validator
 
@@ -64,6 +64,9 @@ class Jolt(Section):
 class Description(Header):
     """The content of a scene file."""
 
+    more_sections: ClassVar[tuple[str, ...]] = ()
+    """Further tables of named entries, whose keys `do` can set."""
+
     kind: Literal["scene"]
     duration: Annotated[Positive, Field(le=LONGEST_DURATION)]
     gravity: Point
@@ -96,6 +99,16 @@ class Description(Header):
     @property
     def movers(self) -> list[str]:
         return [name for name, body in self.bodies.items() if not body.fixed]
+
+    @property
+    def substances(self) -> list[str]:
+        """The things that move but are no bodies. A scene with liquids has some."""
+        return []
+
+    @property
+    def causes(self) -> list[str]:
+        """What `explain` considers unless it is told otherwise."""
+        return self.movers
 
     @property
     def things(self) -> dict[str, Shape]:
@@ -185,12 +198,22 @@ class Description(Header):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         section_of: dict[str, str] = {}
-        for section in ("parameters", "bodies", "regions", "teleports", "joints", "springs", "pushes", "outcomes"):
+        for section in (
+            "parameters",
+            "bodies",
+            "regions",
+            "teleports",
+            "joints",
+            "springs",
+            "pushes",
+            *self.more_sections,
+            "outcomes",
+        ):
             for name in getattr(self, section):
                 if section_of.setdefault(name, section) != section:
                     raise SimmelError(f"{section}.{name}: that name is already used under {section_of[name]}")
         movers = self.movers
-        if not 1 <= len(movers) <= MOST_MOVERS:
+        if not (movers or self.substances) or len(movers) > MOST_MOVERS:
             raise SimmelError(f"bodies: a scene has from 1 to {MOST_MOVERS} movable bodies, not {len(movers):,}")
         if self.view and not all(low < high for low, high in zip(*self.view, strict=True)):
             raise SimmelError("view: must be the lower left corner and then the upper right one")

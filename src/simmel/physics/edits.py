@@ -40,7 +40,8 @@ def settable(description: Description) -> list[str]:
 
 def _entries(description: Description) -> dict[str, str]:
     """The section of everything that has a name and properties."""
-    return {name: section for section in _SECTIONS for name in getattr(description, section)}
+    sections = (*_SECTIONS, *description.more_sections)
+    return {name: section for section in sections for name in getattr(description, section)}
 
 
 def _properties(description: Description, name: str) -> list[str]:
@@ -48,8 +49,9 @@ def _properties(description: Description, name: str) -> list[str]:
     keys = list(type(getattr(description, _entries(description)[name])[name]).model_fields)
     if name in description.things:
         keys += [*axes, "radius"]
-    if name in description.bodies:
-        keys += [*(f"v{axis}" for axis in axes), "speed", "heading", *(f"noise.{key}" for key in Noise.model_fields)]
+    if name in description.bodies or name in description.substances:
+        noises = getattr(description.things[name], "noise_table", Noise).model_fields
+        keys += [*(f"v{axis}" for axis in axes), "speed", "heading", *(f"noise.{key}" for key in noises)]
     return keys
 
 

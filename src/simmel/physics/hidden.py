@@ -103,10 +103,13 @@ class Hidden:
         parameters = self._usual | {self._parameter[name]: float(value) for name, value in values.items()}
         return {**self._content, "parameters": parameters, "priors": {}}
 
+    def described(self, values: Mapping[str, float]) -> Description:
+        return validated(type(self._layout.description), self.content_at(values))
+
     @functools.cached_property
     def usual(self) -> Layout:
         """The scene that each sample is a variation of."""
-        return Layout(validated(Description, self.content_at({}))) if self.priors else self._layout
+        return type(self._layout)(self.described({})) if self.priors else self._layout
 
     def _extremes(self, drawn: Drawn) -> Iterator[dict[str, float]]:
         """The draws at which some number of the file is least or greatest, or is no number."""
@@ -134,7 +137,7 @@ class Hidden:
     def _validate(self, values: Mapping[str, float]) -> None:
         """An error gives the value of a property, and not the parameter that stands in for it."""
         try:
-            validated(Description, self.content_at(values))
+            self.described(values)
         except SimmelError as error:
             shown = {repr(self._parameter[name]): f"{value:.4g}" for name, value in values.items()}
             raise SimmelError(re.sub(r"'_\w+'", lambda found: shown.get(found[0], found[0]), str(error))) from None
@@ -145,7 +148,7 @@ class Hidden:
 
     def _packed(self, values: Mapping[str, float]) -> Layout:
         with located(f"priors: they allow {_spelled(values)}, but then"):
-            layout = Layout(validated(Description, self.content_at(values)))
+            layout = type(self._layout)(self.described(values))
             layout.check_length()
         return layout
 

@@ -110,8 +110,8 @@ def possible_clips(stage: Stage, earlier: Sequence[Trial], see: Evidence) -> Wat
         raise SimmelError(
             f"priors: the evidence leaves {len(cases):,} clips possible, and at most {MOST_CLIPS} can be imagined from"
         )
-    stages = (Stage(stage.hidden.content_at(dict(zip(priors, case, strict=True))), at_start=False) for case in cases)
-    clips = [WatchedClip(own, None, {}) for own in stages]
+    contents = (stage.hidden.content_at(dict(zip(priors, case, strict=True))) for case in cases)
+    clips = [WatchedClip(type(stage)(own, at_start=False), None, {}) for own in contents]
     return clips[0] if len(clips) == 1 else PossibleClips(clips, weights)
 
 

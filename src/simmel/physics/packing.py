@@ -58,6 +58,11 @@ class Layout:
     def movers(self) -> list[str]:
         return sorted(self.description.movers)
 
+    @property
+    def free(self) -> list[str]:
+        """All that can be noisy, and pass influence on."""
+        return self.movers + self.description.substances
+
     @functools.cached_property
     def scripted(self) -> list[str]:
         return sorted(name for name, body in self.description.bodies.items() if body.script)

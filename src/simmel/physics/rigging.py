@@ -115,8 +115,8 @@ class Rigging:
     @property
     def _lone_ball(self) -> bool:
         """Its contacts are single points, which one pass solves. So it gains only from finding them often."""
-        first, *others = (self.scene.bodies[name] for name in self.layout.movers)
-        return not others and not self._links and bool(first.circle or first.sphere)
+        movers = [self.scene.bodies[name] for name in self.layout.movers]
+        return len(movers) == 1 and not self._links and bool(movers[0].circle or movers[0].sphere)
 
     @functools.cached_property
     def step(self) -> float:
@@ -207,7 +207,7 @@ class Rigging:
         layout, (pieces, watched, sensors) = self.layout, self._sensors(histories)
         counts = [0 if len(piece.corners) == 1 else len(piece.corners) for _, piece in pieces]
         firsts = np.cumsum([0, *counts]) * (self.dimension == 2)
-        low, high = bounds([Piece.ball(layout.centre(name), 0) for name in layout.movers])
+        low, high = bounds([Piece.ball(layout.centre(name), 0) for name in layout.movers or layout.names])
         assembly = Assembly(
             dimension=self.dimension,
             bodies=self.ground + 1,
@@ -274,7 +274,7 @@ class Rigging:
             if self.dimension == 3:
                 rigid["orientation"] = quaternion_of(thing)
         rigids["lightness"] = 1
-        if self.pull:
+        if self.pull and movers:
             heights = self._depths[:movers] / -self.pull
             layers, masses = (
                 (heights - heights.min()) / (2 * layout.smallest_size),

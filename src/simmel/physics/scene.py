@@ -26,6 +26,14 @@ from simmel.physics.watched import WatchedClip
 from simmel.physics.world import Conditions, World
 
 
+def _stage(content: dict[str, Any]) -> Stage:
+    if "liquids" not in content:
+        return Stage(content)
+    from simmel.physics.particles.world import LiquidStage
+
+    return LiquidStage(content)
+
+
 class Scene:
     """Bodies under noisy Newtonian physics. `simmel.load` makes one from a file or a mapping."""
 
@@ -33,7 +41,7 @@ class Scene:
 
     def __init__(self, content: Mapping[str, Any], path: Path | None = None) -> None:
         self.source = None if path is None else str(path)
-        self.stage = Stage(copy.deepcopy(dict(content)))
+        self.stage = _stage(copy.deepcopy(dict(content)))
         self.target = self.description.target
         if self.target is not None:
             with located("target"):
@@ -103,7 +111,8 @@ class Scene:
         trials = []
         for number, given in enumerate(self.description.earlier):
             with located(f"earlier[{number}]"):
-                stage = self.stage if given.bodies is None else Stage({**self.stage.content, "bodies": given.bodies})
+                content = {**self.stage.content, "bodies": given.bodies}
+                stage = self.stage if given.bodies is None else type(self.stage)(content)
                 changes = Changes(stage, Intervention(given.do, given.remove))
                 trials.append(Trial(changes, assignments("see", given.see), folder=Path(self.source or "").parent))
                 if not trials[-1].shared:
@@ -125,8 +134,8 @@ class Scene:
 
     def future(self, changes: Changes, watched: Watched, *, noise: bool = True) -> World:
         """The world as it looks before anything is watched: priors apply, and every body is noisy from the start."""
-        onsets = dict.fromkeys(changes.after.layout.movers if noise else (), 0.0)
-        return World(Conditions(changes, onsets, watched, faithful=False, uncertain=noise))
+        onsets = dict.fromkeys(changes.after.layout.free if noise else (), 0.0)
+        return Conditions(changes, onsets, watched, faithful=False, uncertain=noise).world()
 
     def situation(self, see: Evidence, assume: str | None) -> WatchedClip | PossibleClips:
         if assume is not None:

@@ -21,6 +21,8 @@ def change_of(layout: Layout, path: tuple[Any, ...]) -> Change | None:
     """The change for the number at this place in the file, or None if there is no shortcut."""
     scene = layout.description
     match path:
+        case ("liquids", *_):
+            return lambda vary, old, new: None  # the engine does not hold them
         case ("gravity", int(axis)):
             return lambda vary, old, new: vary.add_gravity(axis, new - old)
         case ("pushes", str(push), "impulse" | "force" | "velocity", int(axis)):

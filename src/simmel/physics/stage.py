@@ -18,12 +18,15 @@ class Stage:
 
     schema: ClassVar[type[Description]] = Description
     reader: ClassVar[type[Outcomes]] = Outcomes
+    packer: ClassVar[type[Layout]] = Layout
+    runner: ClassVar[Any] = None
+    """The class of its worlds, if they are not plain ones."""
 
     def __init__(self, content: Mapping[str, Any], *, at_start: bool = True) -> None:
         self.content = content
         self.description = validated(self.schema, content)
         self.outcomes = self.reader(self.description)
-        self.layout = Layout(self.description)
+        self.layout = self.packer(self.description)
         self.layout.check_length()
         if at_start:
             self.layout.check_overlaps()

@@ -36,7 +36,7 @@ def tracks(world: World, seed: int = 0, samples: range = range(1), frames: int =
     """Run the samples, keeping a frame at every step, or fewer if there would be more than `frames`."""
     scene = world.stage.description
     names, fields = (
-        [name for name, body in scene.bodies.items() if body.script or not body.fixed],
+        [name for name, body in scene.bodies.items() if body.script or not body.fixed] + scene.substances,
         FIELDS[scene.dimension],
     )
     rows = [world.row(name, _IN_ENGINE.get(field, field)) for name in names for field in (*fields, "present")]
@@ -50,6 +50,7 @@ def tracks(world: World, seed: int = 0, samples: range = range(1), frames: int =
         Event(time, until, *pair, _kind(world, *pair))
         for pair, (time, until) in zip(pairs, output.log_times.tolist(), strict=True)
     ]
+    events += world.other_events(seed, samples[0]) if len(samples) == 1 else []
     return Tracks(times, names, states, sorted(events, key=lambda event: event.time), fields)
 
 

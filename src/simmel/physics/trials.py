@@ -23,7 +23,7 @@ from simmel.physics.changes import Changes
 from simmel.physics.clues import Clues
 from simmel.physics.film import Film, Screening
 from simmel.physics.readings import Reading
-from simmel.physics.world import Conditions, World
+from simmel.physics.world import Conditions
 
 _SHARE = 768
 """Samples go to a thread in parts of at most this many, so that even the default number uses two cores."""
@@ -53,9 +53,9 @@ class Trial:
     ) -> None:
         self.clues, self._asked = Clues(changes, folder).read(see), asked
         expressions = [own for part in (*self.clues, *asked) for own in part.expressions]  # type: ignore[attr-defined]
-        onsets = dict.fromkeys(changes.after.layout.movers if noise else (), 0.0)
+        onsets = dict.fromkeys(changes.after.layout.free if noise else (), 0.0)
         watched = changes.after.outcomes.pairs_in(expressions)
-        self.world = World(Conditions(changes, onsets, watched, faithful=not noise, uncertain=True))
+        self.world = Conditions(changes, onsets, watched, faithful=not noise, uncertain=True).world()
         self.shared = {name for name in self.world.priors if name in changes.before.description.parameters}
         demands = self.world.demands
         self.has_own_noise = bool(demands.normals or demands.keys or demands.priors.keys() - self.shared)

@@ -32,7 +32,7 @@ class WatchedClip:
             sighting.insist(self.actual(stage.outcomes.pairs_in(sighting.expressions)), "the actual clip")
 
     def actual(self, watched: Watched = ()) -> World:
-        return World(Conditions(Changes(self.stage, Intervention()), {}, watched, self._recording))
+        return Conditions(Changes(self.stage, Intervention()), {}, watched, self._recording).world()
 
     @functools.cached_property
     def events(self) -> list[Event]:
@@ -61,7 +61,7 @@ class WatchedClip:
 
     def causes(self, target: str) -> list[str]:
         named = self.stage.outcomes.things_in(self._read(target))
-        return [name for name in self.stage.description.movers if name not in named]
+        return [name for name in self.stage.description.causes if name not in named]
 
     def check_causes(self, names: Sequence[str]) -> None:
         check_removable(self.stage.description, names)
@@ -73,14 +73,14 @@ class WatchedClip:
         return self._meetings.partners(self._patients(target))
 
     def acts_alike(self, cause: str, intervention: Intervention) -> bool:
-        world = World(Conditions(Changes(self.stage, intervention), {}, (), self._recording))
+        world = Conditions(Changes(self.stage, intervention), {}, (), self._recording).world()
         return self._meetings.repeats(cause, tracks(world, frames=2).events)
 
     def undoes(self, target: str, intervention: Intervention) -> bool:
         return bool(self._without_noise(target, intervention) != self._without_noise(target, Intervention()))
 
     def _without_noise(self, target: str, intervention: Intervention) -> object:
-        return self._imagine(target, intervention, self.stage.layout.movers).sample(0, range(1)).values[0]
+        return self._imagine(target, intervention, self.stage.layout.free).sample(0, range(1)).values[0]
 
     def forces(self, target: str, cause: str) -> Forces | None:
         patient, *more = self._patients(target) or [""]
@@ -103,7 +103,7 @@ class WatchedClip:
         return setting(self.stage.layout, name)
 
     def retuned(self, target: str, name: str, value: float) -> Rollouts:
-        return self._imagine(target, Intervention({name: value}), self.stage.layout.movers)
+        return self._imagine(target, Intervention({name: value}), self.stage.layout.free)
 
     def _read(self, target: str) -> Expression:
         with located("target"):
@@ -114,7 +114,7 @@ class WatchedClip:
         if changes.sources:
             scenes = (changes.before.description, changes.after.description)
             events = self.events + [event for scene in scenes for event in reach_of(scene, self.events)]
-            reached = onsets(events, changes.sources, changes.intervention.time, changes.after.layout.movers)
+            reached = onsets(events, changes.sources, changes.intervention.time, changes.after.layout.free)
         noisy = {name: time for name, time in reached.items() if name not in quiet}
         watched = {pair for stage in {changes.before, changes.after} for pair in stage.outcomes.pairs_in([target])}
-        return World(Conditions(changes, noisy, tuple(sorted(watched)), self._recording))
+        return Conditions(changes, noisy, tuple(sorted(watched)), self._recording).world()

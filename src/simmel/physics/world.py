@@ -16,6 +16,7 @@ from simmel.physics.drivers import Slot
 from simmel.physics.engine.lanes import WIDTH
 from simmel.physics.engine.machine import Array, CrampedError, Decided, Machine, Output, Precision, Start
 from simmel.physics.engine.state import MOTION_NOISE, NEVER, Body, Clock
+from simmel.physics.influence import Event
 from simmel.physics.packing import Layout, Watched
 from simmel.physics.perception import misperceive, misperceptions
 from simmel.physics.recording import Recording
@@ -54,6 +55,9 @@ class Conditions(NamedTuple):
     recording: Recording | None = None
     faithful: bool = True
     uncertain: bool = False
+
+    def world(self) -> "World":
+        return (self.changes.after.runner or World)(self)
 
 
 class World:
@@ -106,6 +110,10 @@ class World:
     def typical(self) -> range:
         """The sample that a picture shows as what happened."""
         return range(1)
+
+    def other_events(self, seed: int, sample: int) -> list[Event]:
+        """Those that the engine's log lacks."""
+        return []
 
     def row(self, thing: str | Slot, field: str) -> int:
         if isinstance(thing, Slot):

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -64,16 +64,24 @@ def backdrop(axes: Axes, world: World, view: Array) -> Canvas:
     return canvas
 
 
-def frames(world: World, track: Tracks, captions: Captions | None = None, fps: float = FPS) -> Iterator[Array]:
+def frames(
+    world: World, track: Tracks, captions: Captions | None = None, fps: float = FPS, seed: int = 0
+) -> Iterator[Array]:
     """Pictures in real time, each by row, column and red, green, blue and opacity."""
     if world.stage.description.dimension != 2:
         raise SimmelError("only a scene in the plane can be animated")
     if (count := int(track.times[-1] * fps + 1e-6) + 1) > MOST_FRAMES:
         raise SimmelError(f"an animation may last {MOST_FRAMES / fps:g} s, not {track.times[-1]:g} s")
-    reel = _Reel(world, run_of(world, track), captions or (lambda _: {}))
+    if world.stage.description.substances:
+        from simmel.views import liquids
+
+        shots = liquids.shots(cast(Any, world), seed, max(count, 2))
+    else:
+        reel = _Reel(world, run_of(world, track), captions or (lambda _: {}))
+        shots = (reel.shot(number / fps) for number in range(count))
     with progress("Drawing", count) as advance:
-        for number in range(count):
-            yield reel.shot(number / fps)
+        for shot in shots:
+            yield shot
             advance(1)
 
 

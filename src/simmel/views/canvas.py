@@ -76,21 +76,21 @@ class Canvas:
             self._add(Circle(tuple(item.pieces[0].centre), radius), facecolor=item.color, **style)
         elif face.radius:
             self._sphere(face, area, color)
-            self._area(area, facecolor="none", **style)
+            self.area(area, facecolor="none", **style)
         else:
-            self._area(area, facecolor=item.color if self._flat else _lit(color, face.normal @ LIGHT), **style)
+            self.area(area, facecolor=item.color if self._flat else _lit(color, face.normal @ LIGHT), **style)
 
     def _sphere(self, face: Face, area: Any, color: Array) -> None:
         """Ever smaller and brighter discs, closing in on the point that faces the light."""
         for share in np.arange(_SPHERE_BANDS) / _SPHERE_BANDS:
             disc = shapely.Point(project(face.centre + 0.6 * share * face.radius * LIGHT))
             band = area.intersection(disc.buffer(face.radius * (1 - share)))
-            self._area(band, facecolor=_lit(color, 1.7 * share - 0.2), linewidth=0, zorder=SCENERY)
+            self.area(band, facecolor=_lit(color, 1.7 * share - 0.2), linewidth=0, zorder=SCENERY)
 
     def _ground(self, face: Face, area: Any, pieces: Sequence[Piece]) -> None:
         """Shadows show how high things are, and the grid on a level floor how far apart."""
         shade = cameras.shadow(face, pieces).intersection(area)
-        self._area(shade, facecolor=(*to_rgb(INK), 0.2), linewidth=0, zorder=SHADOW, gid="shadow")
+        self.area(shade, facecolor=(*to_rgb(INK), 0.2), linewidth=0, zorder=SHADOW, gid="shadow")
         if face.normal[2] > 1 - 1e-9:
             lines = cameras.grid(face, self.frame, self._spacing).intersection(area)
             paths = [Path(shapely.get_coordinates(line)) for line in shapely.get_parts(lines) if line.length]
@@ -116,9 +116,9 @@ class Canvas:
         if self._flat and _is_disc(pieces):
             self._add(Circle(tuple(pieces[0].centre), pieces[0].radius), **style)
         elif not self._window.disjoint(shapely.MultiPoint(project(extremes(pieces))).envelope):
-            self._area([self._screen.visible(face) for face in faces(pieces)], **style)
+            self.area([self._screen.visible(face) for face in faces(pieces)], **style)
 
-    def _area(self, areas: Any, **style: Any) -> None:
+    def area(self, areas: Any, **style: Any) -> None:
         polygons = [part for part in shapely.get_parts(shapely.orient_polygons(areas)) if part.area]
         if paths := [Path(shapely.get_coordinates(ring), closed=True) for ring in shapely.get_rings(polygons or None)]:
             self._add(PathPatch(Path.make_compound_path(*paths)), joinstyle="round", **style)

@@ -62,6 +62,15 @@ def cloud(quantity: SceneQuantity, sampling: Sampling, blocks: Collection[str]) 
     return found._replace(shares=_shares(world, sampling, found.shares)) if found.shares else found
 
 
+def chosen(quantity: SceneQuantity, sampling: Sampling, wanted: int) -> list[tuple[World, int, str]]:
+    """The world, the number and the value of some samples, for a drawer that runs them in its own way."""
+    if isinstance(quantity, Mixture):
+        counts = Counter(_resampled(np.array(quantity.weights), wanted))
+        return [own for clip, count in counts.items() for own in chosen(quantity.parts[clip], sampling, count)]
+    values, log_weights = _draws(quantity, sampling, wanted)
+    return [(quantity.world, index, label(values[index])) for index in _picks(log_weights, wanted) or [0]]
+
+
 def _mixed(mixture: Mixture, sampling: Sampling, wanted: int, blocks: Collection[str]) -> Cloud:
     runs: list[Run] = []
     for clip, count in Counter(_resampled(np.array(mixture.weights), wanted)).items():

@@ -35,7 +35,7 @@ def frame(worlds: Sequence[Solids], runs: Sequence[Run], blocks: Collection[str]
     page = _grown(_bounds([project(action), project(motion)]), 0, radius)
     bounds = _bounds([action, motion])
     nearby = [project(_near_part(wall, bounds, _grown(bounds, 0.2 if blocks else 1, radius))) for wall in walls]
-    return _padded(_bounds([page, *nearby]), grounded=scene.dimension == 2 and scene.gravity[1] < 0)
+    return padded(_bounds([page, *nearby]), grounded=scene.dimension == 2 and scene.gravity[1] < 0)
 
 
 def _landmarks(world: Solids) -> list[Array]:
@@ -77,7 +77,7 @@ def _near_part(wall: Array, bounds: Array, near: Array) -> Array:
     return np.where((near[0] <= wall) & (wall <= near[1]), wall, np.clip(wall, *bounds))
 
 
-def _padded(bounds: Array, *, grounded: bool) -> Array:
+def padded(bounds: Array, *, grounded: bool) -> Array:
     """Widened to a shape that suits a panel. Under gravity the spare height goes on top, as sky."""
     extent = bounds[1] - bounds[0]
     shape = np.array([np.clip(extent[0] / extent[1], *_SHAPES), 1])

@@ -28,6 +28,10 @@ _DIRECTION = re.compile(r"fall_direction\s*\([^()]*\)|\w+\.heading")
 def draw(subject: Subject, panels: Sequence[Panel]) -> list[Artist]:
     """Draw each panel's world, all in one frame."""
     quantities = [cast(SceneQuantity, panel.quantity) for panel in panels]
+    if world_of(quantities[0]).stage.description.substances:
+        from simmel.views import liquids
+
+        return liquids.draw(subject, panels)
     worlds = [starting_solids(world_of(quantity)) for quantity in quantities]
     scene, named = worlds[0].scene, [] if panels[0].parts else _named(subject, quantities[0])
     blocks = worlds[0].blocks() - {name for name in named if worlds[0].is_round(name)}

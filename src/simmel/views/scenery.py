@@ -39,7 +39,7 @@ def places(canvas: Canvas, solids: Solids, before: Solids, removed: Collection[s
     """Regions and teleports, and a ghost of any fixed thing that the intervention took away or moved."""
     moved = False
     for name, thing in solids.scene.things.items():
-        if isinstance(thing, Body) and (not thing.fixed or thing.script):
+        if name in solids.scene.substances or (isinstance(thing, Body) and (not thing.fixed or thing.script)):
             continue
         if name in removed or not all(map(np.array_equal, before.start(name), solids.start(name))):
             _place(canvas, before, name, ghost=True)

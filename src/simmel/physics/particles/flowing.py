@@ -1,5 +1,6 @@
 """Running one sample's particles, in the units of the kernel."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -58,22 +59,44 @@ class Setup(NamedTuple):
         rows = 1 / self.masses, within, self.viscosities, self.strengths, np.cos(self.turns), np.sin(self.turns)
         return np.stack(np.broadcast_arrays(*rows), axis=-1).astype(np.float32)
 
-    @property
-    def physics(self) -> Physics:
+    def physics(self, ticks: slice) -> Physics:
         sandy, fastest = bool(self.strengths.any()), self.sound / math.sqrt(self.masses.min())
-        diffusion = (self.viscosities * self.masses).max() / self.masses.min()
+        diffusion = (self.viscosities[ticks] * self.masses).max() / self.masses.min()
         steps = fastest * math.sqrt(1 + kernel.RIGIDITY * sandy) / COURANT + diffusion / DIFFUSION
         return Physics(*self.gravity, self.sound**2, self.sound, max(1, math.ceil(steps - 1e-6)), 1.0, sandy)
 
 
 def flow(setup: Setup) -> Iterator[tuple[Array, Array]]:
     """Frames by tick, field and particle, and touches by tick, liquid and body: first the start, then a leg at a time."""
-    fluid, physics, dials, count = _fluid(setup), setup.physics, setup.dials, len(setup.liquids)
+    fluid, dials = _fluid(setup), setup.dials
     yield _settle(setup, fluid)
-    leg = max(1, _LEG // (count * physics.steps))
-    for tick in range(0, len(dials), leg):
-        checkpoint()
-        yield _run(setup, fluid, setup.poses[tick : tick + leg + 1], physics, dials[tick : tick + leg])
+    changes = 1 + np.flatnonzero(np.diff(setup.viscosities, axis=0).any(axis=1))
+    for first, last in itertools.pairwise([0, *changes, len(dials)]):
+        physics = setup.physics(slice(first, last))
+        leg = max(1, _LEG // (len(setup.liquids) * physics.steps))
+        for start, stop in itertools.pairwise([*range(first, last, leg), last]):
+            checkpoint()
+            yield _run(setup, fluid, setup.poses[start : stop + 1], physics, dials[start:stop])
+
+
+def compile_kernel() -> None:
+    """Or load it from the cache, by running one particle."""
+    one, none = np.ones((1, 1)), np.zeros(0, np.int64)
+    next(
+        flow(
+            Setup(
+                np.zeros((4, 1)),
+                np.zeros(1),
+                np.zeros((0, 5)),
+                none,
+                np.zeros((2, 0, 5)),
+                (0, 0),
+                1,
+                one[0],
+                *[one] * 3,
+            )
+        )
+    )
 
 
 def _settle(setup: Setup, fluid: Fluid) -> tuple[Array, Array]:
