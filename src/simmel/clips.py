@@ -97,7 +97,7 @@ class Clip(Report):
 
     @property
     def particles(self) -> "pd.DataFrame":
-        """For a scene with liquids, a row for each particle at up to 101 times: time, liquid, particle, x, y, vx, vy."""
+        """A row for each particle of a liquid, at up to 101 times: time, liquid, particle, x, y, vx, vy."""
         if not self.world.stage.description.substances:
             raise SimmelError("particles: the scene has no [liquids]")
         return cast("LiquidWorld", self.world).table(self.seed or 0)

@@ -1,5 +1,6 @@
 """What an intervention does to the engine's state."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,7 @@ from simmel.physics.description import Description
 from simmel.physics.drivers import Slot, dials_of, drivers_of, slots_of
 from simmel.physics.engine.machine import Machine
 from simmel.physics.engine.state import MOTION_NOISE, Body
+from simmel.physics.soft import members
 from simmel.physics.stage import Stage
 from simmel.physics.things import Form
 
@@ -64,6 +66,8 @@ class Changes:
         for argument, names in (("remove", intervention.remove), ("change", intervention.change)):
             with located(argument):
                 check_removable(scene, names)
+        if scene.wholes:
+            object.__setattr__(self, "intervention", _in_parts(self.after.description, intervention))
         if intervention.time >= scene.duration:
             raise SimmelError(f"time: the scene ends at {scene.duration:g} s, before {intervention.time:g} s")
         if self.after is not self.before and intervention.time:
@@ -116,6 +120,8 @@ class Changes:
             sources |= {thing for thing, _ in self.forced}
         sources |= {str(jitter.thing) for jitter in self._own_noise() if jitter.sd}
         old, new = before.description, after.description
+        if old.wholes and old.springs.keys() != new.springs.keys():
+            raise SimmelError("do: an imagined rope or soft body must keep its beads and ties; remove a link instead")
         if (old.gravity, old.bounce_threshold) != (new.gravity, new.bounce_threshold):
             sources |= set(after.layout.free)
         sources |= {name for name in new.substances if old.things[name] != new.things[name]}
@@ -191,9 +197,17 @@ def _structure(machine: Machine) -> list[bytes]:
 
 
 def check_removable(scene: Description, names: Iterable[str]) -> None:
-    known = [*scene.things, *drivers_of(scene)]
+    known = [*scene.wholes, *scene.things, *drivers_of(scene)]
     for name in sorted(set(names).difference(known)):
         raise unknown("body", name, known)
+
+
+def _in_parts(scene: Description, intervention: Intervention) -> Intervention:
+    """Removing a rope or a soft body removes its beads and springs. Changing it changes its beads."""
+    parts = {name: members(name, whole) for name, whole in scene.wholes.items()}
+    remove = [part for name in intervention.remove for table in parts.get(name, [[name]]) for part in table]
+    change = [part for name in intervention.change for part in parts.get(name, [[name]])[0]]
+    return dataclasses.replace(intervention, remove=tuple(remove), change=tuple(change))
 
 
 def _make_up(scene: Description, name: str) -> list[object]:

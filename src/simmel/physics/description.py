@@ -8,6 +8,7 @@ from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_v
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.priors import Prior, Uncertain, UncertainAmount
 from simmel.core.schema import Fraction, Header, Name, NonNegative, Positive, Section
+from simmel.physics import soft
 from simmel.physics.things import (
     MOST_THINGS,
     Approximation,
@@ -64,7 +65,7 @@ class Jolt(Section):
 class Description(Header):
     """The content of a scene file."""
 
-    more_sections: ClassVar[tuple[str, ...]] = ()
+    more_sections: ClassVar[tuple[str, ...]] = soft.TABLES
     """Further tables of named entries, whose keys `do` can set."""
 
     kind: Literal["scene"]
@@ -85,6 +86,8 @@ class Description(Header):
     joints: Annotated[dict[Name, Joint], Field(max_length=MOST_THINGS)] = {}
     springs: Annotated[dict[Name, Spring], Field(max_length=MOST_THINGS)] = {}
     pushes: Annotated[dict[Name, Push], Field(max_length=MOST_THINGS)] = {}
+    ropes: soft.Ropes = {}
+    soft_bodies: soft.SoftBodies = {}
     outcomes: dict[Name, str] = {}
     priors: dict[str, Uncertain] = {}
     senses: Senses = Field(default_factory=Senses)
@@ -115,6 +118,11 @@ class Description(Header):
         return {**self.bodies, **self.regions, **self.teleports}
 
     @property
+    def wholes(self) -> dict[str, soft.Rope | soft.SoftBody]:
+        """What stands for several bodies and springs."""
+        return {**self.ropes, **self.soft_bodies}
+
+    @property
     def links(self) -> dict[str, Joint | Spring]:
         return {**self.joints, **self.springs}
 
@@ -135,6 +143,11 @@ class Description(Header):
         if isinstance(given, dict) and "agents" in given and given.get("kind") == "scene":
             raise SimmelError('agents: a scene with agents has kind = "embodied"')
         return given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_beads(cls, given: Any) -> Any:
+        return soft.expanded(given)
 
     @field_validator("priors", mode="before")
     @classmethod

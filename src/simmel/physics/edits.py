@@ -67,6 +67,8 @@ def edited(content: Mapping[str, Any], description: Description, do: Mapping[str
             continue  # any heading is as good as another
         if key and (section := _entries(description).get(owner)) and key in _properties(description, owner):
             parameters = {name: number(value, {}) for name, value in content.get("parameters", {}).items()}
+            if owner not in content.get(section, {}):
+                raise SimmelError(f"{name}: {owner} is part of a rope or a soft body; set a key of the whole")
             thing = dict(content[section][owner])
             with located(name):
                 if key == "speed" and f"{owner}.heading" in do:

@@ -67,7 +67,11 @@ class Rope(Soft):
         centres, ways, radius = (knots[1:] + knots[:-1]) / 2, np.diff(knots, axis=0), _BEAD * length / count / 2
         if (spans := np.linalg.norm(ways, axis=1, keepdims=True)).min() < 2 * radius:
             raise SimmelError("path: bends too sharply for its beads; round the bend, or put it between two beads")
-        backs, fronts, gap = centres - radius * ways / spans, centres + radius * ways / spans, length / count - 2 * radius
+        backs, fronts, gap = (
+            centres - radius * ways / spans,
+            centres + radius * ways / spans,
+            length / count - 2 * radius,
+        )
         names, ball = [f"{name}_{number + 1}" for number in range(count)], "circle" if knots.shape[1] == 2 else "sphere"
         beads = {own: self.bead(count, position=at, **{ball: radius}) for own, at in zip(names, centres, strict=True)}
         springs = [
@@ -99,7 +103,10 @@ class SoftBody(Soft):
 
     def parts(self, name: str) -> tuple[Entries, list[dict[str, Any]]]:
         counts, cell = [int(count) for count in self.beads], np.divide(self.box, self.beads)
-        turn, names = np.exp(1j * math.radians(self.angle)), {at: f"{name}_{at[0] + 1}_{at[1] + 1}" for at in np.ndindex(*counts)}
+        turn, names = (
+            np.exp(1j * math.radians(self.angle)),
+            {at: f"{name}_{at[0] + 1}_{at[1] + 1}" for at in np.ndindex(*counts)},
+        )
         beads = {}
         for at, own in names.items():
             place = complex(*self.position) + turn * complex(*((np.add(at, 0.5) - np.divide(counts, 2)) * cell))
@@ -148,8 +155,8 @@ def expanded(content: Any) -> Any:
     found = {section: content.get(section, {}) for section in ("bodies", "springs")}
     if not all(isinstance(own, Mapping) for own in found.values()):
         return content
-    for table, name, soft in ((table, *entry) for table in TABLES for entry in getattr(tables, table).items()):
-        with located(f"{table}.{name}"):
+    for place, name, soft in [(key, name, own) for key in TABLES for name, own in getattr(tables, key).items()]:
+        with located(f"{place}.{name}"):
             if (axes := len(soft.path[0] if isinstance(soft, Rope) else soft.box)) != len(tables.gravity):
                 raise SimmelError(f"is {axes}D, but the scene is not")
             for section, entries in zip(found, members(name, soft), strict=True):

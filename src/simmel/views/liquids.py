@@ -1,7 +1,7 @@
 """Pictures of scenes with liquids: where they start, how they flow and where they end."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import shapely
@@ -28,7 +28,7 @@ from simmel.views.solids import Pose, Solids, extremes
 from simmel.views.style import BLUE, GREY, INK, heading, legend, picture
 
 _LIQUIDS, _SAND, _MOVER = (BLUE, "#d99a1e", "#009e73", "#cc79a7"), "#b08d57", "#aa4499"
-_RUNS, _FRAMES, _STREAKS, _MOMENTS, _MOST_NAMES = 5, 80, 60, 6, 12
+_RUNS, _FRAMES, _STREAKS, _MOMENTS, _MOST_NAMES = 5, 80, 40, 6, 12
 _STRAYS = 0.02
 """At each side, this share of the particles may be outside the frame."""
 
@@ -121,7 +121,8 @@ def _setting(canvas: Canvas, run: Shown, frame: int, *, named: bool) -> Iterator
 
 def _beginning(canvas: Canvas, run: Shown) -> Iterator[Artist]:
     """Where the liquids and the bodies that move were at first."""
-    layout, style = run.world.layout, {"facecolor": "none", "edgecolor": GREY, "linewidth": 0.6}
+    layout = run.world.layout
+    style: dict[str, Any] = {"facecolor": "none", "edgecolor": GREY, "linewidth": 0.6}
     for name in layout.movers + layout.scripted:
         canvas.outline(run.shape(Solids(layout), name, 0), zorder=BODY, **style)
     for name in run.sample.liquids:

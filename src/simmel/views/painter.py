@@ -132,6 +132,8 @@ class Painter:
 
     def _label(self, item: Item, share: float | None) -> None:
         name = item.name
+        if name.startswith(tuple(f"{whole}_" for whole in self.solids.scene.wholes)) and name not in self.named:
+            return
         if name in self.blocks:
             if len(self.blocks) <= _MOST_NAMED_BLOCKS or name in self.named:
                 self.canvas.inscribe(item, [name] if share is None else [f"{name} {share:.0%}", name])

@@ -82,6 +82,9 @@ def links(canvas: Canvas, solids: Solids, removed: Collection[str]) -> Iterator[
             continue
         if isinstance(link, Spring):
             ends = project(np.array(link.ends or [solids.layout.centre(name) for name in link.bodies]))
+            if own.rpartition("_link_")[0] in solids.scene.wholes:
+                canvas.marks(ends, color=INK, lw=0.6)
+                continue
             canvas.marks(_coil(ends, 0.009 * canvas.size), color=INK, lw=0.8, marker="o", ms=2.5, markevery=[0, -1])
             continue
         for name in set(link.bodies).intersection(solids.layout.movers):

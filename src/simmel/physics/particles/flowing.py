@@ -15,7 +15,7 @@ from simmel.physics.particles.runs import WIDTH
 
 COURANT, DIFFUSION = 0.9, 0.2
 """In a step, sound goes at most so many spacings, and viscosity x step is at most so many spacings squared."""
-LEAST_VISCOSITY = 0.005
+LEAST_VISCOSITY = 0.01
 """Within a liquid, over the speed of sound times the spacing. Thinner liquids differ only in their drag on walls."""
 SETTLING, SETTLING_KEEP = 30, 0.6
 """Before the clock starts, particles spread out evenly for so many damped steps without gravity."""
@@ -67,7 +67,7 @@ class Setup(NamedTuple):
 
 
 def flow(setup: Setup) -> Iterator[tuple[Array, Array]]:
-    """Frames by tick, field and particle, and touches by tick, liquid and body: first the start, then a leg at a time."""
+    """Frames by tick, field and particle, and touches by tick, liquid and body: the start, and then each leg."""
     fluid, dials = _fluid(setup), setup.dials
     yield _settle(setup, fluid)
     changes = 1 + np.flatnonzero(np.diff(setup.viscosities, axis=0).any(axis=1))

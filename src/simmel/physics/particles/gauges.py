@@ -14,7 +14,7 @@ POURED = 0.05
 """A liquid has poured once this share of it has left the container."""
 
 _OF_PARTICLES: dict[str, Callable[[Array, float], Array]] = {
-    **{key: lambda own, _, row=row: own[:, row].mean(axis=1) for row, key in enumerate(("x", "y", "vx", "vy"))},  # type: ignore[misc]
+    **{key: lambda own, _, row=row: own[:, row].mean(axis=1) for row, key in enumerate(("x", "y", "vx", "vy"))},
     "left": lambda own, spacing: own[:, 0].min(axis=1) - spacing / 2,
     "right": lambda own, spacing: own[:, 0].max(axis=1) + spacing / 2,
     "bottom": lambda own, spacing: own[:, 1].min(axis=1) - spacing / 2,

@@ -33,7 +33,7 @@ WALL_REACH = 1.8
 CLEARANCE, TOUCH = 0.4, 0.8
 CORE, CORE_STIFFNESS = 0.8, 0.1
 """Closer than this, particles repel even without pressure, so a thin film does not bunch up."""
-BULK = 0.3
+BULK = 0.4
 """Bulk viscosity, over the speed of sound. It damps sound, and does not slow a flow."""
 RIGIDITY = 0.3
 """The shear modulus of sand, over its bulk modulus."""
@@ -44,7 +44,7 @@ FARTHEST = 0.5
 _DENSEST, _MOST_HURRY = 1.6, 50
 _COLUMNS, _LAST_CELL = 6, 30_000
 """A strip is cut into cells, so many to its height. Particles beyond the last cell count as being in it."""
-_f = np.float32
+_f: Any = np.float32
 
 
 class Fluid(NamedTuple):
@@ -80,7 +80,7 @@ class Walls(NamedTuple):
 
 
 class Physics(NamedTuple):
-    """`stiffness` is the bulk modulus, `steps` the fewest in a tick, and `keep` the share of speed that a step keeps."""
+    """`stiffness` is the bulk modulus, `steps` the fewest in a tick, and `keep` the share of speed kept in a step."""
 
     gravity_x: float
     gravity_y: float
@@ -243,7 +243,7 @@ def _pressures(fluid: Any, count: int, physics: Any, step: float) -> None:
 
 @kernel
 def _strain(fluid: Any, count: int, physics: Any, step: float) -> None:
-    """Sand is elastic up to the Mohr-Coulomb limit, where the greatest shear is the pressure times sin(friction angle)."""
+    """Sand is elastic up to the Mohr-Coulomb limit, where the shear is the pressure times sin(friction angle)."""
     state, gain = fluid.state, _f(RIGIDITY * physics.stiffness * SLOPE * step)
     for i in range(count):
         stretch = shear = fill(load(state, X, 0), 0.0)
@@ -291,7 +291,7 @@ def _accelerate(state: Any, count: int, physics: Any, step: float) -> None:
 
 @kernel
 def _meet_walls(fluid: Any, walls: Any, pairs: int, tick: int, step: float, touches: Any) -> bool:
-    """The nearest wall pushes and drags. No wall may be neared beyond the clearance, however fast it or the particle is.
+    """The nearest wall pushes and drags. No wall may be neared beyond the clearance, at any speed.
 
     Gives whether any particle had to be stopped.
     """

@@ -60,7 +60,7 @@ class LiquidLayout(Layout):
         heights = shapely.get_coordinates(list(basin.areas.values())) @ basin.up
         lowest = (shapely.get_coordinates(list(basin.walls.values())) @ basin.up).min(initial=heights.min())
         depth = max(*(np.ptp(shapely.get_coordinates(area) @ basin.up) for area in basin.areas.values()), 0)
-        speeds = [math.hypot(*own.velocity) for own in (*scene.liquids.values(), *scene.bodies.values())]
+        speeds = [math.hypot(*getattr(own, "velocity", ())) for own in scene.things.values()]
         for name, seconds, way, degrees in _legs(scene):
             radius = self.solids[name].extent + math.hypot(*self.solids[name].centre)
             speeds.append((way + math.radians(degrees) * radius) / seconds)

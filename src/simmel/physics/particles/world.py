@@ -58,7 +58,7 @@ class LiquidWorld(World):
 
     def _gauge(self, row: int) -> Gauge:
         places = np.unravel_index(row - _GAUGES, list(map(len, self._names)))
-        return Gauge(*(names[place] for names, place in zip(self._names, places, strict=True)))
+        return Gauge(*(names[int(place)] for names, place in zip(self._names, places, strict=True)))
 
     def row(self, thing: str | Slot, field: str) -> int:
         if isinstance(thing, str) and thing in self.scene.liquids:
