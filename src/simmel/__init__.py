@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from simmel.queries.words.meanings import Conversation
     from simmel.reasoning import reason
     from simmel.rendering import render
+    from simmel.research.design.query import design
     from simmel.research.experiment import Experiment
     from simmel.saving import save
     from simmel.studies import replicate
@@ -46,6 +47,7 @@ __all__ = [
     "almost",
     "contingency",
     "counterfactual",
+    "design",
     "effects",
     "efforts",
     "envision",
@@ -75,6 +77,7 @@ _HOMES = {
     "almost": "queries.almost",
     "contingency": "induction.contingencies.answer",
     "counterfactual": "queries.counterfactual",
+    "design": "research.design.query",
     "effects": "queries.effects",
     "efforts": "joint.efforts",
     "envision": "qualitative.futures",

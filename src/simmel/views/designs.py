@@ -1,0 +1,68 @@
+"""The picture of a design: the stimuli that were found, and where they lie among all the candidates."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from simmel.core.interventions import NOTHING
+from simmel.core.model import Model
+from simmel.minds.agent import Agent
+from simmel.minds.futures import Future
+from simmel.physics.changes import Changes
+from simmel.physics.scene import Scene
+from simmel.views.agent import cells
+from simmel.views.canvas import Canvas
+from simmel.views.floor import Floor
+from simmel.views.framing import frame
+from simmel.views.painter import Painter
+from simmel.views.runs import actual_run
+from simmel.views.solids import Solids
+from simmel.views.style import BLUE, FAINT, GREY, INK, SMALL, bare, heading, picture
+
+_MOST_SHOWN, _COLUMNS = 12, 4
+
+
+def design_figure(
+    title: str, models: Mapping[str, Model], goal: str | None, chosen: Mapping[str, float], scores: Sequence[float]
+) -> Figure:
+    shown = [item for item, model in models.items() if isinstance(model, Scene | Agent)][:_MOST_SHOWN]
+    heights = [2.4] * math.ceil(len(shown) / _COLUMNS) + [1.7] * bool(scores) or [1.0]
+    figure = picture(title, 2.9 * _COLUMNS, sum(heights))
+    grid = figure.add_gridspec(len(heights), _COLUMNS, height_ratios=heights)
+    for place, item in enumerate(shown):
+        heading(
+            axes := figure.add_subplot(grid[divmod(place, _COLUMNS)]),
+            item + f": {chosen.get(item, 0):.2f}" * bool(goal),
+        )
+        if isinstance(model := models[item], Scene):
+            _scene(axes, model)
+        elif isinstance(model, Agent):
+            _map(axes, model)
+    if scores:
+        heading(axes := figure.add_subplot(grid[-1, :]), f"Passed and chosen, by {goal}")
+        axes.hist(scores, 40, color=FAINT)
+        axes.plot(list(chosen.values()), np.zeros(len(chosen)), "^", color=BLUE, ms=8, clip_on=False)
+        axes.set_ylabel("candidates", size=SMALL, color=GREY)
+        bare(axes)
+    return figure
+
+
+def _scene(axes: Axes, scene: Scene) -> None:
+    world = scene.future(Changes(scene.stage, NOTHING), (), noise=False)
+    solids, run = Solids(world.layout), actual_run(world)
+    canvas = Canvas(axes, frame([solids], [run], blocks := solids.blocks()), solids.scene.dimension, ticks=False)
+    list(Painter(canvas, world, solids, blocks).happened(run))
+
+
+def _map(axes: Axes, agent: Agent) -> None:
+    if (grid := agent.variant.setting.grid) is not None:
+        floor, watching = Floor(axes, grid.map), cast(Future, agent.forecast("steps", {}, NOTHING)).watching
+        worlds = list(range(len(grid.map.worlds)))
+        floor.ground(worlds)
+        floor.names(worlds, {}, [])
+        floor.path(cells(watching.variant, watching.likeliest_states(0)), INK, "")
+        axes.set(xticks=[], yticks=[])
