@@ -7,7 +7,7 @@ from simmel.core.errors import NoPlanError, NotIdentifiedError, SimmelError
 from simmel.core.version import __version__
 
 if TYPE_CHECKING:
-    from simmel import towers
+    from simmel import tools, towers
     from simmel.clips import simulate
     from simmel.core.interventions import Intervention
     from simmel.examples import example
@@ -66,6 +66,7 @@ __all__ = [
     "replicate",
     "save",
     "simulate",
+    "tools",
     "towers",
 ]
 
@@ -102,8 +103,8 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         """Import each name on first use, so that `import simmel` and `simmel --help` cost next to nothing."""
-        if name == "towers":
-            return importlib.import_module("simmel.towers")
+        if name in ("tools", "towers"):
+            return importlib.import_module(f"simmel.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'simmel' has no attribute {name!r}")
         globals()[name] = getattr(importlib.import_module(f"simmel.{_HOMES[name]}"), name)

@@ -25,7 +25,7 @@ _KINDS = {
 
 
 def load(source: StrPath | Mapping[str, Any] | Callable[..., Any]) -> Model:
-    """Read a model from a TOML, JSON, BIF or gzipped BIF file, or from a mapping with the same content.
+    """Read a model from a TOML, JSON, BIF or gzipped BIF file or a Virtual Tools level, or from such a mapping.
 
     A function or a `.py` file is a program. Loading such a file runs it.
     """
@@ -81,6 +81,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def build(content: Any, path: Path | None) -> Model:
     """The model with this content. The files that it names are found from `path`."""
+    if isinstance(content, Mapping) and "world" in content and "kind" not in content:
+        from simmel.physics.levels import scene_of
+
+        content = scene_of(content)
     if not isinstance(content, Mapping) or "kind" not in content:
         raise SimmelError(f"kind: is required, and is one of {', '.join(_KINDS)}")
     if content.get("format", 1) != 1:
@@ -93,5 +97,5 @@ def build(content: Any, path: Path | None) -> Model:
         from simmel.core.schema import Header, validated
 
         header = validated(Header, {key: content[key] for key in ("kind", "parameters", "plan") if key in content})
-        vars(model)["planning"] = header.plan  # the defaults of `plan`, whatever the kind
+        vars(model).setdefault("planning", header.plan)  # the defaults of `plan`, whatever the kind
     return model

@@ -18,6 +18,7 @@ from simmel.cli import (
     rendering,
     scenes,
     studies,
+    tools,
     towers,
 )
 from simmel.core.errors import SimmelError
@@ -67,6 +68,9 @@ for command in (
     bodies.animate,
     bodies.intentions,
     bodies.efforts,
+    tools.solve,
+    tools.ssup,
+    tools.place,
     towers.tower,
     planning.build,
     towers.falls,

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from simmel.core.interventions import Intervention
 from simmel.core.schema import number
 from simmel.physics import jolts
 from simmel.physics.chance import Chance
-from simmel.physics.description import Description
+from simmel.physics.description import PLACED, Description
 from simmel.physics.drivers import Slot, dials_of, drivers_of, slots_of
 from simmel.physics.engine.machine import Machine
 from simmel.physics.engine.state import MOTION_NOISE, Body
@@ -75,6 +75,8 @@ class Changes:
 
     def _check_midway(self) -> None:
         for name in self.intervention.do:
+            if name == "place":
+                raise SimmelError("do: a tool can be placed only at the start")
             if name.rpartition(".")[2] in ("speed", "heading") and "noise." not in name and name != "jolt.speed":
                 raise SimmelError(f"do: {name} can be set only at the start; later, set the velocity")
         old, new = (_structure(stage.layout.machine(()).machine) for stage in (self.before, self.after))
@@ -124,6 +126,8 @@ class Changes:
             raise SimmelError("do: an imagined rope or soft body must keep its beads and ties; remove a link instead")
         if (old.gravity, old.bounce_threshold) != (new.gravity, new.bounce_threshold):
             sources |= set(after.layout.free)
+        if PLACED in new.bodies and PLACED not in old.bodies:
+            return sources | {PLACED} | replace(self, before=self._with_tool).sources
         sources |= {name for name in new.substances if old.things[name] != new.things[name]}
         sources |= {name for name in new.teleports if new.teleports[name].bodies != old.teleports[name].bodies}
         sources |= {name for name in new.things if after.layout.rigging and _make_up(old, name) != _make_up(new, name)}
@@ -132,6 +136,12 @@ class Changes:
         same_order = before.layout.bodies[[before.layout.index[name] for name in after.layout.names]]
         differs = same_order[physical] != after.layout.bodies[physical]
         return sources | {after.layout.names[index] for index in np.flatnonzero(differs)}
+
+    @property
+    def _with_tool(self) -> Stage:
+        """The scene as it was, but for the tool, so that the two can be compared thing by thing."""
+        bodies = {**self.before.content["bodies"], PLACED: self.after.content["bodies"][PLACED]}
+        return type(self.before)({**self.before.content, "bodies": bodies}, at_start=False)
 
     @functools.cached_property
     def jitters(self) -> list[Jitter]:
@@ -215,7 +225,7 @@ def _make_up(scene: Description, name: str) -> list[object]:
     thing = scene.things[name]
     return [
         scene.approximation,
-        *(getattr(thing, key, None) for key in (*Form.model_fields, "sticky", "approximation")),
+        *(getattr(thing, key, None) for key in (*Form.model_fields, "sticky", "approximation", "interior")),
     ]
 
 

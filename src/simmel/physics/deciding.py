@@ -21,7 +21,7 @@ _COUNTED = ("fell", "touched", "entered")
 _ONE_WAY = {
     *_COUNTED,
     *(f"{total}_{name}" for total in ("count", "share") for name in _COUNTED),
-    *("time_touched", "time_entered", "stayed", "dropped", "present"),
+    *("time_touched", "time_entered", "stayed", "dropped", "present", "occupied", "touching", "closest"),
 }
 _RISING: dict[str, np.ufunc] = {"min": np.minimum, "max": np.maximum, "sum": np.add}
 
@@ -58,6 +58,8 @@ class _Utmost:
 
     def history(self, first: str, second: str, field: str) -> Values:
         values = self._now.history(first, second, field)
+        if field == "nearest":
+            return np.zeros_like(values)
         return np.minimum(values, self.duration) if field == "first" else values + (np.inf if field == "longest" else 0)
 
 

@@ -1,8 +1,9 @@
 """The scene file: its keys, their defaults and their limits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
+import numpy as np
 from pydantic import Field, StrictBool, ValidationInfo, field_validator, model_validator
 
 from simmel.core.errors import SimmelError, located, unknown
@@ -22,17 +23,36 @@ from simmel.physics.things import (
     Shape,
     Spring,
     Teleport,
+    Tool,
 )
 
 LONGEST_DURATION = 3600
 MOST_MOVERS = 1000
 MOST_TRIALS = 50
+MOST_TOOLS = 100
+
+SECTIONS = ("bodies", "regions", "teleports", "joints", "springs", "pushes", "tools")
+PLACED = "PLACED"
+"""The body that a tool becomes."""
 
 INSIDE = "in "
 """Before a container's name in a watched pair, this stands for the space that it holds."""
-_ONLY_IN = {"circle": 2, "polygon": 2, "capsule": 2, "container": 2, "sphere": 3, "quaternion": 3}
-_VECTORS = ("position", "velocity", "box", "exit", "at", "impulse", "force")
+ON, NEAR, EITHER = "on ", "near ", "|"
+"""Likewise for lasting contact with a body, and the gap to a region. The last joins bodies of which any will do."""
+_ONLY_IN = {
+    **dict.fromkeys(("circle", "polygon", "capsule", "container", "centre", "gyration", "interior", "tools"), 2),
+    "collision_direction": 2,
+    "sphere": 3,
+    "quaternion": 3,
+}
+_VECTORS = ("position", "velocity", "box", "exit", "at", "impulse", "force", "centre")
 """Keys that have a number for each axis, in whichever table they are."""
+_SPANS = ("ends", "view", "area")
+
+
+def thing_of(watched: str) -> str:
+    """The thing behind one half of a watched pair, or the first of them."""
+    return watched.rpartition(" ")[2].partition(EITHER)[0]
 
 
 class Senses(Section):
@@ -73,10 +93,13 @@ class Description(Header):
     gravity: Point
     step: Positive | None = None
     bounce_threshold: NonNegative | None = None
-    solver: Literal["exact", "stepped"] | None = None
+    solver: Literal["exact", "stepped", "game"] | None = None
+    slop: Positive | None = None
     sleep: StrictBool = True
     approximation: Approximation = "shape"
     view: tuple[Point, Point] | None = None
+    area: tuple[Point, Point] | None = None
+    overlaps: Literal["refuse", "resolve"] = "refuse"
     material: Material = Field(default_factory=Material)
     noise: Noise = Field(default_factory=Noise)
     jolt: Jolt | None = None
@@ -88,6 +111,7 @@ class Description(Header):
     pushes: Annotated[dict[Name, Push], Field(max_length=MOST_THINGS)] = {}
     ropes: soft.Ropes = {}
     soft_bodies: soft.SoftBodies = {}
+    tools: Annotated[dict[Name, Tool], Field(max_length=MOST_TOOLS)] = {}
     outcomes: dict[Name, str] = {}
     priors: dict[str, Uncertain] = {}
     senses: Senses = Field(default_factory=Senses)
@@ -158,14 +182,27 @@ class Description(Header):
                 raise SimmelError(f'{name}: name one of its properties, in quotes, as in "{name}.friction"')
         return priors
 
+    @model_validator(mode="before")
+    @classmethod
+    def _plans_placements(cls, given: Any) -> Any:
+        """Unless it says otherwise, a scene with tools plans to place one, so as to make its target true."""
+        if not isinstance(given, Mapping) or not isinstance(tools := given.get("tools"), Mapping) or not tools:
+            return given
+        plan, area = given.get("plan", {}), np.array(given.get("area"), object)
+        if not isinstance(plan, Mapping) or area.shape != (2, 2) or plan.keys() - {"loss", "cost"}:
+            return given
+        ranges, do = dict(zip("xy", area.T.tolist(), strict=True)), {"place": ["tool", "x", "y"]}
+        loss = {"loss": f"not ({given['target']})"} if given.get("target") else {}
+        return {**given, "plan": {"choices": {"tool": list(tools)}, "ranges": ranges, "do": do, **loss, **plan}}
+
     @model_validator(mode="after")
     def _one_dimension(self) -> Self:
         for place, table in _tables("", self):
             for key in table.model_fields_set:
                 value = getattr(table, key)
                 wanted = None if value is None else _ONLY_IN.get(key)
-                if isinstance(value, tuple) and len(value) > 1 and key in (*_VECTORS, "angle", "spin", "ends", "view"):
-                    wanted = len(value[0]) + len(value[1]) - self.dimension if key in ("ends", "view") else len(value)
+                if isinstance(value, tuple) and len(value) > 1 and key in (*_VECTORS, "angle", "spin", *_SPANS):
+                    wanted = len(value[0]) + len(value[1]) - self.dimension if key in _SPANS else len(value)
                 if wanted not in (None, self.dimension):
                     raise SimmelError(
                         f"{place}{key}: is {5 - self.dimension}D, but the scene is {self.dimension}D, "
@@ -211,25 +248,22 @@ class Description(Header):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         section_of: dict[str, str] = {}
-        for section in (
-            "parameters",
-            "bodies",
-            "regions",
-            "teleports",
-            "joints",
-            "springs",
-            "pushes",
-            *self.more_sections,
-            "outcomes",
-        ):
+        for section in ("parameters", *SECTIONS, *self.more_sections, "outcomes"):
             for name in getattr(self, section):
                 if section_of.setdefault(name, section) != section:
                     raise SimmelError(f"{section}.{name}: that name is already used under {section_of[name]}")
         movers = self.movers
         if not (movers or self.substances) or len(movers) > MOST_MOVERS:
             raise SimmelError(f"bodies: a scene has from 1 to {MOST_MOVERS} movable bodies, not {len(movers):,}")
-        if self.view and not all(low < high for low, high in zip(*self.view, strict=True)):
-            raise SimmelError("view: must be the lower left corner and then the upper right one")
+        for key, corners in (("view", self.view), ("area", self.area)):
+            if corners and not all(low < high for low, high in zip(*corners, strict=True)):
+                raise SimmelError(f"{key}: must be the lower left corner and then the upper right one")
+        if self.slop and self.solver != "game":
+            raise SimmelError('slop: is only for solver = "game"')
+        if bool(self.tools) != bool(self.area):
+            raise SimmelError("area: says where tools may go, so a scene has both or neither")
+        if self.tools and section_of.get(PLACED, "bodies") != "bodies":
+            raise SimmelError(f"{section_of[PLACED]}.{PLACED}: that name is kept for the tool that is placed")
         if self.jolt and not any(self.gravity):
             raise SimmelError("jolt: needs gravity, without which nothing rests on anything")
         if self.events is not None and self.recording is None:

@@ -6,12 +6,11 @@ from typing import Any
 
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.schema import number
-from simmel.physics.description import Description, Senses
+from simmel.physics.description import SECTIONS, Description, Senses
 from simmel.physics.packing import Layout
 from simmel.physics.things import SHAPES, Body, Material, Noise, coordinates
 
-_SETTINGS = ("duration", "gravity", "step", "bounce_threshold", "solver", "sleep", "approximation")
-_SECTIONS = ("bodies", "regions", "teleports", "joints", "springs", "pushes")
+_SETTINGS = ("duration", "gravity", "step", "bounce_threshold", "solver", "slop", "sleep", "approximation", "place")
 _COMPONENTS = {
     "x": ("position", 0),
     "y": ("position", 1),
@@ -23,7 +22,7 @@ _COMPONENTS = {
 _POLAR = ("speed", "heading")
 _RIVALS = (("mass", "density"), SHAPES, ("angle", "quaternion"), ("impulse", "force"))
 """Setting one of a group drops the others."""
-_ONLY_IF_MOVABLE = ("mass", "density", "damping", "velocity", "spin", "noise")
+_ONLY_IF_MOVABLE = ("mass", "density", "damping", "velocity", "spin", "noise", "centre", "gyration")
 """Fixing a body drops the file's values of these."""
 _CLASHES = [("mass", "density"), ("circle", "box"), ("radius", "box"), ("radius", "circle")]
 _CLASHES += [(component, polar) for component in ("vx", "vy") for polar in ("speed", "heading")]
@@ -40,7 +39,7 @@ def settable(description: Description) -> list[str]:
 
 def _entries(description: Description) -> dict[str, str]:
     """The section of everything that has a name and properties."""
-    sections = (*_SECTIONS, *description.more_sections)
+    sections = (*SECTIONS, *description.more_sections)
     return {name: section for section in sections for name in getattr(description, section)}
 
 

@@ -48,7 +48,7 @@ class Ending:
         world = self.world
         pair = world.stage.outcomes.ordered(first, second)
         values = self.row(world.machine.history_row(world.histories[pair], field))
-        if field != "first":
+        if field not in ("first", "nearest"):
             return values
         values = np.where(values < NEVER / 2, values, np.inf)
         if recording := world.conditions.recording:
@@ -80,9 +80,12 @@ class Reader:
         return cls(world, read, list(seen), deciding)
 
     def __call__(self, seed: int, samples: range) -> list[Values]:
-        stopping = len(samples) > 1 and self._decision is not None
-        final = self.world.finish(seed, samples, self.rows, self._decided if stopping else None)
-        return self.readings(final, Chance(seed, samples).values(self.world.priors))
+        return self.under(Chance(seed, samples))
+
+    def under(self, chance: Chance) -> list[Values]:
+        stopping = len(chance.samples) > 1 and self._decision is not None
+        final = self.world.watch(chance, np.array([self.world.ticks]), self.rows, self._decided if stopping else None)
+        return self.readings(final[0], chance.values(self.world.priors))
 
     @functools.cached_property
     def _decision(self) -> Decision | None:

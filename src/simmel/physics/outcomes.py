@@ -10,7 +10,7 @@ from simmel.core.definitions import Definitions
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.expressions import FUNCTIONS, Expression, Term, Values, parse
 from simmel.physics import falls
-from simmel.physics.description import INSIDE, Description
+from simmel.physics.description import EITHER, INSIDE, NEAR, ON, PLACED, Description, thing_of
 from simmel.physics.falls import length
 from simmel.physics.packing import Watched
 
@@ -48,9 +48,20 @@ _PROPERTIES: dict[str, Callable[[Ending, str], Values]] = {
 
 
 def _stayed(end: Ending, body: str, region: str, seconds: float) -> Values:
-    last_stay = np.where(_inside(end, body, region), end.duration - end.history(body, region, "crossed"), 0)
+    inside = end.history(body, region, "inside") > 0 if EITHER in body else _inside(end, body, region)
+    last_stay = np.where(inside, end.duration - end.history(body, region, "crossed"), 0)
     longest = np.maximum(end.history(body, region, "longest"), last_stay)
     return np.asarray(np.isfinite(_first(end, body, region)) & (longest >= seconds - 1e-6 * end.duration))
+
+
+def _closest(end: Ending, body: str, region: str) -> Values:
+    """The gap to a container is that to its opening, since a body beside its wall is no nearer to getting in."""
+    gap = np.maximum(end.history(body, NEAR + region, "nearest"), 0)
+    return np.where(np.isfinite(_first(end, body, region)), 0, gap) if region.startswith(INSIDE) else np.asarray(gap)
+
+
+def _occupied(end: Ending, names: Sequence[str], region: str, seconds: float) -> Values:
+    return _stayed(end, EITHER.join(names), region, seconds)
 
 
 def _inside(end: Ending, body: str, region: str) -> Values:
@@ -78,6 +89,8 @@ _FUNCTIONS: dict[str, tuple[tuple[str, ...], Callable[..., Values]]] = {
     "time_entered": (("movable body", "region"), _first),
     "inside": (("movable body", "region"), _inside),
     "stayed": (("movable body", "region", "seconds"), _stayed),
+    "touching": (("movable body", "body", "seconds"), lambda end, a, b, seconds: _stayed(end, a, ON + b, seconds)),
+    "closest": (("movable body", "region or body"), _closest),
     "left": (("movable body", "region"), _left),
     "fell": (("movable body",), falls.fell),
     "dropped": (("movable body",), falls.dropped),
@@ -112,10 +125,33 @@ _OF_GROUPS: dict[str, tuple[tuple[str, ...], Callable[..., Values]]] = {
         for name, (roles, test) in _COUNTABLE.items()
     },
     **{f"fall_{part}": ((), functools.partial(_fall, part)) for part in ("x", "y", "direction", "distance")},
+    "occupied": (("region", "seconds"), _occupied),
 }
 """After their own arguments these take any number of movable bodies. With none, they are about all of them."""
+_PREFIXES = {"closest": NEAR, "touching": ON}
 _NUMBERS = ("seconds", "distance")
 _PAIRED = (("body",), ("region",))
+
+
+class _Unplaced:
+    """The ending of a scene whose tool has not been placed, in which that is as good as removed."""
+
+    def __init__(self, end: Ending) -> None:
+        self._end = end
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._end, name)
+
+    def size(self, name: str) -> Values:
+        return np.full(1, np.nan) if name == PLACED else self._end.size(name)
+
+    def body(self, name: str, field: str) -> Values:
+        return np.full(1, np.nan) if thing_of(name) == PLACED else self._end.body(name, field)
+
+    def history(self, first: str, second: str, field: str) -> Values:
+        if PLACED in (thing_of(first), thing_of(second)):
+            return np.full(1, np.inf if field in ("first", "nearest") else 0.0)
+        return self._end.history(first, second, field)
 
 
 class Outcomes:
@@ -124,6 +160,8 @@ class Outcomes:
     def __init__(self, description: Description) -> None:
         self._description = description
         self._movers = description.movers
+        self._containers = [name for name, body in description.bodies.items() if body.container or body.interior]
+        self._unplaced = [PLACED] if description.tools and PLACED not in description.bodies else []
         self._definitions = Definitions(description.outcomes, description.parameters)
         for name, expression in self._definitions.outcomes.items():
             with located(f"outcomes.{name}"):
@@ -135,6 +173,7 @@ class Outcomes:
 
     def evaluate(self, expression: Expression, end: Ending) -> Values:
         known: dict[str, Any] = {**self._description.parameters, **end.drawn}
+        end = _Unplaced(end) if self._unplaced else end
         return self._definitions.evaluate(expression, functools.partial(self._value, end, known), end.drawn)
 
     def _value(self, end: Ending, known: Mapping[str, Any], term: Term) -> Any:
@@ -152,10 +191,11 @@ class Outcomes:
         things = self._description.things
         return list(dict.fromkeys(word for word in words if isinstance(word, str) and word in things))
 
-    def pairs_in(self, expressions: Iterable[Expression]) -> Watched:
-        """The pairs whose history the expressions need."""
+    def pairs_in(self, expressions: Iterable[Expression], *, unplaced: bool = False) -> Watched:
+        """The pairs whose history the expressions need. Those with a tool that is `unplaced` are usually left out."""
         terms = self._definitions.terms(expressions)
-        return tuple(sorted({self.ordered(*pair) for term in terms for pair in self._pairs(term)}))
+        pairs = {self.ordered(*pair) for term in terms for pair in self._pairs(term)}
+        return tuple(sorted(pair for pair in pairs if unplaced or set(map(thing_of, pair)).isdisjoint(self._unplaced)))
 
     def unnamed_in(self, expression: Expression) -> list[str]:
         """The movable bodies that an expression is about without naming them, as `count_fell()` is."""
@@ -165,22 +205,30 @@ class Outcomes:
 
     def ordered(self, a: str, b: str) -> tuple[str, str]:
         """A pair as the engine has it: movable first, and then by name."""
-        return (a, b) if (a not in self._movers, a) < (b not in self._movers, b) else (b, a)
+        if " " in b or EITHER in a:
+            return a, b
+        movers = self._movers + self._unplaced
+        return (a, b) if (a not in movers, a) < (b not in movers, b) else (b, a)
 
     def _group(self, term: Term) -> list[str]:
         arguments, own = term.arguments or (), len(_OF_GROUPS[term.name][0])
-        return [str(name) for name in arguments[own:]] or sorted(set(self._movers) - set(arguments))
+        named = [str(name) for name in arguments[own:]] or sorted(set(self._movers) - set(arguments))
+        return [name for name in named if name not in self._unplaced] or named
 
     def _spaces(self, term: Term) -> list[str | float]:
         """A call's arguments. Where a container is named as a region, that is the space which it holds."""
-        arguments, bodies = term.arguments or (), self._description.bodies
+        arguments = term.arguments or ()
         roles = zip(arguments, _roles(term, arguments), strict=True)
-        return [f"{INSIDE}{name}" if role == "region" and name in bodies else name for name, role in roles]
+        return [f"{INSIDE}{name}" if "region" in role and name in self._containers else name for name, role in roles]
 
     def _pairs(self, term: Term) -> list[tuple[str, str]]:
         if not term.arguments:
             return []
         first, *rest = map(str, self._spaces(term))
+        if term.name == "occupied":
+            return [(EITHER.join(self._group(term)), first)]
+        if term.name in _PREFIXES:
+            return [(first, _PREFIXES[term.name] + rest[0]), *[(first, rest[0])] * rest[0].startswith(INSIDE)]
         if term.name in _OF_GROUPS:
             return [(name, first) for name in self._group(term)] if _OF_GROUPS[term.name][0] in _PAIRED else []
         return [(first, rest[0])] if _FUNCTIONS[term.name][0][1:2] in _PAIRED else []
@@ -195,7 +243,7 @@ class Outcomes:
         if term.arguments is not None:
             self._check_call(term, term.arguments)
         elif term.attribute is not None:
-            if term.name not in scene.things:
+            if term.name not in scene.things and term.name not in self._unplaced:
                 raise unknown("body", term.name, scene.things)
             if term.attribute not in _PROPERTIES:
                 raise unknown(f"property of {term.name}:", term.attribute, _PROPERTIES)
@@ -209,20 +257,25 @@ class Outcomes:
     def _check_call(self, term: Term, arguments: tuple[str | float, ...]) -> None:
         scene = self._description
         wanted = _roles(term, arguments)
-        containers = [name for name, body in scene.bodies.items() if body.container]
         valid = {
-            "body": list(scene.bodies),
-            "movable body": self._movers,
-            "region": [*scene.regions, *scene.teleports, *containers],
-            "thing": list(scene.things),
+            "body": [*scene.bodies, *self._unplaced],
+            "movable body": self._movers + self._unplaced,
+            "region": [*scene.regions, *scene.teleports, *self._containers],
+            **{role: [*scene.things, *self._unplaced] for role in ("thing", "region or body")},
             **{role: list(scene.parameters) for role in _NUMBERS},
         }
         for argument, role in zip(arguments, wanted, strict=True):
             if argument not in valid[role] and (role not in _NUMBERS or isinstance(argument, str)):
                 raise unknown("parameter" if role in _NUMBERS else role, argument, valid[role])
-        if (_is_of_group(term) or "region" in wanted) and len(set(arguments)) < len(arguments):
+        if term.name == "closest" and scene.dimension == 3:
+            raise SimmelError(f"{term}: only a 2D scene has closest approaches")
+        if (_is_of_group(term) or "region" in wanted or term.name in _PREFIXES) and len(set(arguments)) < len(
+            arguments
+        ):
             raise SimmelError(f"{brief(str(term))} names a body twice")
-        if wanted == ("body", "body") and (len(set(arguments)) == 1 or not set(arguments) & set(self._movers)):
+        if wanted == ("body", "body") and (
+            len(set(arguments)) == 1 or set(arguments).isdisjoint(valid["movable body"])
+        ):
             raise SimmelError(f"{term} needs two different bodies, at least one of them movable")
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -14,8 +15,9 @@ from simmel.physics.engine import state
 from simmel.physics.engine.geometry import separation
 from simmel.physics.engine.machine import Array, Machine, layout_of
 from simmel.physics.engine.state import REGION, SOLID, TELEPORT, Clock
+from simmel.physics.game_rigging import GameRigging
 from simmel.physics.rigging import Rigging
-from simmel.physics.shapes import Piece, Solid, bounds, depth, frame_of, origin_of, solid_of
+from simmel.physics.shapes import Piece, Solid, bounds, depth, frame_of, interior_of, origin_of, solid_of
 from simmel.physics.support import supports
 from simmel.physics.things import Body, Region, Shape, Teleport
 
@@ -31,6 +33,8 @@ _SAG = 0.002
 _LARGEST_TURN = 0.25
 """The SD of one tick's heading noise, in radians, is kept below this."""
 _LARGEST_DRAG = 0.1
+STEPPED_TERMS = ("closest", "occupied", "touching")
+_STEPPED_CALL = re.compile(rf"\b({'|'.join(STEPPED_TERMS)})\s*\(")
 
 Watched = tuple[tuple[str, str], ...]
 
@@ -86,8 +90,10 @@ class Layout:
             raise SimmelError(
                 f"{what} takes only discs among fixed discs and boxes in the plane, but the scene has {beyond}"
             )
-        if scene.solver == "stepped" and scene.recording is not None:
+        if scene.solver in ("stepped", "game") and scene.recording is not None:
             raise SimmelError("recording: needs the exact solver")
+        if scene.solver == "game":
+            return GameRigging(self)
         pile = any(scene.gravity) and len(self.movers) > _MOST_FALLING and not scene.solver and scene.recording is None
         return Rigging(self) if beyond or pile or scene.solver == "stepped" else None
 
@@ -98,6 +104,8 @@ class Layout:
             for name, thing in getattr(scene, section).items():
                 with located(f"{section}.{name}"):
                     found[name] = solid_of(thing, scene.dimension, _approximation(scene, thing))
+                    if getattr(thing, "interior", None):
+                        interior_of(thing)
         return found
 
     @functools.cached_property
@@ -122,6 +130,11 @@ class Layout:
         """A thing's pieces where they start."""
         frame = frame_of(self.description.things[name], self.description.dimension)
         return [piece.placed(frame, self.centre(name)) for piece in self.solids[name].pieces]
+
+    def interior(self, name: str) -> list[Piece]:
+        """The pieces of the region that a body carries or holds, along its own axes from its centre of mass."""
+        pieces = interior_of(self.description.bodies[name])
+        return [piece.placed(np.eye(2), -self.solids[name].centre) for piece in pieces]
 
     @functools.cached_property
     def bodies(self) -> Array:
@@ -167,6 +180,8 @@ class Layout:
         record["heading_noise"] = math.radians(scene.noise_of(body, "heading"))
         record["direction_noise"] = math.radians(scene.noise_of(body, "bounce_direction"))
         record["strength_noise"] = scene.noise_of(body, "bounce_strength")
+        record["normal_noise"] = math.radians(scene.noise_of(body, "collision_direction"))
+        record["restitution_noise"] = scene.noise_of(body, "collision_strength")
         record["aim_noise"] = math.radians(scene.noise_of(body, "direction"))
         mean, sd = scene.noise_of(body, "leaving_mean"), scene.noise_of(body, "leaving_sd")
         record["leaving_mean"], record["leaving_sd"], record["leaving_noise"] = mean, sd, (mean, sd) != (1, 0)
@@ -218,6 +233,8 @@ class Layout:
             if self.rigging:
                 assembly, pieces = self.rigging.assembly(histories)
                 machine = Machine(assembly.bodies, len(self.movers), len(histories), assembly=assembly)
+            elif any(" " in second or first not in self.index for first, second in watched):
+                raise SimmelError(f'{", ".join(STEPPED_TERMS)} need the stepped solver; set solver = "stepped"')
             else:
                 machine, pieces = Machine(len(self.names), len(self.movers), len(histories), self._pairs(histories)), []
             self._machines[watched] = Watching(machine, histories, pieces)
@@ -280,6 +297,8 @@ class Layout:
         return gap, nx, ny
 
     def check_length(self) -> None:
+        if self.description.solver == "game":
+            _ = self.rigging  # which refuses what that solver lacks
         if self.description.duration > MOST_TICKS * self.step:
             raise SimmelError(
                 f"duration: {self.description.duration:g} s at a step of {self.step:.3g} s is more than the limit of "
@@ -319,13 +338,19 @@ def _approximation(scene: Description, thing: Shape) -> str:
 
 def _beyond_exact(scene: Description) -> str | None:
     """What keeps a scene from the exact solver, if anything does."""
-    things = scene.things.values()
+    things, bodies = scene.things.values(), scene.bodies.values()
     reasons = {
         "three dimensions": scene.dimension == 3,
         "joints, springs or pushes": scene.joints or scene.springs or scene.pushes,
         "other shapes": any(not (t.circle or (t.box and getattr(t, "fixed", True))) for t in things),
         "a bounding box": any(thing.circle and _approximation(scene, thing) == "box" for thing in things),
         "a script or something sticky": any(getattr(t, "script", None) or getattr(t, "sticky", False) for t in things),
+        "tools": scene.tools,
+        "an interior, a centre or a gyration": any(b.interior or b.centre or b.gyration for b in bodies),
+        "collision noise": any(
+            scene.noise_of(b, f"collision_{key}") for b in bodies for key in ("direction", "strength")
+        ),
+        "an outcome that only the stepped one follows": _STEPPED_CALL.search(f"{scene.target} {scene.outcomes}"),
         f"more than {_MOST_EXACT} of them": len(scene.movers) > _MOST_EXACT,
     }
     return next((reason for reason, applies in reasons.items() if applies), None)

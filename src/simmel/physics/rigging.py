@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simmel.physics.description import INSIDE
+from simmel.physics.description import EITHER, INSIDE, NEAR, ON, PLACED, thing_of
 from simmel.physics.engine import state
 from simmel.physics.engine.machine import Array, Machine
-from simmel.physics.engine.state import REGION, SOLID, TELEPORT, Clock
+from simmel.physics.engine.state import APPROACH, CONTACT, OCCUPANCY, REGION, SOLID, TELEPORT, Clock
 from simmel.physics.engine.stepped.assembly import Assembly
 from simmel.physics.engine.stepped.state import Link, Part, Push, Rigid, Vertex
-from simmel.physics.shapes import Piece, bounds, frame_of, interior_of, origin_of, quaternion_of
-from simmel.physics.things import Body, Form, Joint, Region, Spring
+from simmel.physics.shapes import Piece, bounds, frame_of, opening_of, origin_of, quaternion_of
+from simmel.physics.things import Body, Form, Joint, Region, Shape, Spring
 
 if TYPE_CHECKING:
     from simmel.physics.packing import Layout
@@ -142,8 +142,14 @@ class Rigging:
 
     @functools.cached_property
     def _depths(self) -> Array:
-        """How far down each thing starts, times the strength of gravity."""
-        return np.asarray(self.layout.bodies["position"][:, : self.dimension] @ self.scene.gravity)
+        """How far down each thing starts, times the strength of gravity.
+
+        A tool counts as being at the top of its area, so that all placements of it can share one step and one template.
+        """
+        depths = np.asarray(self.layout.bodies["position"][:, : self.dimension] @ self.scene.gravity)
+        if self.scene.area and PLACED in self.layout.index:
+            depths[self.layout.index[PLACED]] = np.multiply(self.scene.area, self.scene.gravity).min(axis=0).sum()
+        return depths
 
     @property
     def _burden(self) -> float:
@@ -166,12 +172,22 @@ class Rigging:
         depths = (layout.solids[name].size + size * (region.by == "overlap") for name, region in regions.items())
         return 2 * max(min(depths, default=math.inf), _THINNEST * size) / speed if speed else math.inf
 
-    def _region_pieces(self, name: str) -> list[Piece]:
-        """Of a region, or of the space in a container, along its own axes."""
-        thing = self.scene.things[name]
-        if isinstance(thing, Body):
-            return [piece.placed(np.eye(2), -self.layout.solids[name].centre) for piece in interior_of(thing)]
-        return self.layout.solids[name].pieces
+    def _sensing_pieces(self, name: str, role: str) -> list[Piece]:
+        """Along a thing's own axes: its centre, or else the region that it is or holds, or the way into that."""
+        if role == "centre":
+            return [Piece.ball(np.zeros(self.dimension), 0)]
+        if name not in self.scene.bodies:
+            return self.layout.solids[name].pieces
+        if role == "region":
+            return self.layout.interior(name)
+        return [opening_of(self.scene.bodies[name]).placed(np.eye(2), -self.layout.solids[name].centre)]
+
+    def _role(self, first: str, second: str) -> int:
+        if second.startswith((ON, NEAR)):
+            return CONTACT if second.startswith(ON) else APPROACH
+        if second in self.scene.bodies:
+            return SOLID
+        return OCCUPANCY if EITHER in first else TELEPORT if self.layout.takes(second, first) else REGION
 
     def _sensors(self, histories: Mapping[tuple[str, str], int]) -> tuple[list[tuple[str, Piece]], Array, Array]:
         """All the pieces, with those of regions last; the watched pairs; and the pairs of pieces that regions test."""
@@ -181,26 +197,23 @@ class Rigging:
 
         def parts(name: str, role: str) -> range:
             if (name, role) not in places:
-                new = self._region_pieces(name) if role == "region" else [Piece.ball(np.zeros(self.dimension), 0)]
+                new = self._sensing_pieces(name, role)
                 places[name, role] = range(len(pieces), len(pieces) + len(new))
                 pieces.extend((name, piece) for piece in new)
             return places[name, role]
 
+        def solid(name: str) -> list[int]:
+            return [index for index, (owner, _) in enumerate(self.pieces) if owner == name]
+
         for (first, second), history in histories.items():
-            region = scene.things[second.removeprefix(INSIDE)]
-            role = TELEPORT if self.layout.takes(second, first) else SOLID if second in scene.bodies else REGION
+            role, other = self._role(first, second), thing_of(second)
             if role != SOLID:
-                by_centre = not isinstance(region, Region) or region.by == "centre"
-                own = (
-                    parts(first, "centre")
-                    if by_centre
-                    else [i for i, (name, _) in enumerate(self.pieces) if name == first]
-                )
-                sensors += [
-                    (a, b, len(watched))
-                    for a, b in itertools.product(own, parts(second.removeprefix(INSIDE), "region"))
-                ]
-            watched.append((self._index(first), self._index(second.removeprefix(INSIDE)), role, 0, history))
+                is_solid = other in scene.bodies and INSIDE + other not in (second, second.removeprefix(NEAR))
+                by_centre = not is_solid and _takes_centres(scene.things[other])
+                own = [i for name in first.split(EITHER) for i in (parts(name, "centre") if by_centre else solid(name))]
+                theirs = solid(other) if is_solid else parts(other, "way in" if role == APPROACH else "region")
+                sensors += [(a, b, len(watched)) for a, b in itertools.product(own, theirs)]
+            watched.append((self._index(thing_of(first)), self._index(other), role, 0, history))
         return pieces, _table(watched, 5), _table(sensors, 3)
 
     def assembly(self, histories: Mapping[tuple[str, str], int]) -> tuple[Assembly, list[tuple[str, Piece]]]:
@@ -282,6 +295,10 @@ class Rigging:
             )
             rate = min(math.log(_LIGHTER), math.log(_LIGHTEST) / max(layers.max(), 1))
             rigids["lightness"][:movers] = np.exp(rate * (layers - layers.max() / 2)) * masses / masses.mean()
+
+
+def _takes_centres(region: Shape) -> bool:
+    return region.by == "centre" if isinstance(region, Region) else not getattr(region, "interior", None)
 
 
 def _ends(link: Joint | Spring, centres: list[Array]) -> list[Array]:

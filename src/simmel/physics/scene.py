@@ -8,14 +8,15 @@ from typing import Any
 from simmel.core.errors import SimmelError, located
 from simmel.core.expressions import Values
 from simmel.core.interventions import Intervention, assignments
-from simmel.core.model import Evidence
-from simmel.physics.candidates import Batch, batch_of
+from simmel.core.model import Candidates, Evidence
+from simmel.physics.candidates import batch_of
 from simmel.physics.changes import Changes
 from simmel.physics.clues import is_plain
 from simmel.physics.description import Description
 from simmel.physics.endings import Ending
 from simmel.physics.hindsight import PossibleClips, possible_clips
 from simmel.physics.packing import Watched
+from simmel.physics.placements import placements_of
 from simmel.physics.posteriors import Inquiry, Listed, Posterior
 from simmel.physics.readings import Reading
 from simmel.physics.recording_tables import read_recording
@@ -42,7 +43,7 @@ class Scene:
     def __init__(self, content: Mapping[str, Any], path: Path | None = None) -> None:
         self.source = None if path is None else str(path)
         self.stage = _stage(copy.deepcopy(dict(content)))
-        self.target = self.description.target
+        self.target, self.planning = self.description.target, self.description.plan
         if self.target is not None:
             with located("target"):
                 self.stage.outcomes.read(self.target)
@@ -84,8 +85,11 @@ class Scene:
             asked = [Reading.of(text, changes.after, at_start=True) for text in texts]
         return dict(zip(texts, self._posteriors(changes, see, asked), strict=True))
 
-    def forecast_many(self, target: str, interventions: Sequence[Intervention]) -> Batch | None:
-        return None if "@" in target or self.description.earlier else batch_of(self.stage, target, interventions)
+    def forecast_many(self, target: str, interventions: Sequence[Intervention]) -> Candidates | None:
+        if "@" in target or self.description.earlier:
+            return None
+        placing = any("place" in own.do for own in interventions)
+        return (placements_of if placing else batch_of)(self.stage, target, interventions)
 
     def foresee(self, target: str, see: Evidence, intervention: Intervention) -> Posterior:
         """The evidence is about a run without the action. Hidden values carry over from it, and noise does not."""

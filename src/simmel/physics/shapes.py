@@ -1,5 +1,6 @@
 """From the shapes that a file describes to convex pieces, and their mass."""
 
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ import numpy as np
 
 from simmel.core.errors import SimmelError, located
 from simmel.physics.engine.machine import Array
-from simmel.physics.things import Form, Shape
+from simmel.physics.things import Body, Form, Shape
 
 if TYPE_CHECKING:
     from shapely import Geometry
@@ -18,6 +19,10 @@ _ARC_SEGMENTS = 64
 """For a quarter of a circle, where an outline is needed for its mass."""
 _HULL_SEGMENTS = 4
 _CORNERS = {2: np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]), 3: np.array(list(itertools.product((-1, 1), repeat=3)))}
+_REMEMBERED = 4096
+"""So many outlines are kept once worked out, since each intervention on a scene has mostly the same ones."""
+
+Outline = tuple[tuple[float, float], ...]
 
 
 class Piece(NamedTuple):
@@ -103,6 +108,9 @@ def solid_of(shape: Shape, dimension: int, approximation: str) -> Solid:
     if approximation != "shape" and (len(pieces) > 1 or approximation == "box"):
         pieces = [_hull(pieces) if approximation == "hull" else _bounding_box(pieces)]
         _, centre, inertia = _mass(pieces)
+    if isinstance(shape, Body):
+        centre = np.array(shape.centre) if shape.centre else centre
+        inertia = np.array([[shape.gyration**2]]) if shape.gyration else inertia
     centred = [piece.placed(np.eye(dimension), -centre) for piece in pieces] if centre.any() else pieces
     return Solid(centred, centre, volume, inertia, _size(pieces))
 
@@ -128,29 +136,46 @@ def pieces_of(form: Form, dimension: int) -> list[Piece]:
                 ]
         return pieces
     with located("polygon" if form.polygon else "container"):
-        return _convex_pieces(_polygon(form))
+        return list(_cut_up(tuple(form.polygon or form.container or ()), form.thickness))
 
 
 def origin_of(form: Form, dimension: int) -> Array:
     return np.array(form.position) if form.position else np.zeros(dimension)
 
 
-def interior_of(shape: Shape) -> list[Piece]:
-    """The space that a container holds."""
+def interior_of(body: Body) -> list[Piece]:
+    """The region that a body carries, or else the space that a container holds."""
     import shapely
 
-    return _convex_pieces(shapely.MultiPoint(shape.container).convex_hull)
+    if body.interior:
+        with located("interior"):
+            return list(_cut_up(tuple(body.interior), None))
+    return _convex_pieces(shapely.MultiPoint(body.container).convex_hull) if body.container else []
 
 
-def _polygon(form: Form) -> "Geometry":
+def opening_of(body: Body) -> Piece:
+    """A sliver from the last corner of its interior or its container back to the first."""
+    corners = np.array(body.interior or body.container)
+    along = corners[0] - corners[-1]
+    frame = np.column_stack([along, along[::-1] * (-1, 1)])
+    return Piece.polygon(Piece.box((1, 1e-3)).corners @ frame.T + corners[-1] + along / 2)
+
+
+@functools.lru_cache(_REMEMBERED)
+def _cut_up(corners: Outline, thickness: float | None) -> list[Piece]:
+    return _convex_pieces(_polygon(corners, thickness))
+
+
+def _polygon(corners: Outline, thickness: float | None) -> "Geometry":
+    """With a thickness, the corners are those of a container."""
     import shapely
 
-    if form.container:
-        line = shapely.LineString(form.container)
+    if thickness:
+        line = shapely.LineString(corners)
         if not line.is_simple or line.is_closed or not line.convex_hull.area:
             raise SimmelError("must be an open line with a bend in it, which does not cross itself")
-        return line.buffer((form.thickness or 0) / 2, cap_style="flat", join_style="mitre")
-    polygon = shapely.Polygon(form.polygon)
+        return line.buffer(thickness / 2, cap_style="flat", join_style="mitre")
+    polygon = shapely.Polygon(corners)
     if polygon.convex_hull.area <= 1e-12 * polygon.length**2:
         raise SimmelError("has zero area")
     if not polygon.is_valid:
@@ -226,7 +251,14 @@ def _mass(pieces: list[Piece]) -> tuple[float, Array, Array]:
         return math.pi * first.radius**2, first.centre, np.array([[first.radius**2 / 2]])
     if len(pieces) == 1 and first.half.any():
         return 4 * float(first.half.prod()), first.centre, np.array([[first.half @ first.half / 3]])
-    union = outline(pieces)
+    return _lamina(tuple((piece.corners.tobytes(), piece.radius) for piece in pieces))
+
+
+@functools.lru_cache(_REMEMBERED)
+def _lamina(pieces: tuple[tuple[bytes, float], ...]) -> tuple[float, Array, Array]:
+    """Of pieces in the plane, each given by its corners and its radius."""
+    corners = ((np.frombuffer(data).reshape(-1, 2), radius) for data, radius in pieces)
+    union = outline([Piece.ball(own[0], radius) if radius else Piece.polygon(own) for own, radius in corners])
     centre, second_moment = np.array(union.centroid.coords[0]), 0.0
     for polygon in getattr(union, "geoms", [union]):
         for ring in (polygon.exterior, *polygon.interiors):

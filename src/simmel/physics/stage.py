@@ -11,6 +11,7 @@ from simmel.physics.edits import edited
 from simmel.physics.hidden import Hidden
 from simmel.physics.outcomes import Outcomes
 from simmel.physics.packing import Layout
+from simmel.physics.placing import check_placement, tool_pieces, without_placement
 
 
 class Stage:
@@ -23,12 +24,17 @@ class Stage:
     """The class of its worlds, if they are not plain ones."""
 
     def __init__(self, content: Mapping[str, Any], *, at_start: bool = True) -> None:
+        content, placement = without_placement(content)
         self.content = content
         self.description = validated(self.schema, content)
         self.outcomes = self.reader(self.description)
         self.layout = self.packer(self.description)
         self.layout.check_length()
-        if at_start:
+        for tool in self.description.tools:
+            tool_pieces(self.description, tool)
+        if placement:
+            check_placement(self.layout, placement)
+        if at_start and self.description.overlaps == "refuse":
             self.layout.check_overlaps()
 
     @functools.cached_property

@@ -1,5 +1,7 @@
 """The things that a scene file can hold: bodies, regions, links and pushes, with their shapes and noise."""
 
+import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictBool, WrapValidator, field_validator, model_validator
@@ -52,6 +54,8 @@ class Noise(Section):
     heading: NonNegative = 0.0  # degrees per square-root second
     bounce_direction: Annotated[NonNegative, Field(le=180)] = 0.0  # degrees
     bounce_strength: Fraction = 0.0  # as a share of the speed
+    collision_direction: Annotated[NonNegative, Field(le=180)] = 0.0  # degrees, of an impact's normal
+    collision_strength: Fraction = 0.0  # of an impact's restitution
     angle: Annotated[NonNegative, Field(le=180)] = 0.0  # degrees about z
     size: Fraction = 0.0  # of the logarithm, as for the next two
     mass: Annotated[NonNegative, Field(le=3)] = 0.0
@@ -111,7 +115,7 @@ class Shape(Form):
     @field_validator("color")
     @classmethod
     def _drawable(cls, color: str | None) -> str | None:
-        if color is not None:
+        if color is not None and not re.fullmatch("#[0-9a-fA-F]{6}", color):
             from matplotlib.colors import CSS4_COLORS, is_color_like
 
             if not is_color_like(color):
@@ -147,6 +151,9 @@ class Body(Shape, Material):
     velocity: Point = ()
     spin: Turn = 0.0  # degrees per second
     mass: Positive | None = None
+    centre: Point | None = None  # of mass, as an offset like a corner
+    gyration: Positive | None = None  # the inertia is the mass times its square
+    interior: Corners | None = None  # a region that it carries
     fixed: StrictBool = False
     sticky: StrictBool = False
     script: Annotated[list[Waypoint], Field(min_length=1, max_length=MOST_THINGS)] | None = None
@@ -178,7 +185,7 @@ class Body(Shape, Material):
             raise SimmelError(f"script: its times must increase, but are {brief(times)}")
         if self.fixed and (any(self.velocity) or self.spin or self.noise):
             raise SimmelError("a fixed body cannot have a velocity, a spin or noise")
-        for key in ("mass", "density", "damping"):
+        for key in ("mass", "density", "damping", "centre", "gyration"):
             if self.fixed and key in self.model_fields_set:
                 raise SimmelError(f"a fixed body never moves, so it cannot have a {key}")
         if self.mass is not None and "density" in self.model_fields_set:
@@ -186,11 +193,26 @@ class Body(Shape, Material):
         return self
 
 
+class Tool(Body):
+    """A body that is not in the scene until it is placed."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unplaced(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        for key in {"position", "script"} & set(given):
+            raise SimmelError(f"a tool has no {key}; it goes where `place` puts it")
+        return {**given, "position": (0, 0)}
+
+
 class Region(Shape):
     by: Literal["overlap", "centre"] = "overlap"
     """A body is inside if any part of it is, or only if its centre is."""
     sticky: StrictBool = False
     occludes: StrictBool = False
+    barred: StrictBool = False
+    """Whether tools must be placed clear of it."""
 
 
 class Teleport(Region):

@@ -11,7 +11,7 @@ import numpy as np
 from simmel.core.errors import SimmelError
 from simmel.physics.chance import Chance, Demands
 from simmel.physics.changes import NUDGES, Changes, Jitter, Offset
-from simmel.physics.description import INSIDE
+from simmel.physics.description import thing_of
 from simmel.physics.drivers import Slot
 from simmel.physics.engine.lanes import WIDTH
 from simmel.physics.engine.machine import Array, CrampedError, Decided, Machine, Output, Precision, Start
@@ -118,7 +118,7 @@ class World:
     def row(self, thing: str | Slot, field: str) -> int:
         if isinstance(thing, Slot):
             return self.machine.row(*thing, field)
-        return self.machine.body_row(self.layout.index[thing.removeprefix(INSIDE)], field)
+        return self.machine.body_row(self.layout.index[thing_of(thing)], field)
 
     def _make_uncertain(self) -> None:
         changes = self.conditions.changes
@@ -302,7 +302,7 @@ class World:
                 "Look for a body that is far too fast, tightly wedged, or crushed by a far heavier one or a script, "
                 "or for a spring that is too stiff for the step"
             )
-        return World(self.conditions, _RETRY_STEP)
+        return type(self)(self.conditions, _RETRY_STEP)
 
     def _run(
         self,
@@ -360,13 +360,17 @@ class World:
         """Run to the end, by whichever way is fastest. All give the same result."""
         worth_refilling = machine.assembly and machine.movers > 1  # one body's state takes longer to save than it gains
         if (worth_refilling or decided) and len(stops) == 1 and start.samples > WIDTH:
-            legs = np.diff(
-                [0, *np.unique(np.linspace(min(_FIRST_LEG, stops[0]), stops[0], _LEGS + 1).astype(np.int64))]
-            )
+            legs = np.diff([0, *np.unique(self._leg_ends(stops[0], start.samples).astype(np.int64))])
             return machine.run_in_legs(start, legs, wanted, self.precision, decided)
         if self._wanderers or len(start.given) < 2 or len(stops) > 1 or start.samples <= WIDTH**2:
             return machine.run(start, stops, wanted, self.precision, log_size)
         return machine.run_alike_together(start, stops, wanted, self.precision)
+
+    def _leg_ends(self, ticks: int, samples: int) -> Array:
+        """The game solver's ticks are so quick that a few samples do not repay many stops."""
+        if self.stage.description.solver != "game":
+            return np.linspace(min(_FIRST_LEG, ticks), ticks, _LEGS + 1)
+        return np.asarray(np.ceil(ticks * np.linspace(0, 1, 1 + min(_LEGS, math.isqrt(samples // 3)))[1:] ** 1.3))
 
     def _keys(self, chance: Chance) -> dict[int, Array]:
         keys = {}

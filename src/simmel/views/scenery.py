@@ -46,6 +46,11 @@ def places(canvas: Canvas, solids: Solids, before: Solids, removed: Collection[s
             moved |= name not in removed
         if name not in removed and not isinstance(thing, Body):
             _place(canvas, solids, name, ghost=False)
+    for name, body in solids.scene.bodies.items():
+        if body.interior and body.fixed and name not in removed:
+            pieces = [piece.placed(*solids.start(name)) for piece in solids.layout.interior(name)]
+            canvas.outline(pieces, facecolor=(*to_rgb(REGION), 0.13), linewidth=0, zorder=SHADOW)
+            canvas.caption(name, extremes(pieces), REGION)
     if moved or solids.scene.things.keys() & set(removed):
         yield Patch(label="removed or moved" if moved else "removed", **GHOST)
     if any(getattr(thing, "sticky", False) for thing in solids.scene.things.values()):

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from simmel.core.compiling import entry_point
 from simmel.physics.engine import step
+from simmel.physics.engine.game import caches as game_caches
+from simmel.physics.engine.game import state as game
+from simmel.physics.engine.game import step as game_step
 from simmel.physics.engine.lanes import WIDTH, fill, kernel, outline, some, sqrt
 from simmel.physics.engine.noise import begin_noise
 from simmel.physics.engine.records import Cell, by_type
@@ -16,6 +19,7 @@ from simmel.physics.engine.state import Body, Bounds, Clock, Contact, Cue, Entry
 from simmel.physics.engine.stepped import caches
 from simmel.physics.engine.stepped import state as stepped
 from simmel.physics.engine.stepped import step as stepped_step
+from simmel.physics.engine.stepped.poses import is_game
 from simmel.physics.engine.stepped.state import Rig
 from simmel.physics.engine.survey import measure_bounds
 
@@ -48,6 +52,16 @@ def _begin_stepped(rig: Rig, tables: Arrays, saved: Arrays, samples: Array) -> N
 
 
 @kernel
+def _begin_game(rig: Rig, tables: Arrays, saved: Arrays, samples: Array) -> None:
+    game_caches.restore(rig, tables[-1], saved[1], saved[2], samples)
+
+
+@kernel
+def _save_game(rig: Rig, tables: Arrays, lane: int, rows: Array) -> int:
+    return game_caches.save(rig, tables[-1], lane, rows)
+
+
+@kernel
 def _save_nothing(world: World, tables: None, lane: int, rows: Array) -> int:
     return 0
 
@@ -65,20 +79,39 @@ def _exact(rig: None, world: World, axes: tuple[int, ...]) -> World:
 @kernel
 def _stepped(rig: Arrays, world: World, axes: tuple[int, ...]) -> Rig:
     counts, rigids, parts, vertices, links, pushes, part_of, link_ends, push_ends = rig[:9]
-    watched, sensors, boxes, by_low, keys, meetings, manifolds, touches = rig[9:]
+    watched, sensors, boxes, by_low, keys, meetings, manifolds, touches = rig[9:17]
     return Rig(
         world, stepped.Counts(counts)[0], stepped.Rigid(rigids, axes), stepped.Part(parts, axes),
         stepped.Vertex(vertices, axes), stepped.Link(links, axes), stepped.Push(pushes, axes),
         stepped.PartOf(part_of), stepped.Ends(link_ends), stepped.Ends(push_ends), Pair(watched),
         stepped.Sensor(sensors), stepped.Box(boxes), Index(by_low), Index(keys), stepped.Meeting(meetings),
-        stepped.Manifold(manifolds, axes), stepped.Touch(touches, axes),
+        stepped.Manifold(manifolds, axes), stepped.Touch(touches, axes), _game(rig, axes),
     )  # fmt: skip
 
 
+@kernel
+def _game_tables(rig: Arrays, axes: tuple[int, ...]) -> game.Game:
+    tally, couples, near, touching, leashes, arbiters, spots = rig[17:]
+    return game.Game(
+        game.Tally(tally)[0], game.Couple(couples), Index(near), Index(touching), game.Leash(leashes, axes),
+        game.Arbiter(arbiters, axes), game.Spot(spots, axes),
+    )  # fmt: skip
+
+
+@kernel
+def _no_game(rig: Arrays, axes: tuple[int, ...]) -> Any:
+    return None
+
+
+def _by_solver(exact: Any, stepped: Any, game: Any) -> Any:
+    return by_type(lambda solver: exact if solver.instance_class is World else game if is_game(solver) else stepped)
+
+
+_game = by_type(lambda rig: _game_tables if len(rig) > 17 else _no_game)
 _solver = by_type(lambda rig: _exact if rig == types.none else _stepped)
-_begin = by_type(lambda solver: _begin_exact if solver.instance_class is World else _begin_stepped)
-_tick = by_type(lambda solver: step.tick if solver.instance_class is World else stepped_step.tick)
-_save = by_type(lambda solver: _save_nothing if solver.instance_class is World else _save_caches)
+_begin = _by_solver(_begin_exact, _begin_stepped, _begin_game)
+_tick = _by_solver(step.tick, stepped_step.tick, game_step.tick)
+_save = _by_solver(_save_nothing, _save_caches, _save_game)
 
 
 @kernel

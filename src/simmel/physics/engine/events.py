@@ -1,6 +1,7 @@
 """What an event does: kicks take effect, bodies enter regions or jump, and histories and the log take note."""
 
 from simmel.physics.engine.contacts import bodies_of, is_impact
+from simmel.physics.engine.game.state import Couple
 from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, some, where
 from simmel.physics.engine.motion import catch_up
 from simmel.physics.engine.noise import disturb_bounce, disturb_leaving
@@ -8,9 +9,12 @@ from simmel.physics.engine.state import NEVER, SOLID, TELEPORT, Body, Pair, Worl
 from simmel.physics.engine.stepped.state import Meeting
 from simmel.physics.engine.survey import keep_watch, wake_all
 
+Named = Pair | Meeting | Couple
+"""Whatever names two bodies and their history."""
+
 
 @kernel
-def note(world: World, pair: Pair | Meeting, lanes: Mask, time: Lanes, fresh: Mask) -> None:
+def note(world: World, pair: Named, lanes: Mask, time: Lanes, fresh: Mask) -> None:
     """Note a contact or an entry. In the log, one that is not `fresh` only prolongs the pair's last entry.
 
     The log goes on counting when it is full, so that the caller learns that it needs more room.

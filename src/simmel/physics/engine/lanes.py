@@ -164,6 +164,13 @@ def _llvm(builder: Any, name: str, result: Any, vector: Any) -> Any:
     return builder.call(function, [vector])
 
 
+def fenced(builder: Any, vector: Any) -> Any:
+    """The same value. Storing it keeps `x = where(mask, y, x)` from becoming a masked store, which some processors
+    take tens of cycles over.
+    """
+    return _llvm(builder, "arithmetic.fence", vector.type, vector)
+
+
 def _instruction(name: str, *leading: str) -> Callable[..., Any]:
     return lambda builder, *values: getattr(builder, name)(*leading, *values)
 

@@ -27,7 +27,7 @@ Decided = Callable[[float, Array], Array]
 """From a tick, and the wanted rows of some samples then, to which of them need not go on."""
 
 _CACHE_LINE = 64
-_loaded: set[tuple[Precision, int | None]] = set()
+_loaded: set[tuple[Precision, tuple[int, bool] | None]] = set()
 
 
 def _layout_of(record: type[Record]) -> np.dtype[Any]:
@@ -124,7 +124,7 @@ class Machine:
     def blank(self) -> Array:
         """A template in which nothing has happened yet."""
         template = np.zeros(self.rows)
-        self.view(template, History)["first"] = NEVER
+        self.view(template, History)["first"] = self.view(template, History)["nearest"] = NEVER
         return template
 
     def new_snapshot(self, samples: int, precision: Precision) -> Snapshot:
@@ -141,7 +141,7 @@ class Machine:
 
     def load(self, precision: Precision) -> None:
         """Compile the kernels that this scene needs, or load them from the cache, unless that is done."""
-        if (kind := (precision, self.assembly.dimension if self.assembly else None)) not in _loaded:
+        if (kind := (precision, self.assembly.variant if self.assembly else None)) not in _loaded:
             self.run(Start(self.blank(), {}, 0), np.zeros(0, np.int64), np.zeros(0, np.int64), precision)
             _loaded.add(kind)
 
@@ -217,7 +217,7 @@ class Machine:
         Those that are `decided` stop there too.
         """
         snapshot, going = start.snapshot or self.new_snapshot(start.samples, precision), np.arange(start.samples)
-        tick, last_tick, diverged = map(self.clock_row, ("tick", "last_tick", "diverged"))
+        tick, last_tick, diverged, effort = map(self.clock_row, ("tick", "last_tick", "diverged", "effort"))
         for leg in legs:
             output = self.run(start, np.array([leg]), wanted[:0], precision, keep=snapshot)
             rows = snapshot.rows
@@ -226,6 +226,8 @@ class Machine:
                 going = going[~decided(rows[going[0], tick], rows[np.ix_(going, wanted)].T)]
             if not len(going):
                 break
+            going = going[np.argsort(rows[going, effort], kind="stable")]
+            rows[going, effort] = 0
             start = Start(start.template, {}, len(going), snapshot, going)
         return output._replace(frames=snapshot.rows[:, wanted].T[None])
 

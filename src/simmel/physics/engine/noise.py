@@ -58,10 +58,30 @@ def _turn_far(body: Body, angle: Lanes) -> None:
 
 @kernel
 def begin_noise(world: World) -> None:
-    """Before a run's first tick, see whether any body has noise on leaving another."""
-    world.loop.leaving = 0
+    """Before a run's first tick, see whether any body has noise on leaving another, or on its collisions."""
+    world.loop.leaving = world.loop.colliding = 0
     for index in range(world.loop.movers):
         world.loop.leaving |= some(world.bodies[index].leaving_noise > 0)
+        world.loop.colliding |= some(world.bodies[index].normal_noise + world.bodies[index].restitution_noise > 0)
+
+
+@kernel
+def collision_draws(world: World, body: Body, noisy: Mask) -> tuple[Lanes, Lanes]:
+    """Two standard normal draws for the body's next collision."""
+    word = _draw(body, to_bits(body.bounces) + _BOUNCE_COUNTERS)
+    body.bounces += where(noisy, 1, 0)
+    return gather(world.quantiles, word & (QUANTILES - 1)), gather(world.quantiles, (word >> 16) & (QUANTILES - 1))
+
+
+@kernel
+def collision_noise(world: World, a: Body, b: Body, impact: Mask, time: Lanes) -> tuple[Lanes, Lanes]:
+    """The turn of an impact's normal and the change in its restitution. The noisier of the two bodies sets each."""
+    in_a, in_b = where(impact & (a.onset <= time), 1, 0), where(impact & (b.onset <= time), 1, 0)
+    turning = maximum(in_a * a.normal_noise, in_b * b.normal_noise)
+    spread = maximum(in_a * a.restitution_noise, in_b * b.restitution_noise)
+    owner = a if some(a.normal_noise + a.restitution_noise > 0) else b
+    turn, gain = collision_draws(world, owner, turning + spread > 0)
+    return turning * turn, spread * gain
 
 
 @kernel
@@ -103,12 +123,9 @@ def disturb_bounce(world: World, body: Body, struck: Mask, time: Lanes) -> None:
     noisy = struck & (body.onset <= time) & (body.bounced_at < time) & (body.direction_noise + body.strength_noise > 0)
     if not some(noisy):
         return
-    word = _draw(body, to_bits(body.bounces) + _BOUNCE_COUNTERS)
-    direction = where(noisy, body.direction_noise * gather(world.quantiles, word & (QUANTILES - 1)), 0)
-    strength = where(noisy, body.strength_noise * gather(world.quantiles, (word >> 16) & (QUANTILES - 1)), 0)
-    _turn_far(body, direction)
-    body.velocity *= maximum(1 + strength, 0)
-    body.bounces += where(noisy, 1, 0)
+    direction, strength = collision_draws(world, body, noisy)
+    _turn_far(body, where(noisy, body.direction_noise * direction, 0))
+    body.velocity *= maximum(1 + where(noisy, body.strength_noise * strength, 0), 0)
     body.bounced_at = where(noisy, time, body.bounced_at)
 
 

@@ -18,7 +18,7 @@ from numba.extending import lower_builtin, models, overload, register_model, typ
 from numpy.typing import NDArray
 
 from simmel.physics.engine.formulas import Vec, VecType
-from simmel.physics.engine.lanes import KERNEL_OPTIONS, Bits, Lanes, Vector
+from simmel.physics.engine.lanes import KERNEL_OPTIONS, Bits, Lanes, Vector, fenced
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Row = TypeVar("_Row", bound="Record")
@@ -167,7 +167,8 @@ def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> 
     record = signature.args[0]
     value = context.cast(builder, values[1], signature.args[1], record.field_type(name))
     for index, slot in enumerate(_slots(builder, record, values[0], name)):
-        builder.store(value if name in record.layout.fields else builder.extract_value(value, index), slot, align=4)
+        part = value if name in record.layout.fields else builder.extract_value(value, index)
+        builder.store(fenced(builder, part) if isinstance(record.element, Vector) else part, slot, align=4)
 
 
 def by_type(choose: Callable[[Any], _Function]) -> _Function:

@@ -14,9 +14,14 @@ from simmel.physics.engine.records import Cell, Record, Span, Table
 NEVER = 1e30
 """Stands for infinity, in times and gaps."""
 
-SOLID, REGION, TELEPORT = range(3)
+SOLID, REGION, TELEPORT, OCCUPANCY, CONTACT, APPROACH = range(6)
+"""What is watched about a pair. The last three are for the stepped solver alone: whether any of several bodies is in a
+region, how long two bodies touch, and how near a body comes to a region."""
 
-MOTION_NOISE = ("heading_noise", "direction_noise", "strength_noise", "aim_noise", "leaving_noise")
+MOTION_NOISE = (
+    *("heading_noise", "direction_noise", "strength_noise", "aim_noise", "leaving_noise"),
+    *("normal_noise", "restitution_noise"),
+)
 """A body draws noise in the engine if any of these is not zero."""
 
 
@@ -33,6 +38,7 @@ class Clock(Record):
     bounce_threshold: Lanes  # impacts slower than this do not bounce
     slack: Lanes  # a gap smaller than this is a contact, beyond what rounding excuses
     creep: Lanes  # an approach slower than this is rest, beyond what rounding excuses
+    recovery: Lanes  # the share of an overlap that the game solver undoes in a tick
     started: Lanes
     busy_until: Lanes  # the scene cannot sleep before this time
     stillness: Lanes  # the speed below which a body is still, over its size
@@ -43,6 +49,7 @@ class Clock(Record):
     gained: Lanes  # energy that nothing accounts for
     buried: Lanes  # for how many ticks on end some body has been deep inside another
     diverged: Lanes
+    effort: Lanes  # about how much work the game solver has had with it; it only decides which samples share lanes
 
 
 class Body(Record):
@@ -90,6 +97,8 @@ class Body(Record):
     direction_noise: Lanes
     strength_noise: Lanes
     aim_noise: Lanes
+    normal_noise: Lanes
+    restitution_noise: Lanes
     leaving_mean: Lanes  # of the factor on its speed as it leaves a marked body, before that is cut at zero
     leaving_sd: Lanes
     leaving_cut: Lanes  # the share of that distribution that is below zero
@@ -129,6 +138,7 @@ class History(Record):
     crossed: Lanes  # when the body last entered or left
     crossed_in_tick: Lanes  # the same, within this tick
     longest: Lanes  # the longest stay that has ended
+    nearest: Lanes  # the least gap so far
 
 
 class Pair(Record):
@@ -195,6 +205,8 @@ class Loop(Record):
     movers: int  # the movable bodies come first
     forced: int  # whether any lane has gravity, damping, friction or spin
     leaving: int  # whether any lane has noise on leaving a body
+    colliding: int  # or on the impulses of collisions
+    wandering: int  # or on its heading, where the game solver has looked
     block: int  # which group of lanes is running
     ticks: int  # how many ticks that group has run in this call
     frame: int  # the next frame of output

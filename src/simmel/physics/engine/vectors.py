@@ -139,6 +139,13 @@ def frame_of(angle: Lanes, quaternion: Vec) -> Vec:
     return Vec([*halves, x * z + w * y, y * z - w * x, 0.5 - x * x - y * y]) * 2
 
 
+@formula
+def rotated(vector: Vec, angle: Lanes) -> Vec:
+    """About the z axis."""
+    cos, sin = _cos_and_sin(angle)
+    return Vec([cos * vector[0] - sin * vector[1], sin * vector[0] + cos * vector[1], *vector.parts[2:]])
+
+
 def _cos_and_sin(angle: Lanes) -> tuple[Lanes, Lanes]:
     """From the series for an eighth of the angle, which is then doubled three times."""
     turns = angle * (1 / math.tau)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from simmel.physics.engine.game.state import Arbiter, Leash, Spot, Tally
 from simmel.physics.engine.lanes import WIDTH
 from simmel.physics.engine.records import Record
 from simmel.physics.engine.stepped.state import (
@@ -43,6 +44,13 @@ class Assembly:
     push_ends: Array
     watched: Array
     sensors: Array
+    couples: Array | None = None
+    """For the game solver alone."""
+
+    @property
+    def variant(self) -> tuple[int, bool]:
+        """What it takes a compilation of its own to change."""
+        return self.dimension, self.couples is None
 
     @functools.cached_property
     def sections(self) -> dict[type[Record], int]:
@@ -62,7 +70,7 @@ class Assembly:
     def tables(
         self, sections: list[Array], roominess: int, scratch: Callable[[tuple[int, ...]], Array]
     ) -> tuple[Array, ...]:
-        room = self.room(roominess)[0]
+        room = self.room(roominess)[0] if self.couples is None else 0
         counts = [getattr(self, name, 0) for name in Counts.fields]
         return (
             *(np.array([counts], np.int64), *sections),
@@ -73,4 +81,11 @@ class Assembly:
             np.empty((2 * room + 1, len(Meeting.fields)), np.int64),
             scratch((2 * room + 1, len(Manifold.fields), WIDTH)),
             scratch(((2 * room + 1) * self.touches, len(Touch.fields), WIDTH)),
+            *(() if self.couples is None else self._game_tables(self.couples, scratch)),
         )
+
+    def _game_tables(self, couples: Array, scratch: Callable[[tuple[int, ...]], Array]) -> tuple[Array, ...]:
+        counts = {Leash: len(self.part_of), Arbiter: len(couples), Spot: 2 * len(couples)}
+        lanes = [scratch((count, len(record.fields), WIDTH)) for record, count in counts.items()]
+        lists = np.empty((2, len(couples) + 1, 1), np.int64)
+        return np.zeros((1, len(Tally.fields)), np.int64), couples.copy(), *lists, *lanes

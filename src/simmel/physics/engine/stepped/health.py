@@ -40,7 +40,9 @@ def check_health(rig: Rig, running: Mask, energy_before: Lanes) -> None:
         mass = body.present / maximum(body.inverse_mass, TINY)
         gain -= mass * dot(clock.gravity, rigid.moved)
         allowed += mass * rigid.size * clock.pace * (rig.counts.substeps / clock.step)
-        excused |= (rigid.struck < NEVER) & (body.strength_noise + body.direction_noise > 0)
+        excused |= (rigid.struck < NEVER) & (
+            body.strength_noise + body.direction_noise + body.normal_noise + body.restitution_noise > 0
+        )
     clock.gained = where(running & ~excused, maximum(clock.gained + gain, 0), clock.gained)
     deep = running & ~running
     for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):

@@ -24,7 +24,7 @@ def nearest_on_polygon(rig: Rig, index: int, point: Vec) -> tuple[Vec, Lanes]:
 
 
 @kernel
-def _best_edge(rig: Rig, own: PartOf, other: PartOf) -> tuple[Lanes, Vec, Vec, Vec]:
+def best_edge(rig: Rig, own: PartOf, other: PartOf) -> tuple[Lanes, Vec, Vec, Vec]:
     """The edge that the other polygon is furthest outside of: that distance, its normal and its ends."""
     before = rig.vertices[own.first_vertex + own.vertices - 1]
     gap, normal, start, end = fill(before.normal.x, -NEVER), before.normal, before.position, before.position
@@ -40,7 +40,7 @@ def _best_edge(rig: Rig, own: PartOf, other: PartOf) -> tuple[Lanes, Vec, Vec, V
 
 
 @kernel
-def _facing_edge(rig: Rig, own: PartOf, normal: Vec) -> tuple[Vec, Vec]:
+def facing_edge(rig: Rig, own: PartOf, normal: Vec) -> tuple[Vec, Vec]:
     """The ends of the edge that most nearly faces against the normal."""
     before = rig.vertices[own.first_vertex + own.vertices - 1]
     least, start, end = fill(normal.x, NEVER), before.position, before.position
@@ -56,12 +56,12 @@ def two_polygons(
     rig: Rig, a: int, b: int, slop: Lanes
 ) -> tuple[Vec, Lanes, tuple[tuple[Vec, Lanes], tuple[Vec, Lanes]]]:
     """By separating axes: the normal, the gap along it, and two points with their gaps."""
-    gap_a, normal_a, start_a, end_a = _best_edge(rig, rig.part_of[a], rig.part_of[b])
-    gap_b, normal_b, start_b, end_b = _best_edge(rig, rig.part_of[b], rig.part_of[a])
+    gap_a, normal_a, start_a, end_a = best_edge(rig, rig.part_of[a], rig.part_of[b])
+    gap_b, normal_b, start_b, end_b = best_edge(rig, rig.part_of[b], rig.part_of[a])
     on_a = gap_a > gap_b + 0.05 * slop
-    first_a, second_a = _facing_edge(rig, rig.part_of[a], normal_b)
-    first_b, second_b = _facing_edge(rig, rig.part_of[b], normal_a)
-    points = _clipped(
+    first_a, second_a = facing_edge(rig, rig.part_of[a], normal_b)
+    first_b, second_b = facing_edge(rig, rig.part_of[b], normal_a)
+    points = clipped(
         pick(on_a, normal_a, normal_b), pick(on_a, start_a, start_b), pick(on_a, end_a, end_b),
         pick(on_a, first_b, first_a), pick(on_a, second_b, second_a), slop,
     )  # fmt: skip
@@ -69,7 +69,7 @@ def two_polygons(
 
 
 @formula
-def _clipped(
+def clipped(
     normal: Vec, start: Vec, end: Vec, first: Vec, second: Vec, slop: Lanes
 ) -> tuple[tuple[Vec, Lanes], tuple[Vec, Lanes]]:
     """The ends of the part of the edge from `first` to `second` that lies over the other, which runs against it.

@@ -34,6 +34,11 @@ def is_flat(rig: Rig) -> bool:
     return bool(rig[2].record.dimension == 2)  # type: ignore[attr-defined]
 
 
+def is_game(rig: Rig) -> bool:
+    """Likewise."""
+    return hasattr(rig[-1], "instance_class")
+
+
 @kernel
 def is_free(body: Body, rigid: Rigid) -> Mask:
     """Whether it is still in play."""
@@ -72,7 +77,7 @@ def _place_part(rig: Rig, index: int) -> None:
 
 
 @kernel
-def _place_polygon(rig: Rig, index: int) -> tuple[Vec, Vec]:
+def place_polygon(rig: Rig, index: int) -> tuple[Vec, Vec]:
     of = rig.part_of[index]
     position, frame = rig.world.bodies[of.body].position, rig.rigids[of.body].frame
     low = high = rig.parts[index].centre
@@ -98,7 +103,7 @@ def _reach(frame: Vec, half: Vec) -> Vec:
     )
 
 
-_place_corners = by_type(lambda rig: _place_polygon if is_flat(rig) else _place_box)
+_place_corners = by_type(lambda rig: place_polygon if is_flat(rig) else _place_box)
 
 
 @kernel

@@ -6,6 +6,7 @@ and its `Touch` points remember between ticks is saved with a snapshot. The rest
 
 from typing import NamedTuple
 
+from simmel.physics.engine.game.state import Game
 from simmel.physics.engine.lanes import Lanes
 from simmel.physics.engine.records import Frame, Point, Quaternion, Record, Spin, Table, Tensor
 from simmel.physics.engine.state import Index, Pair, World
@@ -38,6 +39,8 @@ class Rigid(Record):
     kept_rotation: Spin
     struck: Lanes
     startle: Lanes  # how far a blow in this tick might send it, in any direction
+    twisted: Lanes  # with `moved`, how the game solver shifts it out of overlaps
+    stirred: Lanes  # the last of that solver's passes to change its motion
 
 
 class Part(Record):
@@ -207,3 +210,4 @@ class Rig(NamedTuple):
     meetings: Table[Meeting]
     manifolds: Table[Manifold]
     touches: Table[Touch]
+    game: Game  # None, unless the game solver is in use

@@ -1,0 +1,1 @@
+"""The game solver: the rules of Chipmunk, by which the Virtual Tools game runs."""

@@ -1,0 +1,25 @@
+"""Puzzles that are solved by placing one tool, such as the levels of the Virtual Tools game."""
+
+from typing import TYPE_CHECKING
+
+from simmel.core.errors import SimmelError
+from simmel.core.model import Model
+from simmel.tools.learner import LESIONS, Learner, ssup
+from simmel.tools.puzzle import placed, try_placements
+from simmel.tools.solver import solve
+
+if TYPE_CHECKING:
+    from simmel.tools.gym import ToolsEnv
+
+__all__ = ["LESIONS", "Learner", "environment", "placed", "solve", "ssup", "try_placements"]
+
+
+def environment(level: Model, attempts: int = 10, render_mode: str | None = None) -> "ToolsEnv":
+    """The level as a Gymnasium environment, in which each step is an attempt."""
+    from importlib.util import find_spec
+
+    if find_spec("gymnasium") is None:
+        raise SimmelError("the environment needs Gymnasium: pip install 'simmel[gym]'")
+    from simmel.tools.gym import make
+
+    return make(level, attempts, render_mode)
