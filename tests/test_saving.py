@@ -1,8 +1,10 @@
 """What is saved comes back the same, or the user is told what was lost."""
 
+import csv
 import itertools
 import json
 import tomllib
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -47,12 +49,24 @@ def assert_same_posteriors(found, expected, tolerance):
         assert found[name] == pytest.approx(shares, abs=tolerance)
 
 
+def tally(rows):
+    found = Counter()
+    for row in rows:
+        cells = frozenset((key, str(cell)) for key, cell in row.items() if key != "count" and cell != "")
+        found[cells] += float(row.get("count", 1))
+    return found
+
+
 @pytest.mark.parametrize("ending", [".toml", ".json"])
 @pytest.mark.parametrize("name", [name for name, path in example_paths().items() if path.suffix == ".toml"])
 def test_an_example_keeps_its_content_and_gains_a_format(tmp_path, name, ending):
     simmel.save(simmel.example(name), path := tmp_path / f"model{ending}")
     content = (tomllib if ending == ".toml" else json).loads(path.read_text(encoding="utf-8"))
-    assert content == tomllib.loads(example_path(name).read_text(encoding="utf-8")) | {"format": 1}
+    expected = tomllib.loads(example_path(name).read_text(encoding="utf-8")) | {"format": 1}
+    if isinstance(expected.get("data"), str):  # a saved theory holds its table, so that it opens in any folder
+        lines = example_path(name).with_name(expected.pop("data")).read_text(encoding="utf-8").splitlines()
+        assert tally(content.pop("data")) == tally(csv.DictReader(lines))
+    assert content == expected
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
