@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import simmel
+from simmel.joint import runs
 from tests.joint.building import errand, scripted
 
 G = 10
@@ -116,6 +117,20 @@ def test_a_deep_plan_is_the_best_of_all_sequences(until):
 
     best = max(map(utility, itertools.product(range(-2, 3), repeat=4)))
     assert simmel.predict(model, "5 * (-abs(A.x - 1.5) - abs(A.vx)) - A.effort").mean == pytest.approx(best)
+
+
+@pytest.mark.parametrize("until", [None, "A.x > 99"])
+def test_a_goal_may_be_about_the_agents_own_effort(until):
+    content = errand(goals={"tire": "-9 * abs(A.effort - 3)"}, goal="tire", rewards={}, beta=None, every=1, depth=2)
+    assert simmel.predict(simmel.load(content | {"until": until}), "A.effort").mean == pytest.approx(3)
+
+
+def test_a_clip_is_planned_once_and_only_for_the_goal_of_the_moment(monkeypatch):
+    asked, prospects = [], runs.prospects
+    monkeypatch.setattr(runs, "prospects", lambda *given: asked.append(given[-1]) or prospects(*given))
+    content = errand(goal="east", later={"west": 1}, every=0.5)
+    simmel.simulate(simmel.load(content | {"regions": {"all": {"circle": 99, "position": [0, 0]}}}))
+    assert asked == [["east"], ["east"], ["west"], ["west"]]
 
 
 def test_only_an_agent_that_flies_can_push_in_the_air():

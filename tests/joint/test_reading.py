@@ -90,16 +90,18 @@ def test_the_steeper_hill_shows_the_dearer_goal():
     assert simmel.predict(model).probability > 0.85
 
 
-def test_the_chase_is_read_from_positions_alone(tmp_path):
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_chase_is_read_from_positions_alone(tmp_path, seed):
+    """The story differs by seed and by rounding, so this asks only what all have. Chance is one goal in five."""
     model = simmel.example("heider-simmel")
-    clip = simmel.simulate(model, noise=True)
+    clip = simmel.simulate(model, noise=True, seed=seed)
     reading = simmel.intentions(model, clip.trajectory[["time", "body", "x", "y"]])
-    wanted = {5: ("chase_small", "flee", "flee"), 14: ("chase_circle", "hide", "hide")}
-    for time, goals in wanted.items():
-        for name, goal in zip(("big", "small", "circle"), goals, strict=True):
-            assert reading.agents[name].at(time)[goal] > 0.8
-    big, *hidden = clip.positions[-1]
-    assert big[0] > 234 and all(84 < x < 226 and 169 < y < 331 for x, y in hidden)
+    wanted = {"big": ("chase_small", 7, "chase_circle"), "small": ("flee", 9, "hide"), "circle": ("flee", 8, "hide")}
+    for name, (first, turn, second) in wanted.items():
+        for goal, times in ((first, np.arange(1, turn, 0.5)), (second, np.arange(turn + 1, 15, 0.5))):
+            assert np.mean([reading.agents[name].at(time)[goal] for time in times]) > 0.6
+    big, *others = (84 < x < 226 and 169 < y < 331 for x, y in clip.positions[-1])
+    assert not big and any(others)
     reading.plot(tmp_path / "reading.png")
 
 

@@ -26,15 +26,20 @@ MOST_LEGS = 20_000
 _NONE = np.zeros(0, np.int64)
 
 Result = TypeVar("Result")
+Picks = dict[tuple[int, str], tuple[Array, Array]]
 Wobble = Callable[[str, int, Array], Array]
 """From an agent, a tick and the impulses that it meant, to those that it makes."""
 
 
 class Camera:
-    """Keeps some rows of the state at some ticks, and if asked, the log of a single run."""
+    """Keeps some rows of the state at some ticks, and if asked, the log of a single run.
+
+    It also keeps the agents' `picks`, by tick and name. Given those of the same run, they need not plan again.
+    """
 
     def __init__(self, stops: Array, rows: Iterable[int], *, logs: bool = False) -> None:
         self.stops, self.rows, self.log_size = stops, np.array(list(rows), np.int64), 64 * logs
+        self.picks: Picks = {}
         self.legs: list[Output] = []
 
     def output(self) -> Output:
@@ -93,6 +98,10 @@ class Arena(World):
 
     def in_ticks(self, seconds: float) -> int:
         return max(1, round(seconds / self.step))
+
+    def time_at(self, tick: int) -> float:
+        """A hair late, so that what is due at this tick has begun."""
+        return (tick + 1e-6) * self.step
 
     def is_due(self, agent: str, tick: int) -> bool:
         return tick % beat == 0 if (beat := self.beats[agent]) else tick == 0
@@ -200,22 +209,25 @@ class Arena(World):
         """Whether nothing but planners acts between ticks, and the rows of a state are all that there is to it."""
         return not (self._scripts or self.stage.until or self.layout.rigging)
 
-    def glimpse(
-        self, states: States, which: Array, tick: int, end: int, name: str, impulses: Array, asked: Sequence[Expression]
-    ) -> Now:
-        """The same as copying, pushing and advancing, in a world that `only_coasts`.
+    def glimpse(self, states: States, tick: int, end: int, name: str, asked: Sequence[Expression]) -> Now:
+        """The same as copying each state for each of an agent's pushes and advancing, in a world that `only_coasts`.
 
         It is faster, since it writes only the rows in which the copies differ, and reads only those that are asked for.
         """
-        deeds, rows = states.deeds.take(which, axis=0), states.rows
-        given = {row: rows[which, row] for row in np.flatnonzero((rows != rows[0]).any(axis=0)).tolist()}
-        impulses = _noted(deeds[:, self.places[name]], impulses * self._able(states, tick, name)[which, None])
-        velocities = self.pair(states, name, "vx")[which] + impulses * self._lightness(states, name)[which]
-        given |= {self.row(name, field): values for field, values in zip(("vx", "vy"), velocities.T, strict=True)}
-        wanted = self._rows_for(tuple(asked), states)
-        output = self.machine.run(Start(rows[0], given, len(which)), np.array([end - tick]), wanted, self.precision)
-        _check_health(output.frames[0, 0])
-        return Now(self, dict(zip(wanted.tolist(), output.frames[0], strict=True)).__getitem__, {}, None, deeds)
+        rows, pushes, wanted = states.rows, self.agents[name].pushes, self._rows_for(tuple(asked), states)
+        varied = np.flatnonzero((rows != rows[0]).any(axis=0))
+        given = dict(zip(varied.tolist(), rows.T[varied].repeat(len(pushes), axis=1), strict=True))
+        impulses = pushes.T[:, None] * self._able(states, tick, name)[:, None]  # by axis, state and push
+        velocities = self.pair(states, name, "vx").T[..., None] + impulses * self._lightness(states, name)
+        given |= {self.row(name, field): own.ravel() for field, own in zip(("vx", "vy"), velocities, strict=True)}
+        start = Start(rows[0], given, states.size * len(pushes))
+        frames = self.machine.run(start, np.array([end - tick]), wanted, self.precision).frames[0]
+        _check_health(frames[0])
+        deeds = np.empty((start.samples, 0), DEEDS)
+        if any(term.attribute in (DEEDS.names or ()) for term in self.stage.outcomes.terms_in(asked)):
+            deeds = states.deeds.repeat(len(pushes), axis=0)
+            _noted(deeds[:, self.places[name]], impulses.reshape(2, -1).T)
+        return Now(self, dict(zip(wanted.tolist(), frames, strict=True)).__getitem__, {}, None, deeds)
 
     def _rows_for(self, asked: tuple[Expression, ...], states: States) -> Array:
         """Whether a run diverged, and all that a dry run shows the expressions to read."""

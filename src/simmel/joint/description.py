@@ -97,10 +97,14 @@ class Agent(Section):
         """Of each plan."""
         return np.asarray(sum(np.ix_(*[np.hypot(*self.pushes.T)] * self.depth))).ravel()
 
-    @property
-    def pursued(self) -> list[str]:
-        """The goals that it may ever have."""
-        named = {*self.goal, *self.later}
+    def taken_over(self, time: float) -> str | None:
+        """The goal of `later` that it has by then, if any."""
+        begun = {start: goal for goal, start in self.later.items() if start <= time}
+        return begun[max(begun)] if begun else None
+
+    def pursued(self, time: float) -> list[str]:
+        """The goals that it may have then."""
+        named = {late} if (late := self.taken_over(time)) else {*self.goal}
         return [goal for goal in self.goals if named & {goal, ALL_GOALS}]
 
     @property

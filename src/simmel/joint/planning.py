@@ -19,14 +19,15 @@ from simmel.physics.engine.machine import Array
 
 Traits = Mapping[str, Array]
 
-_CELLS = 1_000_000
-"""About so many numbers of state are held for the plans that are being tried."""
+_CELLS, _GLIMPSED = 1_000_000, 16
+"""About so many numbers of state are held for the plans that are being tried. A glimpse takes so many for each body."""
 
 
 def prospects(arena: Arena, states: States, tick: int, name: str, goals: Collection[str]) -> dict[str, Array]:
     """How far each goal is met, by state and plan. A goal about a body that was removed is worth nothing."""
     plans, expressions = arena.agents[name].plans, [arena.stage.goals[name][goal] for goal in goals]
-    group = max(1, _CELLS // (plans * arena.machine.rows))
+    whole = plans // arena.agents[name].choices if arena.only_coasts else plans
+    group = max(1, _CELLS // max(whole * arena.machine.rows, plans * _GLIMPSED * arena.machine.movers))
     starts = np.array_split(np.arange(states.size), -(-states.size // group))
     with located(f"agents.{name}.goals"):
         values = np.concatenate(
@@ -47,10 +48,10 @@ def _tried(arena: Arena, futures: States, tick: int, name: str, goals: Sequence[
     arena.quieten(futures)
     arena.clock(futures, "last_tick")[arena.running(futures)] = end
     for left in reversed(range(agent.depth)):
-        parents, pushes = np.divmod(np.arange(futures.size * agent.choices), agent.choices)
         if not left and arena.only_coasts:
-            now = arena.glimpse(futures, parents, tick, end, name, agent.pushes[pushes], goals)
+            now = arena.glimpse(futures, tick, end, name, goals)
             break
+        parents, pushes = np.divmod(np.arange(futures.size * agent.choices), agent.choices)
         futures, stop = futures.copies(parents), min(end, tick + (arena.beats[name] or 0)) if left else end
         arena.push(futures, tick, name, agent.pushes[pushes])
         arena.advance(futures, tick, stop)
@@ -69,8 +70,8 @@ class Decision(NamedTuple):
     def goals(self, traits: Traits) -> Array:
         """Which goal the agent has by now, in each case."""
         agent, first = self.arena.agents[self.name], traits[f"{self.name}.goal"]
-        begun = {time: goal for goal, time in agent.later.items() if time <= (self.tick + 1e-6) * self.arena.step}
-        return np.full(len(first), agent.goal_names.index(begun[max(begun)])) if begun else first
+        late = agent.taken_over(self.arena.time_at(self.tick))
+        return np.full(len(first), agent.goal_names.index(late)) if late else first
 
     def utilities(self, traits: Traits, which: Array, goals: Array) -> Array:
         """By case and push: the reward less the cost, of the best plan that begins with it."""

@@ -93,9 +93,11 @@ class Runs:
 
     def _act(self, tick: int) -> None:
         """All who are due choose at once, none knowing the others' choices."""
-        world, picks = self._world, dict[str, Array]()
+        world, picks, known = self._world, dict[str, Array](), self._camera.picks if self._camera else {}
         for name in (name for name in world.planners if world.is_due(name, tick)):
-            parents, picked = self._choose(tick, name, self._policy(tick, name))
+            if (tick, name) not in known:
+                known[tick, name] = self._choose(tick, name, self._policy(tick, name))
+            parents, picked = known[tick, name]
             picks = {other: own[parents] for other, own in picks.items()} | {name: picked}
         keys = self.which
         for name, picked in picks.items():
@@ -109,7 +111,8 @@ class Runs:
         """The log probability of each push, given what was watched. That also weighs the cases."""
         world = self._world
         if not world.watching or (choice := world.watching.choices.get((tick, name))) is None:
-            find = functools.partial(prospects, world, self.states, tick, name, world.agents[name].pursued)
+            goals = world.agents[name].pursued(world.time_at(tick))
+            find = functools.partial(prospects, world, self.states, tick, name, goals)
             values = find() if tick or not world.starts else world.opening(name, find)
             return Decision(world, name, tick, values).policy(self.traits, self.which, best=world.best)
         joint = choice.decision.policy(self.traits, self.which) + choice.fits
@@ -136,7 +139,7 @@ class Runs:
         world = self._world
         if not (spread := world.agents[name].wobble) or name not in self._onsets or self._chance is None:
             return impulses
-        begun = self._onsets[name] <= (tick + 1e-6) * world.step
+        begun = self._onsets[name] <= world.time_at(tick)
         stream = f"{name}.wobble/{tick // (world.beats[name] or 1)}"
         return wobbled(self._chance, stream, impulses, spread * begun) if begun.any() else impulses
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from simmel.core.errors import SimmelError
-from simmel.joint.arena import Arena, Camera
+from simmel.joint.arena import Arena, Camera, Picks
 from simmel.joint.choosing import Minds
 from simmel.joint.planning import horizon
 from simmel.joint.runs import Runs
@@ -25,7 +25,7 @@ from simmel.physics.world import Conditions, World
 
 MOST_WORK = 2 * 10**10
 """Steps of bodies in all the rollouts of one world."""
-_CHUNK_WORK, _CHUNK_CELLS, _PICTURE_WORK = 10**8, 2_000_000, 10**8
+_CHUNK_WORK, _CHUNK_CELLS, _PICTURE_WORK = 2 * 10**8, 2_000_000, 10**8
 
 
 class Setting(Arena):
@@ -57,6 +57,7 @@ class Setting(Arena):
         self.likeliest: Callable[[], int] = int
         self.ending: States | None = None
         self._openings: dict[str, Mapping[str, Array]] = {}
+        self._last_filmed: dict[tuple[int, range], Picks] = {}
 
     def _decisions(self, name: str) -> range:
         return range(0, self.ticks, self.beats[name] or self.ticks)
@@ -138,6 +139,8 @@ class Setting(Arena):
     def trace(self, seed: int, samples: range, frames: int, rows: Iterable[int]) -> tuple[Array, Output]:
         stops = np.append(np.arange(0, self.ticks, math.ceil(self.ticks / (frames - 1))), self.ticks)
         camera = Camera(stops, rows, logs=len(samples) == 1)
+        camera.picks = self._last_filmed.get((seed, samples), {})
+        self._last_filmed = {(seed, samples): camera.picks}
         runs = self.run(self.minds(Chance(seed, samples)), camera)
         last = min(len(stops) - 1, int(np.searchsorted(stops, end := self.clock(runs.states, "tick").max())))
         output = camera.output()

@@ -13,7 +13,7 @@ from simmel.physics.packing import Layout
 from simmel.physics.shapes import outline
 
 MOST_CORNERS = 200
-_ARC_SEGMENTS = 2
+_ARC_SEGMENTS, _AT_ONCE = 2, 512
 
 
 class Walls:
@@ -67,14 +67,16 @@ class Walls:
 def _clear(firsts: Array, seconds: Array, starts: Array, spans: Array) -> Array:
     """Two segments cross if the ends of each lie on either side of the other."""
     found = np.ones(len(firsts), np.bool_)
-    for line in range(len(firsts)):
-        across = (seconds[line] - firsts[line]).conjugate()
+    for begin in range(0, len(firsts), _AT_ONCE):
+        own, ends = firsts[begin : begin + _AT_ONCE], seconds[begin : begin + _AT_ONCE]
+        xs, ys, dxs, dys = own.real.copy(), own.imag.copy(), ends.real - own.real, ends.imag - own.imag
+        clear = found[begin : begin + _AT_ONCE]
         for edge in range(len(starts)):
-            start, span = starts[edge] - firsts[line], spans[edge]
-            side, turn, offset = (across * start).imag, (across * span).imag, (span.conjugate() * start).imag
-            if (side * (side + turn) <= 0) & (offset * (offset + turn) < 0):
-                found[line] = False
-                break
+            start, span = starts[edge], spans[edge]
+            for line in range(len(clear)):  # without branches, so that it is vectorised
+                x, y, dx, dy = start.real - xs[line], start.imag - ys[line], dxs[line], dys[line]
+                side, turn, offset = dx * y - dy * x, dx * span.imag - dy * span.real, span.real * y - span.imag * x
+                clear[line] &= not ((side * (side + turn) <= 0) & (offset * (offset + turn) < 0))
     return found
 
 
