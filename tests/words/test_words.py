@@ -91,6 +91,24 @@ def test_a_spark_that_was_put_out_almost_caused_it():
     assert said["sprinkler"]["general"] == pytest.approx({"with": 0.1 * 0.99 * 0.9 * 0.2, "without": 0.1 * 0.99 * 0.9})
 
 
+def test_the_general_claim_is_about_a_cause_that_is_there_even_if_this_time_it_was_not():
+    said = words("fire", see={"fire": True, "sprinkler": False})
+    assert said["sprinkler"]["word"] == "made no difference" and "less likely" in said.generally("sprinkler")
+    assert said["sprinkler"]["general"] == pytest.approx({"with": 0.1 * 0.99 * 0.9 * 0.2, "without": 0.1 * 0.99 * 0.9})
+
+
+def test_a_cause_that_may_not_have_been_there_is_hedged():
+    assert words("headache", see={"headache": True}, candidates="strain").sentence.startswith("strain may have caused")
+    assert "may have" not in words("headache", see={"headache": True, "strain": True}, candidates="strain").sentence
+    assert "may have" not in words("intended").sentence
+
+
+def test_what_an_agent_meets_on_its_way_is_no_cause_of_its_goal():
+    content = {"kind": "agent", "map": "A.W.B\n..S..", "legend": {"W": {"type": "wall"}}, "goals": ["A", "B"]}
+    said = words(simmel.load(content), target="goal", see={"goal": "A"})
+    assert (said["W"]["word"], said["W"]["how"]) == ("made no difference", 0)
+
+
 def test_a_target_with_states_is_named_with_its_value():
     variables = {"A": {"p": 0.5}, "sky": {"equals": "'red' if A else 'blue'"}}
     said = words(simmel.load({"kind": "net", "variables": variables}), target="sky", see={"A": True})

@@ -165,7 +165,10 @@ class Watched:
         return Future(self.watching, self._read(target), self._sighting, self._variants(intervention))
 
     def contrast(self, target: str, intervention: Intervention, grain: Grain) -> Quantity:
-        return Future(self.watching, self._read(target), self._sighting, self._variants(intervention), grain)
+        """The way that it goes is no part of a target about its mind alone."""
+        asked, vocabulary = self._read(target), self.watching.variant.vocabulary
+        mental = all(str(term) in vocabulary.mental for term in vocabulary.terms([asked]))
+        return Future(self.watching, asked, self._sighting, self._variants(intervention), "coarse" if mental else grain)
 
     def causes(self, target: str) -> list[str]:
         """The goal, how the episode starts, and the things on the map; but not places, nor what the target names."""

@@ -52,7 +52,7 @@ class Roles:
             raise SimmelError(
                 f"see: leaves {self._target} open, but a sentence is about what happened; say how it went"
             )
-        for method in ("general", "_solved", "_states", "_rarity", "_undone"):
+        for method in ("general", "_present_states", "_solved", "_states", "_rarity", "_undone"):
             setattr(self, method, functools.cache(getattr(self, method)))
 
     def _solved(self, contrast: Contrast) -> Estimate:
@@ -79,7 +79,7 @@ class Roles:
             **{name: found.value for name, found in aspects.items()},
             active=self._active(cause),
             unique=self._unique(cause),
-            opposed=min(1.0, 2 * risk),
+            opposed=min(1.0, 2 * risk) * self.presence(cause),
             happened=float(self.outcome != "false"),
         )
 
@@ -104,10 +104,23 @@ class Roles:
         return self._solved(Contrast(Intervention(remove=absent))).distribution.get("true", 0.0) > 0.5
 
     def general(self, cause: str) -> General:
-        states = self._states(cause)
+        """A variable is there in its likeliest state other than the absent one, even if this time it was absent."""
+        states = self._present_states(cause)
         kept = Intervention({cause: value_of(max(states, key=states.__getitem__))}) if states else NOTHING
         present, removed = (self._unseen.prior(self._target, {}, one) for one in (kept, Intervention(remove=cause)))
         return General(present.get(self.outcome, ZERO), removed.get(self.outcome, ZERO))
+
+    def presence(self, cause: str) -> float:
+        """The probability that it was there at all, on this occasion."""
+        return min(1.0, math.fsum(self._present_states(cause).values())) if self._states(cause) else 1.0
+
+    def _present_states(self, cause: str) -> dict[str, float]:
+        """In a causal graph, a variable has an absent state, which is what removing it sets."""
+        states = self._states(cause)
+        if not states or not isinstance(self._situation, Directed):
+            return states
+        removed = self._unseen.prior(cause, {}, Intervention(remove=cause))
+        return {state: p for state, p in states.items() if removed.get(state, ZERO).value < 1 - 1e-9}
 
     def _states(self, cause: str) -> dict[str, float]:
         """The actual values of a variable. A thing has none."""

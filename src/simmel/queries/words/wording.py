@@ -1,5 +1,6 @@
 """The answer of `explain` in words."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _IDLE = "made no difference"
+_SURE = 0.95
 _STRENGTHS = ("caused", "prevented", "enabled", "helped", "almost", "affected", _IDLE)
 """The order in which a sentence mentions them."""
 
@@ -34,6 +36,8 @@ class Wording(Report):
     errors: Mapping[str, float]
     choices: Mapping[str, Mapping[str, float]]
     """Candidate -> word -> the probability that the speaker chooses it."""
+    doubtful: Sequence[str]
+    """The candidates that, for all the evidence says, may not have been there."""
     general: Mapping[str, General]
     alternatives_to: Mapping[str, Sequence[str]]
     estimates: Sequence[Estimate]
@@ -53,6 +57,7 @@ class Wording(Report):
             roles,
             {cause: max(found.error for found in finder.aspects(cause).values()) for cause in roles},
             {cause: _choices(role, words) for cause, role in roles.items()},
+            [cause for cause in roles if finder.presence(cause) < _SURE],
             {cause: finder.general(cause) for cause in roles},
             {cause: finder.alternatives(cause) for cause in roles},
             inquiry.estimates,
@@ -78,16 +83,28 @@ class Wording(Report):
     @property
     def sentence(self) -> str:
         """The particular claim: about this occasion."""
-        said = {cause: word for cause, word in self.words.items() if cause not in self.background}
-        groups = {word: [cause for cause in said if said[cause] == word] for word in _STRENGTHS}
-        parts = [clause(listing(who), word, self.question.target, self.outcome) for word, who in groups.items() if who]
-        if background := self.background:
+        words, background, groups = self.words, self.background, defaultdict[tuple[str, bool], list[str]](list)
+        for cause in sorted(words, key=lambda cause: _STRENGTHS.index(words[cause])):
+            if cause not in background:
+                groups[words[cause], self._is_hedged(cause)].append(cause)
+        parts = list(map(self._clause, groups.values()))
+        if background:
             noun = "were background conditions" if background[1:] else "was a background condition"
             parts.append(f"{listing(background)} {noun}")
         return "; ".join(parts) + "."
 
+    def _is_hedged(self, cause: str) -> bool:
+        return cause in self.doubtful and self.words[cause] != _IDLE
+
+    def _clause(self, causes: list[str]) -> str:
+        """Of candidates that get the same words."""
+        subject = listing(causes) + " may have" * self._is_hedged(causes[0])
+        return clause(subject, self.words[causes[0]], self.question.target, self.outcome)
+
     def generally(self, cause: str) -> str:
         """The general claim: about the occasions that the model allows, with nothing seen."""
+        if cause not in self.general:
+            raise unknown("candidate", cause, self.general)
         general, event = self.general[cause], event_of(self.question.target, self.outcome)
         present, removed = self._chances(cause)
         direction = -general.direction if self.outcome == "false" else general.direction
@@ -108,7 +125,7 @@ class Wording(Report):
                 **role._asdict(),
                 "word": self.words[cause],
                 "words": dict(self.choices[cause]),
-                "sentence": clause(cause, self.words[cause], self.question.target, self.outcome) + ".",
+                "sentence": self._clause([cause]) + ".",
                 "general": dict(zip(("with", "without"), self._chances(cause), strict=True)),
                 "general_sentence": self.generally(cause),
             }
