@@ -30,6 +30,9 @@ CASES = {
     "an unsteady hand": (table(), Space({"ball.vy": (-50, 50)}, noise={"ball.vy": 20}), "ball.y"),
     "two families": (table(), Space({"ball.vy": (-50, 50)}, {"other.fixed": [True, False]}), "ball.x"),
     "no noise": (table(noise={}), Space({"ball.heading": (30, 70)}), "potted"),
+    "a later push": (table(), Space({"ball.vy": (-200, 200)}, time=0.5, noise={"ball.vy": 20}), "ball.y"),
+    "a later place": (table(noise={}), Space({"x": (0, 99)}, do={"other.position": ["x", 60]}, time=1), "other.x"),
+    "a later kick": (heap(), Space({"v": (-2, 2)}, do={"b6.velocity": ["v", 1]}, time=0.1), "b6.x + 9"),
     "a block": (heap(), Space({"b6.x": (0, 1.5), "b6.y": (3, 4)}), "b6.y"),
 }
 
@@ -60,11 +63,20 @@ def test_priors_are_drawn_alike_for_every_action():
     assert np.diff(ends, axis=0) == pytest.approx(1) and ends[0].std() == pytest.approx(6, rel=0.15)
 
 
-@pytest.mark.parametrize("space", [Space({"ball.vy": (0, 9)}, time=1), Space({"duration": (1, 3)})])
+@pytest.mark.parametrize("space", [Space({"ball.mass": (1, 9)}, time=1), Space({"duration": (1, 3)})])
 def test_what_has_no_shortcut_is_run_singly(space):
     answer = simmel.plan(table(noise={}), space, "ball.y", search="enumeration", candidates=10)
     for own in answer.tried:
         assert own.expected_loss == simmel.predict(table(noise={}), "ball.y", do=own.action.intervention).mean
+
+
+def test_a_later_action_may_use_the_room_that_a_body_had_at_the_start():
+    scene = table(noise={})
+    x, y = scene.stage.content["bodies"]["ball"]["position"]
+    actions = [
+        simmel.Intervention({"other.position": [x, y + step], "other.velocity": [0, 0]}, time=1) for step in range(8)
+    ]
+    assert simmel.plan(scene, actions, "-other.y").expected_loss == pytest.approx(-y - 7)
 
 
 def test_workers_change_no_search():

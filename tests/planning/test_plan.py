@@ -40,6 +40,20 @@ def test_a_net_is_solved_exactly_with_its_costs():
     assert simmel.plan(illness(), [{}, {"drug": True}], "ill", cost=[0, 0.2]).label == "nothing"
 
 
+@pytest.mark.parametrize(
+    ("action", "chance"),
+    [
+        (None, 0.262),
+        ({"remove": ("germ",)}, 0.1),
+        ({"remove": "germ", "drug": True}, 0.03),
+        ({"do": {"drug": True}, "remove": {"germ"}}, 0.03),
+    ],
+)
+def test_the_ways_to_write_an_action(action, chance):
+    answer = simmel.plan(illness(), [{"germ": True}, action], "ill")
+    assert answer.expected_loss == simmel.plan(illness(), answer.action, "ill").expected_loss == pytest.approx(chance)
+
+
 def test_a_symptom_is_seen_before_the_cure():
     answer = simmel.plan(illness(), [{}, {"drug": True}], "ill", {"ill": True})
     assert (answer["nothing"], answer.expected_loss) == pytest.approx((1, 0.3))
@@ -170,6 +184,8 @@ def test_real_trials_can_overturn_a_choice():
         ({"actions": {"A.vx": (0, 1)}}, "use a Space"),
         ({"actions": Space({"A.vxx": (0, 1)})}, "did you mean 'A.vx'"),
         ({"actions": Space({"A.speed": (-1, 1)})}, "must not be negative"),
+        ({"actions": [{"do": {"A.vx": 1}, "cost": 2}]}, "unknown key 'cost'.*argument cost"),
+        ({"actions": [{"A.x": 20 * x} for x in range(9, -9, -1)], "loss": "sqrt(A.x + 9)"}, r"finite.*A.x=-20\)"),
         ({"loss": None}, "loss: none was given"),
         ({"loss": math.nan}, "loss: expected an expression"),
         ({"loss": "sqrt(A.x)"}, "loss: .*finite"),

@@ -72,7 +72,8 @@ def batch_of(stage: Stage, target: str, interventions: Sequence[Intervention]) -
             screening = Screening(stage, [interventions[index] for index in indices])
             family[indices], place[indices] = len(families), range(len(indices))
             if (usual := screening.first_legal()) is not None:
-                families.append(Family(stage, target, screening.actions, usual))
+                kind = TimedFamily if screening.actions[usual].time else Family
+                families.append(kind(stage, target, screening.actions, usual))
                 screening.check(families[-1].crowded())
             illegal |= {indices[own]: reason for own, reason in screening.illegal.items()}
     except (UnsuitedError, SimmelError):
@@ -107,7 +108,7 @@ class Screening:
 
     def _is_legal(self, index: int) -> bool:
         try:
-            self._stage.edited(self.actions[index].do)
+            self._stage.edited(self.actions[index].do, at_start=not self.actions[index].time)
         except IllegalError as error:
             self.illegal[index] = str(error)
         return index not in self.illegal
@@ -130,16 +131,19 @@ class Family:
         changes = self._changes(stage, actions, usual)
         outcomes, self._hidden = changes.after.outcomes, changes.after.hidden
         expression, onsets = outcomes.read(target), dict.fromkeys(changes.after.layout.movers, 0.0)
-        if actions[usual].time or actions[usual].change or changes.jolted or self._hidden.is_repacked:
+        if actions[usual].change or changes.jolted or self._hidden.is_repacked:
             raise UnsuitedError
-        self.world = World(Conditions(changes, onsets, outcomes.pairs_in([expression]), faithful=False, uncertain=True))
-        demands = self.world.demands
-        self._priors = {name: prior for name, prior in self.world.priors.items() if name not in self._columns}
-        self.noisy = bool(demands.normals or demands.keys or any(prior.family for prior in self._priors.values()))
+        self._set_up(Conditions(changes, onsets, outcomes.pairs_in([expression]), faithful=False, uncertain=True))
         if self._priors and not self.noisy:  # they can be summed over exactly
             raise UnsuitedError
         self._reader = Reader.of(self.world, lambda end: [outcomes.evaluate(expression, end)])
         self.world.warm_up()
+
+    def _set_up(self, conditions: Conditions) -> None:
+        self.world = World(conditions)
+        demands = self.world.demands
+        self._priors = {name: prior for name, prior in self.world.priors.items() if name not in self._columns}
+        self.noisy = bool(demands.normals or demands.keys or any(prior.family for prior in self._priors.values()))
 
     def _changes(self, stage: Stage, actions: Sequence[Intervention], usual: int) -> Changes:
         """The usual action, with a parameter for each number that varies."""
@@ -187,10 +191,48 @@ class Family:
         }
         shared |= {prior_stream(name): values for name, values in drawn.values(self._priors).items()}
         chosen = {name: np.tile(values, len(places)) for name, values in shared.items()}
-        chosen |= {prior_stream(name): own[places].repeat(len(samples)) for name, own in self._columns.items()}
+        chosen |= self._streams({name: own[places].repeat(len(samples)) for name, own in self._columns.items()}, chosen)
         lanes = Chance(seed, range(len(places) * len(samples)), chosen)
         final = self.world.watch(lanes, np.array([self.world.ticks]), self._reader.rows)[0]
         return self._reader.readings(final, lanes.values(self.world.priors))[0].reshape(len(places), len(samples))
+
+    def _streams(self, numbers: Mapping[str, Array], drawn: Mapping[str, Array]) -> dict[str, Array]:
+        """The draws that give each lane its action's numbers."""
+        return {prior_stream(name): values for name, values in numbers.items()}
+
+
+class TimedFamily(Family):
+    """Actions at one later time that differ only in positions and velocities.
+
+    How far each is from the fastest, which needs the shortest step, is handed to its lanes as the intervention's noise.
+    """
+
+    def _changes(self, stage: Stage, actions: Sequence[Intervention], usual: int) -> Changes:
+        tables = {name: np.array([_numbers(own.do[name]) for own in actions], float) for name in actions[usual].do}
+        varied = {name: table for name, table in tables.items() if np.ptp(table, axis=0).any()}
+        if not all(np.isfinite(table).all() for table in tables.values()):
+            raise UnsuitedError
+        speeds = [np.square(table).sum(axis=1) for name, table in varied.items() if ".v" in name]
+        action = actions[fastest := int(np.argmax(sum(speeds)))]
+        for name, table in varied.items():
+            jitters = Changes(stage, Intervention({name: action.do[name]}, time=action.time, noise={name: 1})).jitters
+            self._columns |= {own.stream: gaps for own, gaps in zip(jitters, (table - table[fastest]).T, strict=True)}
+        self._noise = {**action.noise, **dict.fromkeys(varied, 1)}
+        return Changes(stage, action)
+
+    def _set_up(self, conditions: Conditions) -> None:
+        super()._set_up(conditions)
+        stage, action = conditions.changes.before, conditions.changes.intervention
+        self._sds = {own.stream: own.sd for own in conditions.changes.jitters}
+        changes = Changes(stage, Intervention(action.do, action.remove, time=action.time, noise=self._noise))
+        self.world = World(conditions._replace(changes=changes, faithful=not self.noisy))
+
+    def crowded(self) -> NDArray[np.bool_]:
+        """Only the start of a scene must have room."""
+        return np.zeros(self._count, bool)
+
+    def _streams(self, numbers: Mapping[str, Array], drawn: Mapping[str, Array]) -> dict[str, Array]:
+        return {name: gaps + self._sds.get(name, 0) * drawn[name] for name, gaps in numbers.items()}
 
 
 def _box(layout: Layout, name: str, moves: Sequence[tuple[Any, ...]], count: int) -> tuple[Array, Array]:

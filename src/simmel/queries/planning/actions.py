@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.expressions import parse
-from simmel.core.interventions import Intervention, spell
+from simmel.core.interventions import NOTHING, Intervention, spell
 from simmel.core.schema import Planning, number
 from simmel.queries.planning.spaces import Dimension, Space, Values
 
@@ -130,6 +130,7 @@ def menu_of(actions: Any, cost: Any) -> Menu:
     """Read the arguments of `plan`."""
     if isinstance(actions, Space):
         return Menu(actions, cost=cost)
+    actions = [actions] if isinstance(actions, Intervention) else actions
     if isinstance(actions, str) or not isinstance(actions, Iterable):
         raise SimmelError(f"actions: expected a list of interventions or a Space, not {brief(actions)}")
     given = list(actions.values() if isinstance(actions, Mapping) else actions)
@@ -145,17 +146,27 @@ def menu_of(actions: Any, cost: Any) -> Menu:
 
 
 def intervention_from(given: Any) -> Intervention:
-    """An intervention, what its `to_dict` gives, or a mapping for `do`."""
-    if isinstance(given, Intervention):
-        return given
+    """An intervention, what its `to_dict` gives, or a mapping for `do`, which may also say what to `remove`."""
+    if given is None or isinstance(given, Intervention):
+        return given or NOTHING
     with located("actions"):
         if not isinstance(given, Mapping):
             raise SimmelError(
                 f"each is an Intervention or a mapping of values to set, not {brief(given)}; "
-                "for ranges and choices, use a Space"
+                "write a list, as in [{'A': 1}, {'A': 2}], or for ranges and choices, use a Space"
             )
-        saved = isinstance(given.get("do"), Mapping) or any(isinstance(given.get(k), list | str) for k in _PARTS[1:3])
-        return Intervention(**given) if saved and given.keys() <= set(_PARTS) else Intervention(given)
+        parts = _parts(given)
+        rest = {name: value for name, value in given.items() if name not in parts}
+        if rest and "do" in parts:
+            hint = "; costs go in the argument cost" * ("cost" in rest)
+            raise SimmelError(f"{unknown('key', next(iter(rest)), _PARTS)}{hint}")
+        return Intervention(**{"do": rest, **parts})
+
+
+def _parts(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The entries that are arguments of an `Intervention`. Without a `do` or names, all are values to set."""
+    named = any(isinstance(given.get(key), Collection) for key in ("remove", "change"))
+    return {key: given[key] for key in _PARTS if key in given} if named or isinstance(given.get("do"), Mapping) else {}
 
 
 def actions_in(section: Planning) -> Any:

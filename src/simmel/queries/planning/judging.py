@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simmel.core.errors import IllegalError, ImpossibleError, NoPlanError, SimmelError, brief, located
+from simmel.core.errors import IllegalError, ImpossibleError, NoPlanError, SimmelError, brief
 from simmel.core.estimates import Draws, Estimate
 from simmel.core.estimation import estimate
 from simmel.core.interventions import Intervention
@@ -114,7 +114,9 @@ class Judge:
         again = []
         with as_loss():
             for own in tried:
-                if isinstance(found := self._alone(own.action, self.sampling._replace(seed=seed)), str):
+                with _under(own.action):
+                    found = self._alone(own.action, self.sampling._replace(seed=seed))
+                if isinstance(found, str):
                     self.illegal[own.point] = found
                 else:
                     again.append(Tried.of(own.point, own.action, found))
@@ -132,11 +134,12 @@ class Judge:
         batch = self._batch([action.intervention for action in actions], sampling)
         self.has_batched |= batch is not None
         results = _together(batch, len(actions), sampling) if batch else (self._alone(own, sampling) for own in actions)
-        for point, action, found in zip(points, actions, results, strict=True):
+        for point, action in zip(points, actions, strict=True):
+            with _under(action):
+                if isinstance(found := next(results), str) and self.menu.listed:
+                    raise IllegalError(found)
             if isinstance(found, Estimate):
                 yield Tried.of(point, action, found)
-            elif self.menu.listed:
-                raise IllegalError(f"{found} (under the action {brief(action.label)})")
             else:
                 self.illegal[point] = found
 
@@ -148,14 +151,19 @@ class Judge:
 
     def _alone(self, action: Action, sampling: Sampling) -> Estimate | str:
         try:
-            found = estimate([self.quantity(action.intervention)], sampling)[0]
+            return estimate([self.quantity(action.intervention)], sampling)[0]
         except IllegalError as error:
             return str(error)
-        except SimmelError as error:
-            if not isinstance(error, ImpossibleError):
-                error.args = (f"{error} (under the action {brief(action.label)})",)
-            raise
-        return found
+
+
+@contextmanager
+def _under(action: Action) -> Iterator[None]:
+    try:
+        yield
+    except SimmelError as error:
+        if not isinstance(error, ImpossibleError):
+            error.args = (f"{error} (under the action {brief(action.label)})",)
+        raise
 
 
 @contextmanager
@@ -182,14 +190,14 @@ def _together(batch: Candidates, count: int, sampling: Sampling) -> Iterator[Est
 
 def _estimates(values: NDArray[Any], noisy: bool) -> Iterator[Estimate]:
     """Of each row."""
-    with located("loss"):
-        if values.dtype.kind not in "biuf":
-            raise SimmelError(f"must be a number or a truth value, but it can be {brief(values.flat[0].item())}")
-        if not (np.abs(values) < 1e140).all():
-            raise SimmelError(
-                "must be a finite number, but in some runs it is not. "
-                "Look for a division by zero, a removed thing, or the time of something that never came"
-            )
+    if values.dtype.kind not in "biuf":
+        raise SimmelError(f"loss: must be a number or a truth value, but it can be {brief(values.flat[0].item())}")
+    if not (finite := (np.abs(values) < 1e140).all(axis=1)).all():
+        yield from _estimates(values[: finite.argmin()], noisy)
+        raise SimmelError(
+            "loss: must be a finite number, but in some runs it is not. "
+            "Look for a division by zero, a removed thing, or the time of something that never came"
+        )
     count = values.shape[1]
     how: dict[str, Any] = {"method": "sampling", "samples": count, "effective_samples": count} if noisy else {}
     for row, mean, sd in zip(values, values.mean(axis=1).tolist(), values.std(axis=1).tolist(), strict=True):
