@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from simmel.rendering import render
     from simmel.research.design.query import design
     from simmel.research.experiment import Experiment
+    from simmel.research.sweep.query import sweep
     from simmel.saving import save
     from simmel.studies import replicate
 
@@ -66,6 +67,7 @@ __all__ = [
     "replicate",
     "save",
     "simulate",
+    "sweep",
     "tools",
     "towers",
 ]
@@ -97,6 +99,7 @@ _HOMES = {
     "replicate": "studies",
     "save": "saving",
     "simulate": "clips",
+    "sweep": "research.sweep.query",
 }
 
 if not TYPE_CHECKING:

@@ -18,6 +18,7 @@ from simmel.cli import (
     rendering,
     scenes,
     studies,
+    sweeping,
     tools,
     towers,
 )
@@ -65,6 +66,7 @@ for command in (
     scenes.simulate,
     designing.design,
     rendering.render,
+    sweeping.sweep,
     bodies.animate,
     bodies.intentions,
     bodies.efforts,

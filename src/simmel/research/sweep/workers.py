@@ -1,0 +1,131 @@
+"""Handing a sweep's runs to other processes: here, or on a Dask cluster."""
+
+import copy
+import itertools
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from simmel.core.errors import SimmelError
+from simmel.core.model import Sampling
+from simmel.core.version import __version__
+from simmel.research.experiment import Experiment
+from simmel.research.sweep.storage import Result
+
+_BATCH = 0.3
+"""Seconds of work in one task. At most that is lost with each worker."""
+_ALONE = 3.0
+"""With fewer seconds of work left than this, starting workers does not pay."""
+_CONNECT, _MOST_DEATHS = 5, 3
+
+
+class Run(NamedTuple):
+    number: int
+    item: str
+    values: Mapping[str, Any]
+
+
+Done = tuple[dict[int, Result], float]
+"""Results by number, and the seconds that each took."""
+
+
+def perform(experiment: Experiment, runs: Sequence[Run], sampling: Sampling, version: str = __version__) -> Done:
+    if version != __version__:
+        raise SimmelError(f"a worker has Simmel {__version__}, and the sweep {version}; install the same on all")
+    start, results = time.perf_counter(), dict[int, Result]()
+    for run in runs:
+        try:
+            results[run.number] = experiment(run.item, run.values, sampling._replace(workers=1))
+        except SimmelError as error:
+            results[run.number] = str(error)
+    return results, (time.perf_counter() - start) / len(runs)
+
+
+class Queue:
+    """The runs still to do. Each batch of results goes to `keep` as it comes."""
+
+    def __init__(
+        self, experiment: Experiment, runs: Sequence[Run], sampling: Sampling, keep: Callable[[dict[int, Result]], None]
+    ) -> None:
+        self._experiment, self._waiting, self._sampling, self._keep = experiment, deque(runs), sampling, keep
+        self._pace = self._last = _BATCH
+
+    def run_here(self) -> None:
+        """The first run compiles the kernels, so that the workers need not, and the second shows the pace."""
+        import loky
+
+        workers, deaths = self._sampling.workers, 0
+        for batches in itertools.count():
+            if not self._waiting or (workers > 1 and batches > 1 and self._last * len(self._waiting) > _ALONE):
+                break
+            self._take(perform(self._experiment, self._batch(), self._sampling))
+        while left := len(self._waiting):
+            one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+            pool = loky.ProcessPoolExecutor(min(workers, left), timeout=10, env=one_thread)
+            try:
+                self._hand_out(pool, lambda: workers)
+            except BrokenExecutor as error:
+                if (deaths := deaths * (len(self._waiting) == left) + 1) == _MOST_DEATHS:
+                    raise SimmelError(f"the workers keep dying, perhaps for lack of memory: {error}") from None
+            finally:
+                pool.shutdown(kill_workers=True)
+
+    def run_on(self, scheduler: str) -> None:
+        """Dask itself hands the tasks of a lost worker to the others."""
+        with _client(scheduler) as client:
+            if not client.nthreads():
+                print(f"simmel: waiting for workers to join {scheduler}", file=sys.stderr, flush=True)
+            self._hand_out(client.get_executor(pure=False), lambda: sum(client.nthreads().values()))
+
+    def _hand_out(self, executor: Executor, capacity: Callable[[], int]) -> None:
+        out: dict[Future[Done], list[Run]] = {}
+        try:
+            while self._waiting or out:
+                room = 2 * capacity() + 2
+                while self._waiting and len(out) < room:
+                    runs = self._next()
+                    out[executor.submit(perform, self._only(runs), runs, self._sampling, __version__)] = self._batch()
+                for future in wait(out, 0.2, FIRST_COMPLETED).done:
+                    self._take(future.result())
+                    del out[future]
+        finally:
+            self._waiting.extend(itertools.chain.from_iterable(out.values()))
+
+    def _next(self) -> list[Run]:
+        """They stay in the queue until they have been handed out."""
+        return list(itertools.islice(self._waiting, max(1, int(_BATCH / self._pace))))
+
+    def _batch(self) -> list[Run]:
+        return [self._waiting.popleft() for _ in self._next()]
+
+    def _take(self, done: Done) -> None:
+        """Batches grow by steps, in case one run happened to be quick."""
+        self._last, self._pace = done[1], max(done[1], min(self._pace, _BATCH) / 4, 1e-4)
+        self._keep(done[0])
+
+    def _only(self, runs: Sequence[Run]) -> Experiment:
+        part = copy.copy(self._experiment)
+        part.items = {run.item: part.items[run.item] for run in runs}
+        return part
+
+
+@contextmanager
+def _client(scheduler: str) -> Iterator[Any]:
+    try:
+        from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
+    except ImportError:
+        raise SimmelError("a cluster needs the cluster extra; in Simmel's folder: pip install '.[cluster]'") from None
+    try:
+        client = Client(scheduler, timeout=_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SimmelError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
+    try:
+        with client:
+            yield client
+    except (OSError, CancelledError, ClosedClientError, KilledWorker) as error:
+        raise SimmelError(f"lost the cluster at {scheduler} ({error!r}). Run the sweep again to go on") from None

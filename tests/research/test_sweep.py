@@ -1,0 +1,217 @@
+"""Sweeps against closed forms and plain loops, killed, resumed, and on a real Dask scheduler on loopback."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+import simmel
+from simmel import SimmelError
+from simmel.research.experiment import Experiment
+
+NET = {"kind": "net", "target": "E", "parameters": {"w": 0.5, "base": 0.5}}
+NET["variables"] = {"C": {"p": "base"}, "E": {"noisy_or": {"C": "w"}}}
+ITEMS = {"free": {}, "forced": {"do": {"C": True}}}
+
+SLOW = """
+import os, time
+
+def model(world, p=0.5):
+    if 0.01 < p < 0.4 and os.environ.get("SWEEP_LAST") != str(p):  # the ends are tried before any run
+        os.environ["SWEEP_LAST"] = str(p)
+        with open(os.environ["SWEEP_LOG"], "a") as log:
+            log.write(f"{os.getpid()} {p}\\n")
+        time.sleep(float(os.environ["SWEEP_PAUSE"]))
+    return world.flip("heads", p)
+"""
+STEPS = 40
+
+
+def coin(out, experiment=None, values=None, **more):
+    return simmel.sweep(experiment or Experiment(model=NET, items=ITEMS), out, values or {"w": [0.2, 0.4]}, **more)
+
+
+def test_every_combination_has_its_closed_form(tmp_path):
+    answer = coin(tmp_path / "a.parquet", values={"w": {"linear": [0, 1, 5]}, "base": {"log": [0.01, 1, 3]}})
+    table = pd.read_parquet(tmp_path / "a.parquet")
+    assert len(table) == 30 and list(table) == ["item", "w", "base", "probability", "error"]
+    assert list(table["probability"]) == pytest.approx(table["w"] * table["base"].where(table["item"] == "free", 1))
+    assert [path.name for path in tmp_path.iterdir()] == ["a.parquet"]
+    answer.plot(tmp_path / "a.png")
+
+
+def test_a_scene_gives_what_explain_gives(tmp_path):
+    experiment = Experiment(["chain"], {"query": "explain", "read": "whether"})
+    table = simmel.sweep(experiment, tmp_path / "a.parquet", {"noise.heading": [3, 30]}, samples=200).table
+    for heading, whether in zip(table["noise.heading"], table["whether.A"], strict=True):
+        scene = simmel.load(simmel.example("chain").stage.content | {"noise": {"heading": heading}})
+        assert whether == simmel.explain(scene, samples=200)["A"]["whether"]
+
+
+def test_a_refused_run_is_reported_and_the_rest_are_kept(tmp_path):
+    answer = coin(tmp_path / "a.parquet", Experiment(model=NET, items={"seen": {"see": {"E": True}}}), {"w": [0, 1]})
+    assert answer.to_dict()["failed"] == 1 and "1 runs failed" in str(answer)
+    assert list(answer.table["probability"].isna()) == [True, False]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"values": {"w": [0.2, 0.5]}},
+        {"seed": 1},
+        {"samples": 5},
+        {"experiment": Experiment(model=NET | {"parameters": {"w": 0.5, "base": 0.4}}, items=ITEMS)},
+        {"experiment": Experiment(model=NET, items=ITEMS, question={"target": "C"})},
+    ],
+)
+def test_changed_inputs_are_never_mixed_with_old_results(tmp_path, change):
+    first = coin(out := tmp_path / "a.parquet")
+    before = out.read_bytes()
+    with pytest.raises(SimmelError, match="not from these stimuli"):
+        coin(out, **change)
+    again = coin(out, workers=1)
+    assert out.read_bytes() == before and again.reused == 4 and again.table.equals(first.table)
+
+
+def test_a_changed_data_file_or_function_counts_as_changed(tmp_path):
+    theory = {
+        "kind": "theory",
+        "variables": ["A", "B"],
+        "mechanism": {"form": "noisy_or", "strength": 0.9, "leak": 0.1},
+    }
+    learning = Experiment({"t": theory}, {"query": "learn", "data": "d.csv"}, folder=tmp_path)
+    (tmp_path / "d.csv").write_text("A,B\n1,1\n")
+    simmel.sweep(learning, tmp_path / "a.parquet", {"edge_prior": [0.5]})
+    (tmp_path / "d.csv").write_text("A,B\n1,0\n")
+    with pytest.raises(SimmelError, match="not from these"):
+        simmel.sweep(learning, tmp_path / "a.parquet", {"edge_prior": [0.5]})
+
+    def biased(scale):
+        return Experiment({"f": lambda world, w=0.5: world.flip("heads", scale * w)})
+
+    assert coin(tmp_path / "b.parquet", biased(1)).reused == 0 < coin(tmp_path / "b.parquet", biased(1)).reused
+    with pytest.raises(SimmelError, match="not from these"):
+        coin(tmp_path / "b.parquet", biased(0.5))
+
+
+class Slow:
+    """A sweep of a program that logs who ran which value."""
+
+    def __init__(self, folder):
+        self.folder, self.log, self.processes = folder, folder / "log", []
+        (folder / "slow.py").write_text(SLOW)
+        content = {"kind": "experiment", "stimuli": ["slow.py"], "sweep": {"p": {"linear": [0.01, 0.4, STEPS]}}}
+        (folder / "slow.json").write_text(json.dumps(content))
+        self.log.touch()
+
+    def start(self, *arguments, pause=0.1):
+        env = os.environ | {"SWEEP_LOG": str(self.log), "SWEEP_PAUSE": str(pause)}
+        streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        command = [sys.executable, "-m", *arguments]
+        self.processes.append(subprocess.Popen(command, cwd=self.folder, env=env, start_new_session=True, **streams))
+        return self.processes[-1]
+
+    def sweep(self, out, *more, pause=0.12):
+        return self.start("simmel", "sweep", "slow.json", "--out", out, *more, pause=pause)
+
+    def runs(self):
+        return [(int(line.split()[0]), float(line.split()[1])) for line in self.log.read_text().splitlines()]
+
+    def until(self, happened):
+        for _ in range(2400):
+            if found := happened():
+                return found
+            time.sleep(0.05)
+        raise AssertionError("it never happened")
+
+    def check(self, out):
+        table = pd.read_parquet(self.folder / out)
+        assert len(table) == STEPS and list(table["probability"]) == pytest.approx(list(table["p"]))
+        return (self.folder / out).read_bytes()
+
+
+@pytest.fixture
+def slow(tmp_path):
+    yield (found := Slow(tmp_path))
+    for process in found.processes:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_sweep_resumes_with_nothing_lost_or_repeated(slow, stop):
+    first, journal = slow.sweep("a.parquet", "--workers", "1"), slow.folder / "a.parquet.journal"
+    slow.until(lambda: len({p for _, p in slow.runs()}) > 10)
+    first.send_signal(stop)
+    assert first.wait() != 0 and not (slow.folder / "a.parquet").exists()
+    kept = {round(0.01 * (json.loads(line)[0] + 1), 2) for line in journal.read_text().splitlines()[1:] if line}
+    with journal.open("a") as file:
+        file.write('[39, {"probab')
+    assert slow.sweep("a.parquet", "--workers", "1", pause=0).wait() == 0
+    slow.check("a.parquet")
+    assert len(kept) > 5 and kept.isdisjoint(p for pid, p in slow.runs() if pid != first.pid)
+
+
+def test_local_workers_and_a_cluster_survive_a_kill_and_agree(slow):
+    local = slow.sweep("local.parquet", "--workers", "2")
+    os.kill(slow.until(lambda: [pid for pid, _ in slow.runs() if pid != local.pid])[0], signal.SIGKILL)
+    assert local.wait() == 0
+
+    where = ["--scheduler-file", "scheduler.json", "--host", "127.0.0.1", "--no-dashboard"]
+    slow.start("distributed.cli.dask_scheduler", *where, "--port", "0", "--dashboard-address", "127.0.0.1:0")
+    worker = [
+        "distributed.cli.dask_worker",
+        *where,
+        "--nthreads",
+        "1",
+        "--no-nanny",
+        "--dashboard-address",
+        "127.0.0.1:0",
+    ]
+    workers = [slow.start(*worker, pause=0.15) for _ in range(2)]
+    file = slow.folder / "scheduler.json"
+    address = json.loads(slow.until(lambda: file.exists() and file.read_text().endswith("}") and file.read_text()))
+    remote = slow.sweep("remote.parquet", "--scheduler", address["address"])
+    slow.until(lambda: {one.pid for one in workers} <= {pid for pid, _ in slow.runs()})
+    workers[0].kill()
+    assert remote.wait() == 0
+    assert slow.check("remote.parquet") == slow.check("local.parquet")
+
+
+def test_an_unreachable_scheduler_is_named(tmp_path, monkeypatch):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        (tmp_path / "e.json").write_text(json.dumps({"kind": "experiment", "model": NET, "items": ITEMS}))
+        command = [sys.executable, "-m", "simmel", "sweep", "e.json", "--out", "a.parquet", "--scheduler", address]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2 and f"cannot reach a Dask scheduler at {address}" in done.stderr
+    assert "Traceback" not in done.stderr and [path.name for path in tmp_path.iterdir()] == ["e.json"]
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(SimmelError, match=r"\[cluster\]"):
+        coin(tmp_path / "a.parquet", scheduler=address)
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"ww": [1]}, "ww.*w"),
+        ({"w": [0.5, 2]}, "w = 2"),
+        ({"w": []}, "list of values"),
+        ({"w": [1, 1]}, "twice"),
+        ({"w": {"log": [0, 1, 3]}}, "above zero"),
+        ({"w": {"linear": [0, 1, 2000]}, "base": {"linear": [0, 1, 2000]}}, "8,000,000 runs"),
+        ({"question.target": ["X", "Y"]}, "all of the first 4 runs failed"),
+    ],
+)
+def test_bad_values_leave_no_file(tmp_path, values, message):
+    with pytest.raises(SimmelError, match=message):
+        coin(tmp_path / "a.parquet", values=values)
+    assert not list(tmp_path.iterdir())
