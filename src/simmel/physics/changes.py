@@ -18,6 +18,7 @@ from simmel.physics.description import PLACED, Description
 from simmel.physics.drivers import Slot, dials_of, drivers_of, slots_of
 from simmel.physics.engine.machine import Machine
 from simmel.physics.engine.state import MOTION_NOISE, Body
+from simmel.physics.forces import altered_fields
 from simmel.physics.soft import members
 from simmel.physics.stage import Stage
 from simmel.physics.things import Form
@@ -82,7 +83,10 @@ class Changes:
         old, new = (_structure(stage.layout.machine(()).machine) for stage in (self.before, self.after))
         clocks = {(stage.description.duration, stage.description.step) for stage in (self.before, self.after)}
         if self.before.layout.names != self.after.layout.names or old != new or len(clocks) > 1:
-            raise SimmelError("do: the duration, the step, shapes and what is fixed can be set only at the start")
+            raise SimmelError(
+                "do: kinds, dynamics, what is rough, the duration, the step, shapes and what is fixed "
+                "can be set only at the start"
+            )
 
     @functools.cached_property
     def after(self) -> Stage:
@@ -132,6 +136,7 @@ class Changes:
         sources |= {name for name in new.teleports if new.teleports[name].bodies != old.teleports[name].bodies}
         sources |= {name for name in new.things if after.layout.rigging and _make_up(old, name) != _make_up(new, name)}
         sources |= {name for name in {*drivers_of(old), *drivers_of(new)} if _driver(old, name) != _driver(new, name)}
+        sources |= altered_fields(old, new)
         physical = [field for field in Body.fields if field not in _NOISE_FIELDS]
         same_order = before.layout.bodies[[before.layout.index[name] for name in after.layout.names]]
         differs = same_order[physical] != after.layout.bodies[physical]
@@ -203,7 +208,7 @@ class Changes:
 
 def _structure(machine: Machine) -> list[bytes]:
     tables = vars(machine.assembly).values() if machine.assembly else [machine.pairs]
-    return [table.tobytes() for table in tables if isinstance(table, np.ndarray)]
+    return [np.asarray(table).tobytes() for table in (*(t for t in tables if isinstance(t, np.ndarray)), *machine.ties)]
 
 
 def check_removable(scene: Description, names: Iterable[str]) -> None:
@@ -231,4 +236,4 @@ def _make_up(scene: Description, name: str) -> list[object]:
 
 def _driver(scene: Description, name: str) -> object:
     owner, _, script = name.partition(".")
-    return scene.bodies[owner].script if script else {**scene.links, **scene.pushes}[name]
+    return scene.bodies[owner].script if script else {**scene.links, **scene.pushes, **scene.forces}[name]

@@ -14,6 +14,8 @@ from simmel.physics.things import (
     MOST_THINGS,
     Approximation,
     Body,
+    Force,
+    Impetus,
     Joint,
     Material,
     Noise,
@@ -29,9 +31,10 @@ from simmel.physics.things import (
 LONGEST_DURATION = 3600
 MOST_MOVERS = 1000
 MOST_TRIALS = 50
+MOST_PAIRS = 100_000
 MOST_TOOLS = 100
 
-SECTIONS = ("bodies", "regions", "teleports", "joints", "springs", "pushes", "tools")
+SECTIONS = ("bodies", "regions", "teleports", "joints", "springs", "pushes", "forces", "tools")
 PLACED = "PLACED"
 """The body that a tool becomes."""
 
@@ -96,6 +99,8 @@ class Description(Header):
     solver: Literal["exact", "stepped", "game"] | None = None
     slop: Positive | None = None
     sleep: StrictBool = True
+    dynamics: Literal["newton", "impetus"] = "newton"
+    impetus: Impetus = Field(default_factory=Impetus)
     approximation: Approximation = "shape"
     view: tuple[Point, Point] | None = None
     area: tuple[Point, Point] | None = None
@@ -112,6 +117,7 @@ class Description(Header):
     ropes: soft.Ropes = {}
     soft_bodies: soft.SoftBodies = {}
     tools: Annotated[dict[Name, Tool], Field(max_length=MOST_TOOLS)] = {}
+    forces: Annotated[dict[Name, Force], Field(max_length=MOST_THINGS)] = {}
     outcomes: dict[Name, str] = {}
     priors: dict[str, Uncertain] = {}
     senses: Senses = Field(default_factory=Senses)
@@ -149,6 +155,18 @@ class Description(Header):
     @property
     def links(self) -> dict[str, Joint | Spring]:
         return {**self.joints, **self.springs}
+
+    @property
+    def patches(self) -> list[str]:
+        return sorted(name for name, region in self.regions.items() if region.roughness is not None)
+
+    @property
+    def has_fields(self) -> bool:
+        return bool(self.forces or self.patches or self.dynamics == "impetus")
+
+    def members(self, kind: str) -> list[str]:
+        """The bodies of a kind, and any of that name."""
+        return [name for name, body in self.bodies.items() if kind in (name, body.kind)]
 
     def material_of(self, body: Body, key: str) -> float:
         return float(getattr(body if key in body.model_fields_set else self.material, key))
@@ -227,6 +245,27 @@ class Description(Header):
             for stranger in sorted(set(body.buttons).difference(walls)):
                 with located(f"bodies.{name}.script.on"):
                     raise unknown("fixed body", stranger, walls)
+        return self
+
+    @model_validator(mode="after")
+    def _known_kinds(self) -> Self:
+        pairs = 0
+        for name, force in self.forces.items():
+            first, second = map(self.members, force.between)
+            with located(f"forces.{name}.between"):
+                for stranger in (kind for kind in force.between if not self.members(kind)):
+                    kinds = sorted({body.kind for body in self.bodies.values() if body.kind})
+                    raise unknown("kind or body", stranger, [*kinds, *self.bodies])
+                if len({*first, *second}) < 2 or all(self.bodies[body].fixed for body in (*first, *second)):
+                    raise SimmelError("must take in two different bodies, at least one of them movable")
+            if (pairs := pairs + len(first) * len(second)) > MOST_PAIRS:
+                raise SimmelError(f"forces: may act between at most {MOST_PAIRS:,} pairs of bodies")
+        for name in (name for name, teleport in self.teleports.items() if teleport.roughness is not None):
+            raise SimmelError(f"teleports.{name}.roughness: only a region can be rough")
+        if self.solver == "game" and self.has_fields:
+            raise SimmelError("solver: the game one has no forces, rough patches or impetus")
+        if self.recording is not None and self.has_fields:
+            raise SimmelError("recording: cannot be followed in a scene with forces, rough patches or impetus")
         return self
 
     @model_validator(mode="after")

@@ -1,11 +1,13 @@
-"""What acts on bodies without being one: pushes, scripts, joints and springs. Each can be removed, and be a cause."""
+"""What acts on bodies without being one: pushes, scripts, links and forces. Each can be removed, and be a cause."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from simmel.physics.description import Description
+from simmel.physics.engine.fields import Force
 from simmel.physics.engine.records import Record
 from simmel.physics.engine.stepped.state import Link, Push
+from simmel.physics.forces import field_events
 from simmel.physics.influence import Event
 from simmel.physics.packing import Layout
 from simmel.physics.things import Body
@@ -21,12 +23,19 @@ class Slot(NamedTuple):
 
 
 def drivers_of(scene: Description) -> list[str]:
-    return [*scene.pushes, *(name + _SCRIPT for name, body in scene.bodies.items() if body.script), *scene.links]
+    return [
+        *scene.pushes,
+        *(name + _SCRIPT for name, body in scene.bodies.items() if body.script),
+        *scene.links,
+        *scene.forces,
+    ]
 
 
 def slots_of(layout: Layout, name: str) -> list[Slot]:
     """In the order of `Rigging`: a push has one for each of its bodies, and a script for each leg."""
     scene = layout.description
+    if name in scene.forces:
+        return [Slot(Force, sorted(scene.forces).index(name))]
     if name in scene.links:
         return [Slot(Link, sorted(scene.links).index(name))]
     owners = [push for push in sorted(scene.pushes) for _ in scene.pushes[push].bodies or layout.movers]
@@ -35,20 +44,19 @@ def slots_of(layout: Layout, name: str) -> list[Slot]:
 
 
 def dials_of(layout: Layout, name: str) -> Iterator[tuple[Slot, str, float]]:
-    """What `change` varies, and by what unit: the strength of a push or a script, and where a link is attached."""
-    if layout.rigging is None:
-        return
+    """What `change` varies, and by what unit: the strength of a push, script or force, and where a link is attached."""
     machine, template = layout.machine(()).machine, layout.template((), 1)
     for slot in slots_of(layout, name):
         if slot.record is Link:
             yield slot, "arm_a_0", layout.smallest_size
-        for field in (field for field in slot.record.fields if field.startswith(("amount", "twist"))):
+        for field in (field for field in slot.record.fields if field.startswith(("amount", "twist", "strength"))):
             if value := template[machine.row(*slot, field)]:
                 yield slot, field, value
 
 
 def reach_of(scene: Description, contacts: Sequence[Event]) -> Iterator[Event]:
     """When each driver acts on which body, as events along which influence can travel."""
+    yield from field_events(scene, contacts)
     for name, link in scene.links.items():
         for first, second in [(link.bodies[0], link.bodies[-1]), *((name, body) for body in link.bodies)]:
             yield Event(0, scene.duration, first, second, "contact")

@@ -8,9 +8,12 @@ from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.schema import number
 from simmel.physics.description import SECTIONS, Description, Senses
 from simmel.physics.packing import Layout
-from simmel.physics.things import SHAPES, Body, Material, Noise, coordinates
+from simmel.physics.things import SHAPES, Body, Impetus, Material, Noise, coordinates
 
-_SETTINGS = ("duration", "gravity", "step", "bounce_threshold", "solver", "slop", "sleep", "approximation", "place")
+_SETTINGS = (
+    *("duration", "gravity", "step", "bounce_threshold", "solver", "slop", "sleep", "approximation", "place"),
+    "dynamics",
+)
 _COMPONENTS = {
     "x": ("position", 0),
     "y": ("position", 1),
@@ -33,6 +36,7 @@ def settable(description: Description) -> list[str]:
     """Every name that `do` accepts."""
     names = [*description.parameters, *_SETTINGS, *description.outcomes, "jolt.speed", "jolt.tilt"]
     names += [f"material.{key}" for key in Material.model_fields] + [f"noise.{key}" for key in Noise.model_fields]
+    names += [f"impetus.{key}" for key in Impetus.model_fields]
     names += [f"senses.{key}" for key in Senses.model_fields]
     return [f"{name}.{key}" for name in _entries(description) for key in _properties(description, name)] + names
 
@@ -83,7 +87,7 @@ def edited(content: Mapping[str, Any], description: Description, do: Mapping[str
             content["outcomes"] = {**content["outcomes"], name: repr(do[name])}
         elif name in _SETTINGS:
             content[name] = do[name]
-        elif key and owner in ("material", "noise", "jolt", "senses"):
+        elif key and owner in ("material", "noise", "jolt", "senses", "impetus"):
             content[owner] = {**content.get(owner, {}), key: do[name]}
         else:
             raise unknown("name", name, settable(description))
@@ -170,6 +174,7 @@ def setting(layout: Layout, name: str) -> tuple[float, float]:
         parameter: (value, abs(value) or 1.0)
         for parameter, value in {**description.parameters, "duration": description.duration}.items()
     }
+    values |= {f"{own}.strength": (f.strength, abs(f.strength) or 1.0) for own, f in description.forces.items()}
     if owner in description.things:
         values |= {f"{owner}.{key}": entry for key, entry in _numeric_properties(layout, owner).items()}
     if name not in values:

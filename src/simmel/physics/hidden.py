@@ -28,7 +28,10 @@ from simmel.physics.variation import Variation
 
 Drawn = Mapping[str, Array]
 
-_TEXT = ("kind", "description", "target", "outcomes", "recording", "events", "earlier", "color", "by", "approximation")
+_TEXT = (
+    *("kind", "description", "target", "outcomes", "recording", "events", "earlier", "color", "by", "approximation"),
+    *("between", "dynamics"),
+)
 _CERTAIN = ("duration", "step", "noise", "senses", "jolt", "priors")
 _GRAVITY = slice(Clock.fields["gravity_x"], Clock.fields["gravity_z"] + 1)
 _TRIALS = 1000

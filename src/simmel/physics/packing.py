@@ -3,7 +3,7 @@
 import functools
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from simmel.physics.engine import state
 from simmel.physics.engine.geometry import separation
 from simmel.physics.engine.machine import Array, Machine, layout_of
 from simmel.physics.engine.state import REGION, SOLID, TELEPORT, Clock
+from simmel.physics.forces import crossings_of, fields_step, fill_fields, ties_of
 from simmel.physics.game_rigging import GameRigging
 from simmel.physics.rigging import Rigging
 from simmel.physics.shapes import Piece, Solid, bounds, depth, frame_of, interior_of, origin_of, solid_of
@@ -206,6 +207,7 @@ class Layout:
                 if self.rigging
                 else min(usual, math.sqrt(_SAG * self.smallest_size / pull) if pull else usual),
                 scene.duration / _FEWEST_TICKS,
+                fields_step(self),
                 (_LARGEST_TURN / heading) ** 2 if heading > 1 else math.inf,
                 _LARGEST_DRAG / damping if damping > 1 else math.inf,
             )
@@ -229,7 +231,9 @@ class Layout:
                 for mover in self.movers
                 if self.takes(name, mover) or (name in scene.regions and active[name].sticky)
             ]
-            histories = {pair: index for index, pair in enumerate(dict.fromkeys([*watched, *acting]))}
+            histories = {
+                pair: index for index, pair in enumerate(dict.fromkeys([*watched, *acting, *crossings_of(self)]))
+            }
             if self.rigging:
                 assembly, pieces = self.rigging.assembly(histories)
                 machine = Machine(assembly.bodies, len(self.movers), len(histories), assembly=assembly)
@@ -237,7 +241,7 @@ class Layout:
                 raise SimmelError(f'{", ".join(STEPPED_TERMS)} need the stepped solver; set solver = "stepped"')
             else:
                 machine, pieces = Machine(len(self.names), len(self.movers), len(histories), self._pairs(histories)), []
-            self._machines[watched] = Watching(machine, histories, pieces)
+            self._machines[watched] = Watching(replace(machine, ties=ties_of(self, histories)), histories, pieces)
         return self._machines[watched]
 
     def _pairs(self, histories: dict[tuple[str, str], int]) -> Array:
@@ -281,6 +285,7 @@ class Layout:
         clock["slack"], clock["creep"] = pull * step**2 / 4, pull * step / 1000
         if self.rigging:
             self.rigging.fill(machine, template, watching.pieces, step)
+        fill_fields(self, machine, template)
         bodies[:] = self.bodies
         decay = bodies["damping"] * step
         bodies["early_drag"] = np.divide(-np.expm1(-decay), decay, out=np.ones_like(decay), where=decay > 0)
@@ -302,8 +307,8 @@ class Layout:
         if self.description.duration > MOST_TICKS * self.step:
             raise SimmelError(
                 f"duration: {self.description.duration:g} s at a step of {self.step:.3g} s is more than the limit of "
-                f"{MOST_TICKS:,} steps. High speeds, stiff springs, strong gravity, heading noise and damping shorten "
-                "the default step"
+                f"{MOST_TICKS:,} steps. High speeds, stiff springs, strong gravity or forces, heading noise and "
+                "damping shorten the default step"
             )
 
     def check_overlaps(self) -> None:

@@ -27,6 +27,12 @@ def change_of(layout: Layout, path: tuple[Any, ...]) -> Change | None:
             return lambda vary, old, new: vary.add_gravity(axis, new - old)
         case ("pushes", str(push), "impulse" | "force" | "velocity", int(axis)):
             return lambda vary, old, new: vary.add_push(push, axis, new - old)
+        case ("forces", str(force), "strength"):
+            return lambda vary, old, new: vary.add_strength(force, new - old)
+        case ("regions", str(region), "roughness"):
+            return lambda vary, old, new: vary.add_roughness(region, new - old)
+        case ("impetus", str(key)):
+            return lambda vary, old, new: vary.add_impetus(key, new - old)
         case ("material", "friction" | "restitution" | "density" as key):
             owners = [name for name, body in scene.bodies.items() if _inherits(body, key)]
             return functools.partial(_material, owners, key)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StrictBool, WrapValidator, field_validator, model_validator
 
 from simmel.core.errors import SimmelError, brief, unknown
-from simmel.core.schema import Fraction, NonNegative, Number, Positive, Section
+from simmel.core.schema import Fraction, Name, NonNegative, Number, Positive, Section
 
 MOST_THINGS = 2000
 MOST_CORNERS = 500
@@ -148,6 +148,7 @@ class Waypoint(Section):
 
 
 class Body(Shape, Material):
+    kind: Name | None = None
     velocity: Point = ()
     spin: Turn = 0.0  # degrees per second
     mass: Positive | None = None
@@ -213,6 +214,7 @@ class Region(Shape):
     occludes: StrictBool = False
     barred: StrictBool = False
     """Whether tools must be placed clear of it."""
+    roughness: NonNegative | None = None  # the speed that a body on it loses in a second
 
 
 class Teleport(Region):
@@ -246,6 +248,20 @@ class Spring(Section):
         if len(self.bodies) == 1 and self.ends is None:
             raise SimmelError("a spring on one body needs `ends`, the second of which is fixed in the world")
         return self
+
+
+class Force(Section):
+    """It is strength / distance ** 2, between the centres of two kinds of body. A negative one repels."""
+
+    between: tuple[str, str]
+    strength: Number
+
+
+class Impetus(Section):
+    """Above the `threshold`, a level speed, a body's impetus keeps it from falling."""
+
+    dissipation: NonNegative = 1.0  # per second
+    threshold: NonNegative | None = None
 
 
 class Push(Section):

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from simmel.physics.drivers import Slot
+from simmel.physics.engine.fields import Force, Impetus, Patch
 from simmel.physics.engine.machine import Array, Machine, Start
 from simmel.physics.engine.records import Record
 from simmel.physics.engine.state import Body
 from simmel.physics.engine.stepped import state as stepped
+from simmel.physics.forces import crossings_of
 from simmel.physics.packing import Layout
 
 Amount = Array | float
@@ -56,6 +58,18 @@ class Variation:
 
     def add_gravity(self, axis: int, offset: Amount) -> None:
         self._set(row := self.machine.clock_row(f"gravity_{'xyz'[axis]}"), self._get(row) + offset)
+
+    def add_strength(self, force: str, offset: Amount, field: str = "strength") -> None:
+        self.add(Slot(Force, sorted(self.layout.description.forces).index(force)), field, offset)
+
+    def add_roughness(self, region: str, offset: Amount) -> None:
+        for index, (_, patch) in enumerate(crossings_of(self.layout)):
+            if patch == region:
+                self.add(Slot(Patch, index), "roughness", offset)
+
+    def add_impetus(self, key: str, offset: Amount) -> None:
+        for index in range(self.machine.ties.impetus):
+            self.add(Slot(Impetus, index), key, offset)
 
     def add_push(self, push: str, axis: int, offset: Amount) -> None:
         """Add to its impulse, force or velocity, whichever the file gives."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from simmel.core.compiling import entry_point
 from simmel.physics.engine import step
+from simmel.physics.engine.fields import Fields, after_tick, before_tick, fields_of
 from simmel.physics.engine.game import caches as game_caches
 from simmel.physics.engine.game import state as game
 from simmel.physics.engine.game import step as game_step
@@ -130,8 +131,17 @@ def _load(state: Array, start: Arrays, saved: Array, samples: Array, first: int,
 
 @outline
 def _drive(
-    solver: Any, world: World, tables: Any, state: Array, start: Arrays, wanted: Arrays, saved: Arrays, resume: bool
+    solver: Any,
+    world: World,
+    fields: Fields,
+    tables: Any,
+    state: Array,
+    start: Arrays,
+    wanted: Arrays,
+    saved: Arrays,
+    resume: bool,
 ) -> bool:
+    fielded = len(fields.pairs) + len(fields.patches) + len(fields.impetus) > 0
     (stops, wanted_rows, frames, numbers), cursor, clock = wanted, world.loop, world.clock
     while cursor.block * WIDTH < len(numbers) and not cursor.wanting:
         first = cursor.block * WIDTH
@@ -143,7 +153,11 @@ def _drive(
             _begin(solver, tables, saved, samples if resume else samples[:0])
         while cursor.frame < len(stops):
             while cursor.ticks < stops[cursor.frame] and some((clock.tick < clock.last_tick) & (clock.diverged <= 0)):
+                if fielded:
+                    before_tick(world, fields)
                 _tick(solver)
+                if fielded:
+                    after_tick(solver, world, fields)
                 cursor.ticks += 1
                 if cursor.work > _WORK_PER_CALL:
                     return False
@@ -164,6 +178,7 @@ def _runner(sources: str) -> Any:
     def run(
         tables: Arrays,
         rig: Any,
+        fields: Arrays,
         axes: tuple[int, ...],
         state: Array,
         start: Arrays,
@@ -180,7 +195,9 @@ def _runner(sources: str) -> Any:
             Cell(quantiles), Cue(cues), Cell(recording), Entry(log), Index(log_pairs), Index(last_entry),
         )  # fmt: skip
         world.loop.work = 0 if sources else 1  # a closure's contents are part of the cache's key
-        return _drive(_solver(rig, world, axes), world, rig, state, start, wanted, saved, resume)
+        return _drive(
+            _solver(rig, world, axes), world, fields_of(fields, axes), rig, state, start, wanted, saved, resume
+        )
 
     return entry_point("the physics engine", _nrt=False)(run)
 

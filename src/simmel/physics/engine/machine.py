@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from simmel.core.running import checkpoint
 from simmel.physics.engine import compiled
+from simmel.physics.engine.fields import Force, Impetus, Patch
 from simmel.physics.engine.lanes import WIDTH
 from simmel.physics.engine.noise import QUANTILES
 from simmel.physics.engine.records import Record
@@ -69,6 +70,15 @@ class Output(NamedTuple):
     log_times: Array
 
 
+class Ties(NamedTuple):
+    """The constant part of `fields.Fields`: its shared tables, and how many forces and bodies with impetus it has."""
+
+    pairs: Array = np.zeros((0, 3), np.int64)
+    crossings: Array = np.zeros((0, 3), np.int64)
+    forces: int = 0
+    impetus: int = 0
+
+
 class CrampedError(Exception):
     """A run had more contacts than there was room for. It can be run again on a machine of more `roominess`."""
 
@@ -88,6 +98,7 @@ class Machine:
     cues: Array = field(default_factory=lambda: np.zeros((0, len(Cue.fields)), np.int64))
     recording: Array = field(default_factory=lambda: np.zeros(0))
     roominess: int = 1
+    ties: Ties = field(default_factory=Ties)
 
     @functools.cached_property
     def sections(self) -> dict[type[Record], slice]:
@@ -96,6 +107,9 @@ class Machine:
             Clock: 1,
             Body: self.bodies,
             **(self.assembly.sections if self.assembly else {}),
+            Force: self.ties.forces,
+            Patch: len(self.ties.crossings),
+            Impetus: self.ties.impetus,
             History: self.histories,
         }
         ends = list(itertools.accumulate(count * len(record.fields) for record, count in counts.items()))
@@ -164,7 +178,7 @@ class Machine:
             start.snapshot or keep or self.new_snapshot(0, precision),
         )
         original = Snapshot(*map(np.copy, saved)) if start.snapshot and log_size else start.snapshot
-        tables, rig = self._tables(state, precision, log_size)
+        tables, rig, fields = self._tables(state, precision, log_size)
         given_rows, given = np.fromiter(start.given, np.int64), np.empty((len(start.given), start.samples), precision)
         for row, values in zip(given, start.given.values(), strict=True):
             row[:] = values
@@ -172,7 +186,7 @@ class Machine:
         numbers = np.arange(start.samples) if start.resumed is None else start.resumed
         axes = tuple(range(self.assembly.dimension if self.assembly else 2))
         arguments = state, (start.template, given_rows, given), (stops, wanted, frames, numbers), tuple(saved)
-        while not compiled.run(tables, rig, axes, *arguments, start.snapshot is not None):
+        while not compiled.run(tables, rig, fields, axes, *arguments, start.snapshot is not None):
             checkpoint()
         logged, wanting = (int(tables[0][0, Loop.fields[name]]) for name in ("logged", "wanting"))
         if wanting:
@@ -187,10 +201,10 @@ class Machine:
 
     def _tables(
         self, state: Array, precision: Precision, log_size: int
-    ) -> tuple[tuple[Array, ...], tuple[Array, ...] | None]:
+    ) -> tuple[tuple[Array, ...], tuple[Array, ...] | None, tuple[Array, ...]]:
         loop = np.zeros((1, len(Loop.fields)), np.int64)
         loop[0, Loop.fields["movers"]] = self.movers
-        clock, bodies, *rest, histories = (
+        clock, bodies, *rest, forces, patches, impetus, histories = (
             state[rows].reshape(-1, len(record.fields), WIDTH) for record, rows in self.sections.items()
         )
         due, *lists = np.empty((5, len(self.pairs), 1), np.int64)
@@ -207,7 +221,8 @@ class Machine:
             np.zeros((self.movers * self.bodies if log_size else 0, 1), np.int64),
         )
         scratch = functools.partial(_aligned, precision=precision)
-        return tables, self.assembly.tables(rest, self.roominess, scratch) if self.assembly else None
+        rig = self.assembly.tables(rest, self.roominess, scratch) if self.assembly else None
+        return tables, rig, (forces, patches, impetus, self.ties.pairs, self.ties.crossings)
 
     def run_in_legs(
         self, start: Start, legs: Array, wanted: Array, precision: Precision, decided: Decided | None = None

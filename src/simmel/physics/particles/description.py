@@ -120,6 +120,8 @@ class LiquidDescription(Description):
         for key in ("teleports", "recording", "jolt", "tools"):
             if getattr(self, key, None) not in (None, {}):
                 raise SimmelError(f"{key}: a scene with liquids cannot have this")
+        if self.has_fields:
+            raise SimmelError("a scene with liquids cannot have forces, rough patches or impetus")
         if self.solver not in (None, "stepped"):
             raise SimmelError("solver: a scene with liquids uses the stepped one for its bodies")
         for name in (name for name, thing in self.things.items() if getattr(thing, "sticky", False)):
