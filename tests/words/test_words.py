@@ -109,6 +109,17 @@ def test_what_an_agent_meets_on_its_way_is_no_cause_of_its_goal():
     assert (said["W"]["word"], said["W"]["how"]) == ("made no difference", 0)
 
 
+@pytest.mark.parametrize("name", ["prevention", "clear-cause"])
+def test_a_target_with_not_is_said_without_it(name):
+    plain, turned = words(name), words(name, target="not through")
+    assert (turned.sentence, turned.generally("A")) == (plain.sentence, plain.generally("A"))
+
+
+def test_a_vocabulary_with_no_true_word_is_refused():
+    with pytest.raises(simmel.SimmelError, match="true of A; add 'prevented'"):
+        words("prevention", vocabulary=["caused", "enabled"])
+
+
 def test_a_target_with_states_is_named_with_its_value():
     variables = {"A": {"p": 0.5}, "sky": {"equals": "'red' if A else 'blue'"}}
     said = words(simmel.load({"kind": "net", "variables": variables}), target="sky", see={"A": True})

@@ -65,6 +65,17 @@ class Expression:
         return (named, (self.text,)) if self.terms == (Term(self.text),) else (parse, (self.text,))
 
 
+def without_not(text: str) -> tuple[str, bool]:
+    """What is left of an expression without each `not` around all of it, and whether that turns its truth round."""
+    if not re.match(r"[\s(]*not\b", text):
+        return text, False
+    parse(text)
+    tree, turned = syntax_tree(text), False
+    while isinstance(tree, ast.UnaryOp) and isinstance(tree.op, ast.Not):
+        tree, turned = tree.operand, not turned
+    return ast.unparse(tree), turned
+
+
 def named(name: str) -> Expression:
     """The expression for one variable, whatever characters its name has."""
     term = Term(name)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from simmel.core.errors import SimmelError, unknown
-from simmel.core.expressions import Expression, Term, parse, syntax_tree
+from simmel.core.expressions import Expression, Term, parse, syntax_tree, without_not
 from simmel.qualitative.description import Description
 
 DIRECTIONS = {"rising": 1, "steady": 0, "falling": -1}
@@ -31,10 +31,8 @@ class Event(NamedTuple):
 def event(description: Description, text: str) -> Event:
     """A `not` around all the rest means never."""
     parse(text)
-    tree, never = syntax_tree(text), False
-    while isinstance(tree, ast.UnaryOp) and isinstance(tree.op, ast.Not):
-        tree, never = tree.operand, not never
-    return Event(condition(description, ast.unparse(tree)), never)
+    rest, never = without_not(text)
+    return Event(condition(description, rest), never)
 
 
 def _check(description: Description, term: Term, of_process: bool) -> None:

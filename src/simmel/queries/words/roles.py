@@ -14,6 +14,7 @@ from simmel.queries.accounts.inquiry import ZERO, Inquiry, value_of
 from simmel.queries.asking import watching
 from simmel.queries.aspects import Contrast, Measure, aspects_of, measure
 from simmel.queries.words.meanings import Role
+from simmel.queries.words.sentences import plainly
 
 MOST_CAUSES = 60
 
@@ -80,7 +81,7 @@ class Roles:
             active=self._active(cause),
             unique=self._unique(cause),
             opposed=min(1.0, 2 * risk) * self.presence(cause),
-            happened=float(self.outcome != "false"),
+            happened=float(plainly(self._target, self.outcome)[1] != "false"),
         )
 
     def alternatives(self, cause: str) -> list[str]:

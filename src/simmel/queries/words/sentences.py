@@ -1,5 +1,7 @@
 """How a word is said of a cause and an outcome."""
 
+from simmel.core.expressions import without_not
+
 _OF_SUCCESS = {
     "helped": "helped bring about",
     "almost": "almost prevented",
@@ -8,6 +10,12 @@ _OF_SUCCESS = {
     "no force": "exerted no force that bears on",
 }
 _OF_FAILURE = _OF_SUCCESS | {"helped": "helped prevent", "almost": "almost caused"}
+
+
+def plainly(target: str, outcome: str) -> tuple[str, str]:
+    """That `not x` is true is said as that x is false, so that nothing is said to prevent `not x`."""
+    rest, turned = without_not(target)
+    return rest, {"true": "false", "false": "true"}[outcome] if turned else outcome
 
 
 def event_of(target: str, outcome: str) -> str:

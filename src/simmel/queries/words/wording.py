@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from simmel.core.errors import unknown
+from simmel.core.errors import SimmelError, unknown
 from simmel.core.estimates import Estimate
 from simmel.core.interventions import Names, names
 from simmel.core.reports import Report, Sheet
@@ -15,13 +15,13 @@ from simmel.queries.asking import footer, provenance
 from simmel.queries.prediction import Question
 from simmel.queries.words.meanings import FAMILIAR, WORDS, Conversation, Role
 from simmel.queries.words.roles import General, Roles
-from simmel.queries.words.sentences import clause, event_of, listing
+from simmel.queries.words.sentences import clause, event_of, listing, plainly
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _IDLE = "made no difference"
-_SURE = 0.95
+_SURE, _UNTRUE = 0.95, 0.05
 _STRENGTHS = ("caused", "prevented", "enabled", "helped", "almost", "affected", _IDLE)
 """The order in which a sentence mentions them."""
 
@@ -56,7 +56,7 @@ class Wording(Report):
             finder.outcome,
             roles,
             {cause: max(found.error for found in finder.aspects(cause).values()) for cause in roles},
-            {cause: _choices(role, words) for cause, role in roles.items()},
+            {cause: _choices(cause, role, words) for cause, role in roles.items()},
             [cause for cause in roles if finder.presence(cause) < _SURE],
             {cause: finder.general(cause) for cause in roles},
             {cause: finder.alternatives(cause) for cause in roles},
@@ -93,21 +93,25 @@ class Wording(Report):
             parts.append(f"{listing(background)} {noun}")
         return "; ".join(parts) + "."
 
+    @property
+    def _event(self) -> tuple[str, str]:
+        return plainly(self.question.target, self.outcome)
+
     def _is_hedged(self, cause: str) -> bool:
         return cause in self.doubtful and self.words[cause] != _IDLE
 
     def _clause(self, causes: list[str]) -> str:
         """Of candidates that get the same words."""
         subject = listing(causes) + " may have" * self._is_hedged(causes[0])
-        return clause(subject, self.words[causes[0]], self.question.target, self.outcome)
+        return clause(subject, self.words[causes[0]], *self._event)
 
     def generally(self, cause: str) -> str:
         """The general claim: about the occasions that the model allows, with nothing seen."""
         if cause not in self.general:
             raise unknown("candidate", cause, self.general)
-        general, event = self.general[cause], event_of(self.question.target, self.outcome)
+        general, event = self.general[cause], event_of(*self._event)
         present, removed = self._chances(cause)
-        direction = -general.direction if self.outcome == "false" else general.direction
+        direction = -general.direction if self._event[1] == "false" else general.direction
         claim = {
             1: f"makes {event} more likely",
             -1: f"makes {event} less likely",
@@ -116,7 +120,7 @@ class Wording(Report):
         return f"In general, {cause} {claim[direction]} ({present:.2f} with it, {removed:.2f} without)."
 
     def _chances(self, cause: str) -> list[float]:
-        return [1 - chance.value if self.outcome == "false" else chance.value for chance in self.general[cause]]
+        return [1 - chance.value if self._event[1] == "false" else chance.value for chance in self.general[cause]]
 
     @property
     def causes(self) -> dict[str, dict[str, Any]]:
@@ -162,6 +166,10 @@ class Wording(Report):
         return words_figure(self.sentence, self.choices)
 
 
-def _choices(role: Role, words: Sequence[str]) -> dict[str, float]:
+def _choices(cause: str, role: Role, words: Sequence[str]) -> dict[str, float]:
     """The listener has the familiar cases in mind, and this one. So other candidates do not change its words."""
-    return dict(zip(words, Conversation([role, *FAMILIAR], words).speaker()[0].tolist(), strict=True))
+    talk = Conversation([role, *FAMILIAR], words)
+    if talk.truths[0].max() < _UNTRUE:
+        usual = WORDS[Conversation(talk.cases).speaker()[0].argmax()]
+        raise SimmelError(f"vocabulary: none of its words is true of {cause}; add {usual!r}")
+    return dict(zip(words, talk.speaker()[0].tolist(), strict=True))
