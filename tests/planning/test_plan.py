@@ -170,6 +170,14 @@ def test_real_trials_correct_a_model_that_is_off():
     assert {"real trial", "best"} <= {text.get_text() for text in answer.plot().legends[0].get_texts()}
 
 
+@pytest.mark.parametrize("wind", [-0.3, 0.3])
+def test_yes_or_no_trials_correct_a_model_that_is_off(wind):
+    model, windy = glide(noise={"velocity": 0.1}), glide(noise={"velocity": 0.1}, gravity=[2 * wind, 0])
+    answer = simmel.plan(model, Space({"A.vx": (0.5, 5.5)}), "abs(A.x - 3) > 0.3", world=windy, attempts=6)
+    end = NormalDist(answer.values["A.vx"] + wind, 0.1)
+    assert end.cdf(3.3) - end.cdf(2.7) > 0.75  # the model's own best hits half of the time
+
+
 def test_real_trials_can_overturn_a_choice():
     rows = [{"action": "treat", "loss": True}] * 12 + [{"action": "wait", "loss": False}] * 12
     assert simmel.plan(illness(), {"wait": {}, "treat": {"drug": True}}, "ill", trials=rows).label == "wait"

@@ -107,12 +107,14 @@ class Practice:
 
     def belief(self) -> Belief:
         tried, real = self.optimiser.tried, self._real
+        is_chance = tried[0].estimate.mean is None and set(self.losses.tolist()) <= {0, 1}
         if len(self.points):
             nearest = np.square(self.points[:, None] - points_of(tried)).sum(axis=2).argmin(axis=1)
-            mean, sd = real.given(self.points, self.losses, _variances(tried)[nearest])
+            variances = _variances(tried)
+            tosses = is_chance and bool(variances.any())
+            mean, sd = real.given(self.points, self.losses, variances[nearest], tosses=tosses)
         else:
             mean, sd = real.simulated(self._pool)
-        is_chance = tried[0].estimate.mean is None and set(self.losses.tolist()) <= {0, 1}
         return Belief((mean.clip(0, 1) if is_chance else mean) + self._costs, sd)
 
     def _legal(self, order: Any, most: int) -> list[int]:

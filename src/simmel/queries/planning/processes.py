@@ -25,6 +25,7 @@ _NOISES = {0.01: 0.3, 0.15: 0.3, 0.5: 0.25, 1.2: 0.15}
 """The prior on the SD of the bias, and of one real trial, over the SD of simulated runs."""
 _BIAS_LENGTHS = (0.12, 0.5)
 """Half of the bias is the same everywhere, and the rest changes over one of these lengths."""
+_TOSS_VARIANCE, _LAPSE = 0.2, 0.03
 _AT_ONCE = 256
 _NEGLIGIBLE = 9
 """Settings that are less likely than the best by this much, in logs, are left out of the average."""
@@ -58,6 +59,12 @@ def _fit(covariance: Reals, residuals: Reals) -> tuple[Reals, Reals]:
     """The log likelihood of each row of residuals, up to a constant, and the matrix that whitens them."""
     whitener = np.linalg.inv(np.linalg.cholesky(covariance))
     return np.log(np.diag(whitener)).sum() - np.square(residuals @ whitener.T).sum(axis=-1) / 2, whitener
+
+
+def _tossed(losses: Reals, residuals: Reals, whitener: Reals) -> Reals:
+    """The same for yes-or-no losses: the chance of each is the mean that the process had after the ones before it."""
+    chances = (losses - residuals @ whitener.T / np.diag(whitener)).clip(_LAPSE, 1 - _LAPSE)
+    return np.asarray(np.log(np.where(losses == 1, chances, 1 - chances)).sum(axis=-1))
 
 
 class Simulated:
@@ -122,14 +129,19 @@ class Real:
         parts = np.array_split(shifted.reshape(-1, points.shape[1]), -(-shifted[..., 0].size // _AT_ONCE))
         return np.concatenate(list(map(self.simulated.mean, parts))).reshape(len(self._offsets), -1)
 
-    def given(self, points: Points, losses: Reals, variances: Reals) -> Belief:
-        """After these trials. `variances` are those of single simulated runs there, below which a trial's never is."""
+    def given(self, points: Points, losses: Reals, variances: Reals, *, tosses: bool) -> Belief:
+        """After these trials. `variances` are those of single simulated runs there, below which a trial's never is.
+
+        `tosses` are yes-or-no trials left to chance. Their variance depends on the offset, so a usual one stands in.
+        """
+        variances = np.full(len(losses), _TOSS_VARIANCE) if tosses else variances
         residuals, menu, fits = losses - self._shifted(points), self.simulated.menu, []
         for length in _BIAS_LENGTHS:
             own, across = ((1 + correlation(menu, length, some, points)) / 2 for some in (points, self.pool))
             for (bias, bias_prior), (noise, noise_prior) in itertools.product(_BIASES.items(), _NOISES.items()):
                 spread, blur = (bias * self.scale) ** 2, (noise * self.scale) ** 2 + np.mean(self._doubt**2)
                 log_likelihoods, whitener = _fit(spread * own + np.diag(blur + variances), residuals)
+                log_likelihoods = _tossed(losses, residuals, whitener) if tosses else log_likelihoods
                 log_weights = log_likelihoods + self._log_prior + math.log(bias_prior * noise_prior)
                 fits.append(_Fit(log_weights, whitener, spread, across))
         return self._averaged(fits, residuals)
