@@ -19,7 +19,7 @@ from simmel.physics.engine.machine import Array
 
 Traits = Mapping[str, Array]
 
-_CELLS, _GLIMPSED = 1_000_000, 16
+_CELLS, _GLIMPSED = 300_000, 16
 """About so many numbers of state are held for the plans that are being tried. A glimpse takes so many for each body."""
 
 
