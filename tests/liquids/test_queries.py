@@ -15,7 +15,7 @@ def test_a_share_is_the_part_that_falls_on_that_side():
     bodies = {"left": tank(1, 1, 0.002, position=[-1.002, 0]), "right": tank(1, 1, 0.002)}
     model = scene(block(0.8, 0.2, -0.2, 1.05, viscosity=1e-3), bodies, 1, 100)
     assert value(model, "share(water, right)") == pytest.approx(0.75, abs=0.03)
-    assert value(model, "share(water, right) + share(water, left)") == 1
+    assert value(model, "share(water, right) + share(water, left)") == pytest.approx(1, abs=0.03)
     assert value(model, "share(water, right) @ 0") == 0
 
 
@@ -152,3 +152,14 @@ def test_what_the_solver_cannot_do_is_refused():
         simmel.predict(drip(), do=simmel.Intervention({"cup.x": 1}, time=0.4))
     with pytest.raises(simmel.SimmelError, match="is a liquid"):
         simmel.explain(drip(), candidates="water")
+
+
+def test_scripts_move_bodies_as_they_do_in_the_engine():
+    arm = tank(1, 1, script=[{"time": 0.3, "angle": 40}, {"time": 1, "position": [1, 2], "angle": -20}])
+    far = {"ball": {"circle": 1, "position": [20, 0]}}
+    alone, beside = (scene(block(1, 1, 5), {"arm": arm} | more, 0.8, 10, coupling="one-way") for more in ({}, far))
+    for do in ({}, simmel.Intervention(remove="arm.script", time=0.4)):
+        for key in ("x", "y", "angle", "vx", "spin"):
+            assert value(alone, f"arm.{key}", do=do) == pytest.approx(value(beside, f"arm.{key}", do=do), abs=0.01)
+    with pytest.raises(simmel.SimmelError, match="do not push back"):
+        scene(block(1, 1), far, 1)

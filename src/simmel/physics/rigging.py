@@ -220,7 +220,7 @@ class Rigging:
         layout, (pieces, watched, sensors) = self.layout, self._sensors(histories)
         counts = [0 if len(piece.corners) == 1 else len(piece.corners) for _, piece in pieces]
         firsts = np.cumsum([0, *counts]) * (self.dimension == 2)
-        low, high = bounds([Piece.ball(layout.centre(name), 0) for name in layout.movers or layout.names])
+        low, high = bounds([Piece.ball(at, 0) for at in [*map(layout.centre, layout.movers)] or [np.zeros(2)]])
         assembly = Assembly(
             dimension=self.dimension,
             bodies=self.ground + 1,

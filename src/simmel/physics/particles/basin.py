@@ -111,15 +111,22 @@ class Basin:
 
     def shifted(self, name: str, shift: Array, jitter: Array) -> Array:
         """A liquid's particles, moved along each axis until something is in the way, and then each by its jitter."""
-        points = self.particles[name].copy()
-        others = [*self.walls.values(), *(area for other, area in self.areas.items() if other != name)]
-        ends = np.concatenate([np.zeros((0, 4)), *map(segments, others)])
+        points, ends = self.particles[name].copy(), self._obstacles[name]
         for axis, amount in enumerate(shift):
             ahead = _crossings(ends, points[1 - axis], axis) - points[axis, :, None]
             room = np.abs(ahead[ahead * amount > 0]).min(initial=math.inf) - self.spacing / 2
             points[axis] += math.copysign(min(abs(amount), max(room, 0)), amount)
-        clear = ~shapely.dwithin(shapely.GeometryCollection(others), shapely.points(points.T), 2 * np.hypot(*jitter))
-        return np.asarray(points + jitter * clear)
+        starts, ways = ends[:, :2] @ [1, 1j], (ends[:, 2:] - ends[:, :2]) @ [1, 1j]
+        offsets = (points[0] + 1j * points[1])[:, None] - starts
+        gaps = np.abs(offsets - np.clip((offsets / ways).real, 0, 1) * ways).min(axis=1, initial=math.inf)
+        return np.asarray(points + jitter * (gaps > 2 * np.hypot(*jitter)))
+
+    @functools.cached_property
+    def _obstacles(self) -> dict[str, Array]:
+        """For each liquid, the ends of the edges of the bodies and of the other liquids."""
+        ends = {name: segments(own.simplify(_SAG * self.spacing)) for name, own in (self.walls | self.areas).items()}
+        others = {name: [own for other, own in ends.items() if other != name] for name in self.areas}
+        return {name: np.concatenate([np.zeros((0, 4)), *own]) for name, own in others.items()}
 
 
 def _crossings(ends: Array, levels: Array, axis: int) -> Array:

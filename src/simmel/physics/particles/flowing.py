@@ -55,7 +55,7 @@ class Setup(NamedTuple):
 
     @property
     def dials(self) -> Array:
-        within = np.sqrt(np.maximum(self.viscosities, LEAST_VISCOSITY * self.sound) * self.masses)
+        within = np.sqrt(np.maximum(self.viscosities, LEAST_VISCOSITY * self.sound) * self.masses * kernel.VISCOUS)
         rows = 1 / self.masses, within, self.viscosities, self.strengths, np.cos(self.turns), np.sin(self.turns)
         return np.stack(np.broadcast_arrays(*rows), axis=-1).astype(np.float32)
 
@@ -129,12 +129,15 @@ def _fluid(setup: Setup) -> Fluid:
     runs, contacts = _RUNS * padded, _CONTACTS * padded + 8 * len(setup.edges)
     return Fluid(
         state,
-        spare=np.zeros(count, np.float32),
+        spare=np.zeros((1, padded), np.float32),
         keys=np.full((4, padded), np.iinfo(np.int32).max, np.int32),
         tallies=np.zeros(257, np.int32),
         firsts=np.zeros(count + 1, np.uint32),
-        runs=np.zeros(runs, np.uint32),
+        runs=np.zeros((runs, 2), np.uint32),
+        carries=np.zeros(runs, np.float32),
+        sums=np.zeros((padded, 2 * WIDTH), np.float32),
+        met=np.zeros((contacts, 2), np.uint32),
         slopes=np.zeros((runs, WIDTH), np.float32),
         near=np.zeros((contacts, 2), np.uint32),
-        contacts=np.zeros((contacts, 3), np.float32),
+        contacts=np.zeros((contacts, 4), np.float32),
     )

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simmel.core.compiling import entry_point
-from simmel.physics.engine.lanes import fill, kernel, maximum, minimum, some, sqrt
+from simmel.physics.engine.lanes import fill, kernel, maximum, minimum, some, sqrt, where
 from simmel.physics.engine.machine import Array
-from simmel.physics.particles.runs import WIDTH, load, store, total
+from simmel.physics.particles.runs import WIDTH, load, store, total, totals
 
-X, Y, VX, VY, DENSITY, STRETCH, SHEAR, LIGHTNESS, THICKNESS, DRAG, STRENGTH, LIQUID, NUMBER = range(13)
+X, Y, VX, VY, DENSITY, NUMBER, STRETCH, SHEAR, LIGHTNESS, THICKNESS, DRAG, STRENGTH, LIQUID = range(13)
 """The rows of the state that go with a particle. Stretch and shear are the stress in sand, apart from its pressure."""
 ANCHOR_X, ANCHOR_Y, MOVED_X, MOVED_Y, PRESSURE, GAP, AX, AY, ROWS = range(13, 22)
 FINE, CRUSHED = range(2)
@@ -26,13 +26,13 @@ SLOPE = 20 * PEAK / REACH**2
 """-W' / r is this times (1 - q)^3."""
 VISCOUS = 36 * 4 / (5 * REACH**2)
 """16 over the integral of -W' r^3, which makes the force between pairs add up to the viscosity times the Laplacian."""
-REST = 1.01
-"""The sum of W over a lattice."""
+REST = 1.0
+"""The sum of W over a lattice is 1% more, which is about how much a liquid's own weight squeezes it."""
 WALL_REACH = 1.8
 """A wall at a distance d adds (1 - d / this)^3 / 2 to the density, which is about what liquid in its place would."""
-CLEARANCE, TOUCH = 0.4, 0.8
-CORE, CORE_STIFFNESS = 0.8, 0.1
-"""Closer than this, particles repel even without pressure, so a thin film does not bunch up."""
+CLEARANCE, TOUCH = 0.5, 0.8
+CORE, CORE_STIFFNESS = (1 - 0.8 / REACH) ** 3, 0.15
+"""Closer than 0.8, particles repel even without pressure, so a thin film does not bunch up."""
 BULK = 0.4
 """Bulk viscosity, over the speed of sound. It damps sound, and does not slow a flow."""
 RIGIDITY = 0.3
@@ -48,7 +48,10 @@ _f: Any = np.float32
 
 
 class Fluid(NamedTuple):
-    """The particles, and room to work. Rows of `state` are padded with particles that are far away."""
+    """The particles, and room to work. Rows of `state` are padded with particles that are far away.
+
+    A run is a particle and the first of some neighbours. It `carries` -1, or infinity if it is the particle's first.
+    """
 
     state: Array
     spare: Array
@@ -56,8 +59,11 @@ class Fluid(NamedTuple):
     tallies: Array
     firsts: Array
     runs: Array
+    carries: Array
     slopes: Array
+    sums: Array
     near: Array
+    met: Array
     contacts: Array
 
 
@@ -92,7 +98,7 @@ class Physics(NamedTuple):
 
 
 @kernel
-def _sort(fluid: Any, count: int) -> int:
+def _sort(fluid: Any, count: int, rows: int) -> int:
     """By strip and then by cell, with a radix sort. Gives the number of cells in a strip."""
     state, keys, tallies = fluid.state, fluid.keys, fluid.tallies
     left, low, right, top = state[X, 0], state[Y, 0], 0, 0
@@ -117,11 +123,12 @@ def _sort(fluid: Any, count: int) -> int:
             place = np.uint32(tallies[digit])
             keys[2 - at, place], keys[3 - at, place], tallies[digit] = keys[at, i], keys[at + 1, i], place + 1
         shift, at = shift + 8, 2 - at
-    for row in range(NUMBER + 1):
+    for row in range(rows):
+        store(fluid.spare, 0, count, load(state, row, count))
         for i in range(count):
-            fluid.spare[i] = state[row, np.uint32(keys[1, i])]
-        for i in range(count):
-            state[row, i] = fluid.spare[i]
+            fluid.spare[0, i] = state[row, np.uint32(keys[1, i])]
+        for i in range(0, count, WIDTH):
+            store(state, row, i, load(fluid.spare, 0, i))
     for i in range(count):
         state[ANCHOR_X, i], state[ANCHOR_Y, i], state[MOVED_X, i], state[MOVED_Y, i] = state[X, i], state[Y, i], 0, 0
     return int(width)
@@ -144,8 +151,9 @@ def _list_runs(fluid: Any, count: int, width: int) -> bool:
             while keys[0, np.uint32(covered)] <= own + (strip - 1) * width + 2 * _COLUMNS:
                 if used == len(fluid.runs):
                     return False
-                fluid.runs[np.uint32(used)], used, covered = covered, used + 1, covered + WIDTH
-        fluid.firsts[i + 1] = used
+                at, used = np.uint32(used), used + 1
+                fluid.runs[at, 0], fluid.runs[at, 1], fluid.carries[at], covered = i, covered, -1, covered + WIDTH
+        fluid.firsts[i + 1], fluid.carries[fluid.firsts[i]] = used, math.inf
     return True
 
 
@@ -194,39 +202,41 @@ def _list_walls(fluid: Any, count: int, walls: Any, tick: int, reach: float) -> 
 
 
 @kernel
-def _measure_walls(fluid: Any, count: int, walls: Any, pairs: int) -> None:
-    """Each pair's gap and normal, and each particle's least gap. An edge that faces away is infinitely far."""
-    state, placed, contacts = fluid.state, walls.placed, fluid.contacts
+def _measure_walls(fluid: Any, count: int, walls: Any, pairs: int, reach: float) -> int:
+    """The gap and normal of each edge that faces a particle within reach, and each particle's least gap."""
+    state, placed, contacts, used = fluid.state, walls.placed, fluid.contacts, np.uint32(0)
     for i in range(count):
         state[GAP, i] = WALL_REACH
     for pair in range(pairs):
         i, edge = fluid.near[pair, 0], fluid.near[pair, 1]
         dx, dy, tx, ty = state[X, i] - placed[edge, 0], state[Y, i] - placed[edge, 1], placed[edge, 2], placed[edge, 3]
-        along, gap, nx, ny = dx * tx + dy * ty, dx * ty - dy * tx, ty, -tx
+        along, out = dx * tx + dy * ty, dx * ty - dy * tx
         past = along - min(max(along, 0.0), walls.edges[edge, 4])
-        if gap <= 0:
-            gap = math.inf
-        elif past:
-            whole = math.sqrt(gap * gap + past * past)
-            gap, nx, ny = whole, (gap * ty + past * tx) / whole, (past * ty - gap * tx) / whole
-        contacts[pair, 0], contacts[pair, 1], contacts[pair, 2] = gap, nx, ny
-        state[GAP, i] = min(state[GAP, i], _f(gap))
+        gap = math.sqrt(_f(out * out + past * past))
+        contacts[used, 0], fluid.met[used, 0], fluid.met[used, 1] = gap, i, walls.owners[edge]
+        contacts[used, 1], contacts[used, 2] = _f(out * ty + past * tx) / gap, _f(past * ty - out * tx) / gap
+        state[GAP, i] = min(state[GAP, i], gap if out > 0 else _f(WALL_REACH))
+        used = np.uint32(used + ((out > 0) & (gap < reach)))
+    return int(used)
 
 
 @kernel
 def _densities(fluid: Any, count: int) -> None:
-    """Left in `AX`. The slope of the kernel for each neighbour is kept for the forces."""
-    state, firsts = fluid.state, fluid.firsts
-    for i in range(count):
-        x, y, density = state[X, i], state[Y, i], fill(load(state, X, 0), 0.0)
-        for run in range(firsts[i], firsts[i + 1]):
-            j = fluid.runs[run]
-            dx, dy = x - load(state, X, j), y - load(state, Y, j)
-            rest = maximum(1.0 - sqrt(dx * dx + dy * dy) * (1 / REACH), 0.0)
-            slope = rest * rest * rest
-            store(fluid.slopes, run, 0, slope)
-            density += slope * rest * (5.0 - 4.0 * rest)
-        state[AX, i] = total(density)
+    """Left in `AX`. The slope of the kernel for each neighbour is kept for the forces.
+
+    One flat loop over all runs has no branch to guess wrong. A particle's sum starts afresh at its first run.
+    """
+    state, runs, density = fluid.state, fluid.runs, fill(load(fluid.state, X, 0), 0.0)
+    for run in range(fluid.firsts[count]):
+        i, j = runs[run, 0], runs[run, 1]
+        dx, dy = state[X, i] - load(state, X, j), state[Y, i] - load(state, Y, j)
+        rest = maximum(1.0 - sqrt(dx * dx + dy * dy) * (1 / REACH), 0.0)
+        slope = rest * rest * rest
+        store(fluid.slopes, run, 0, slope)
+        density = where(density > fluid.carries[run], density, 0.0) + slope * rest * (5.0 - 4.0 * rest)
+        store(fluid.sums, i, 0, density)
+    for i in range(0, count, WIDTH):
+        store(state, AX, i, totals(fluid.sums, i, 0))
 
 
 @kernel
@@ -248,7 +258,7 @@ def _strain(fluid: Any, count: int, physics: Any, step: float) -> None:
     for i in range(count):
         stretch = shear = fill(load(state, X, 0), 0.0)
         for run in range(fluid.firsts[i], fluid.firsts[i + 1]):
-            j, slope = fluid.runs[run], load(fluid.slopes, run, 0)
+            j, slope = fluid.runs[run, 1], load(fluid.slopes, run, 0)
             dx, dy = slope * (state[X, i] - load(state, X, j)), slope * (state[Y, i] - load(state, Y, j))
             du, dv = state[VX, i] - load(state, VX, j), state[VY, i] - load(state, VY, j)
             stretch, shear = stretch + (du * dx - dv * dy), shear + (du * dy + dv * dx)
@@ -261,24 +271,24 @@ def _strain(fluid: Any, count: int, physics: Any, step: float) -> None:
 @kernel
 def _forces(fluid: Any, count: int, physics: Any) -> None:
     """Pressure and viscosity act along the line between two particles, so they keep momentum and its moment."""
-    state, firsts, core = fluid.state, fluid.firsts, _f(CORE_STIFFNESS * physics.sound**2 / SLOPE)
-    for i in range(count):
-        x, y, vx, vy, pressure = state[X, i], state[Y, i], state[VX, i], state[VY, i], state[PRESSURE, i]
-        thickness, ax = state[THICKNESS, i] * _f(VISCOUS), fill(load(state, X, 0), 0.0)
-        ay = ax
-        for run in range(firsts[i], firsts[i + 1]):
-            j = fluid.runs[run]
-            dx, dy = x - load(state, X, j), y - load(state, Y, j)
-            parting = (vx - load(state, VX, j)) * dx + (vy - load(state, VY, j)) * dy
-            stress = pressure + load(state, PRESSURE, j) - thickness * load(state, THICKNESS, j) * parting
-            push = stress * load(fluid.slopes, run, 0) + core * maximum(CORE**2 - (dx * dx + dy * dy), 0.0)
-            ax, ay = ax + push * dx, ay + push * dy
-        for run in range(firsts[i], firsts[i + 1] if physics.sandy else firsts[i]):
-            j, slope = fluid.runs[run], load(fluid.slopes, run, 0)
-            dx, dy = slope * (x - load(state, X, j)), slope * (y - load(state, Y, j))
+    state, runs, core = fluid.state, fluid.runs, _f(CORE_STIFFNESS * physics.sound**2 / SLOPE)
+    ax = ay = fill(load(state, X, 0), 0.0)
+    for run in range(fluid.firsts[count]):
+        i, j, slope = runs[run, 0], runs[run, 1], load(fluid.slopes, run, 0)
+        dx, dy = state[X, i] - load(state, X, j), state[Y, i] - load(state, Y, j)
+        parting = (state[VX, i] - load(state, VX, j)) * dx + (state[VY, i] - load(state, VY, j)) * dy
+        viscous = state[THICKNESS, i] * load(state, THICKNESS, j) * parting
+        push = (state[PRESSURE, i] + load(state, PRESSURE, j) - viscous) * slope + core * maximum(slope - CORE, 0.0)
+        fx, fy, same = push * dx, push * dy, slope > fluid.carries[run]
+        if physics.sandy:
             stretch, shear = state[STRETCH, i] + load(state, STRETCH, j), state[SHEAR, i] + load(state, SHEAR, j)
-            ax, ay = ax - (stretch * dx + shear * dy), ay - (shear * dx - stretch * dy)
-        state[AX, i], state[AY, i] = total(ax), total(ay)
+            fx, fy = fx - slope * (stretch * dx + shear * dy), fy - slope * (shear * dx - stretch * dy)
+        ax, ay = where(same, ax, 0.0) + fx, where(same, ay, 0.0) + fy
+        store(fluid.sums, i, 0, ax)
+        store(fluid.sums, i, WIDTH, ay)
+    for i in range(0, count, WIDTH):
+        store(state, AX, i, totals(fluid.sums, i, 0))
+        store(state, AY, i, totals(fluid.sums, i, WIDTH))
 
 
 @kernel
@@ -290,34 +300,43 @@ def _accelerate(state: Any, count: int, physics: Any, step: float) -> None:
 
 
 @kernel
-def _meet_walls(fluid: Any, walls: Any, pairs: int, tick: int, step: float, touches: Any) -> bool:
-    """The nearest wall pushes and drags. No wall may be neared beyond the clearance, at any speed.
-
-    Gives whether any particle had to be stopped.
-    """
-    state, contacts, motions, stopped, rate = fluid.state, fluid.contacts, walls.motions, False, 1 / step
+def _meet_walls(fluid: Any, walls: Any, pairs: int, tick: int, step: float, touches: Any) -> None:
+    """The nearest wall pushes and drags. No wall may be neared beyond the clearance, at any speed."""
+    state, contacts, motions, rate = fluid.state, fluid.contacts, walls.motions, 1 / step
     for pair in range(pairs):
-        gap = contacts[pair, 0]
-        if gap == math.inf:
-            continue
-        i, nx, ny, body = fluid.near[pair, 0], contacts[pair, 1], contacts[pair, 2], walls.owners[fluid.near[pair, 1]]
-        vx = state[VX, i] - motions[body, 4] + motions[body, 6] * (state[Y, i] - gap * ny - motions[body, 1])
-        vy = state[VY, i] - motions[body, 5] - motions[body, 6] * (state[X, i] - gap * nx - motions[body, 0])
-        away, along, push, slip = vx * nx + vy * ny, vy * nx - vx * ny, 0.0, 0.0
-        if gap == state[GAP, i]:
-            slope = (1 - gap * (1 / WALL_REACH)) ** 2 * (1.5 / WALL_REACH) * step
-            push, drag = slope * state[PRESSURE, i] * state[LIGHTNESS, i], 2 * slope * state[DRAG, i]
-            slip, state[GAP, i] = along * drag / (drag + gap), -1
-            touches[tick, int(state[LIQUID, i]), body] |= gap < TOUCH
-        lacking = (CLEARANCE - gap) * rate * (0.1 if gap < CLEARANCE else 1.0) - away - push
-        if lacking > 1e-3 * rate:
-            stopped = touches[tick, int(state[LIQUID, i]), body] = True
-        push += max(lacking, 0.0)
+        i, body = fluid.met[pair, 0], fluid.met[pair, 1]
+        gap, nx, ny = contacts[pair, 0], contacts[pair, 1], contacts[pair, 2]
+        vx = motions[body, 4] - motions[body, 6] * (state[Y, i] - gap * ny - motions[body, 1])
+        vy = motions[body, 5] + motions[body, 6] * (state[X, i] - gap * nx - motions[body, 0])
+        slowest = contacts[pair, 3] = vx * nx + vy * ny + min(CLEARANCE - gap, 0.1 * (CLEARANCE - gap)) * rate
+        along, lacking = (
+            (state[VY, i] - vy) * nx - (state[VX, i] - vx) * ny,
+            slowest - state[VX, i] * nx - state[VY, i] * ny,
+        )
+        slope = (gap == state[GAP, i]) * (1 - gap * (1 / WALL_REACH)) ** 2 * (1.5 / WALL_REACH * step)
+        push, drag = max(slope * state[PRESSURE, i] * state[LIGHTNESS, i], lacking), 2 * slope * state[DRAG, i]
+        slip, state[GAP, i] = along * drag / (drag + gap), state[GAP, i] - (slope > 0) * WALL_REACH
+        touches[tick, np.uint32(state[LIQUID, i]), body] |= (gap < TOUCH) | (lacking > 0)
         if state[STRENGTH, i]:
-            grip = push * walls.poses[tick, body, 4] * math.sqrt(math.tan(math.asin(state[STRENGTH, i])))
+            grip = (
+                push
+                * walls.poses[tick, body, 4]
+                * math.sqrt(state[STRENGTH, i] / math.sqrt(1 - state[STRENGTH, i] ** 2))
+            )
             slip = min(max(along, -grip), grip)
         state[VX, i] += push * nx + slip * ny
         state[VY, i] += push * ny - slip * nx
+
+
+@kernel
+def _stop_at_walls(fluid: Any, pairs: int, step: float) -> bool:
+    """In a corner, one wall can turn a particle into another. Gives whether that happened."""
+    state, contacts, stopped, slack = fluid.state, fluid.contacts, False, _f(1e-3 / step)
+    for pair in range(pairs):
+        i, nx, ny = fluid.met[pair, 0], contacts[pair, 1], contacts[pair, 2]
+        lacking = contacts[pair, 3] - state[VX, i] * nx - state[VY, i] * ny
+        if lacking > slack:
+            state[VX, i], state[VY, i], stopped = state[VX, i] + lacking * nx, state[VY, i] + lacking * ny, True
     return stopped
 
 
@@ -357,6 +376,7 @@ def advance(fluid: Fluid, walls: Walls, physics: Physics, dials: Array, frames: 
     `dials` has, by tick and liquid, the rows from `LIGHTNESS` to `STRENGTH`, and the cosine and sine of a turn.
     """
     state, count, stale = fluid.state, frames.shape[2], True
+    rows = LIQUID + 1 if dials.shape[1] > 1 else SHEAR + 1 if physics.sandy else NUMBER + 1  # those that differ
     for tick in range(len(frames)):
         hurry = _begin_tick(state, count, dials, tick) / FARTHEST
         if not hurry < _MOST_HURRY * physics.steps:
@@ -365,21 +385,22 @@ def advance(fluid: Fluid, walls: Walls, physics: Physics, dials: Array, frames: 
         step, pairs, travel = 1 / steps, 0, math.inf
         for number in range(steps):
             stride = _place(walls, tick, number * step, number == 0) * step
-            if stale and not _list_runs(fluid, count, _sort(fluid, count)):
+            if stale and not _list_runs(fluid, count, _sort(fluid, count, rows)):
                 return CRUSHED
             if stale or travel > SKIN / 2:
                 pairs, travel = _list_walls(fluid, count, walls, tick, WALL_REACH + SKIN + stride), 0.0
             if pairs < 0:
                 return CRUSHED
-            _measure_walls(fluid, count, walls, pairs)
+            met = _measure_walls(fluid, count, walls, pairs, WALL_REACH + stride)
             _densities(fluid, count)
             _pressures(fluid, count, physics, step)
             if physics.sandy:
                 _strain(fluid, count, physics, step)
             _forces(fluid, count, physics)
             _accelerate(state, count, physics, step)
+            _meet_walls(fluid, walls, met, tick, step, touches)
             for _ in range(4):
-                if not _meet_walls(fluid, walls, pairs, tick, step, touches):
+                if not _stop_at_walls(fluid, met, step):
                     break
             for row in range(VX, VY + 1):
                 store(state, row, count, fill(load(state, X, 0), 0.0))

@@ -66,7 +66,11 @@ class LiquidLayout(Layout):
             speeds.append((way + math.radians(degrees) * radius) / seconds)
         fall = 2 * pull * min(heights.max() - lowest, pull * scene.duration**2 / 2)
         wave = math.sqrt(pull * max(depth, basin.spacing * math.sqrt(scene.particles) / 2))
-        return max(_DEPTHS * wave, _SPEEDS * math.sqrt(max(speeds) ** 2 + fall), basin.spacing / self.step)
+        return max(
+            _DEPTHS * wave,
+            _SPEEDS * math.sqrt(max(speeds) ** 2 + fall),
+            _FEWEST_TICKS * basin.spacing / scene.duration / 4,
+        )
 
     def check_length(self) -> None:
         super().check_length()

@@ -9,6 +9,9 @@ from numba.extending import intrinsic
 from simmel.physics.engine.lanes import WIDTH, Lanes, Vector
 
 _SINGLE = Vector(Lanes, 32)
+_NEIGHBOURS = ([0, 2, 8, 10, 4, 6, 12, 14], [1, 3, 9, 11, 5, 7, 13, 15])
+_FOLDS = (_NEIGHBOURS, _NEIGHBOURS, ([0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]))
+"""Each adds two picks from a pair of vectors of eight, so that three rounds leave one vector of sums."""
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -43,10 +46,26 @@ def _total(_: Any, run: Any) -> Any:
     return types.float32(run), emit
 
 
+def _totals(_: Any, table: Any, row: Any, column: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rows = [[values[0], builder.add(values[1], values[1].type(n)), values[2]] for n in range(WIDTH)]
+        runs = [builder.load(_address(context, builder, signature, own), align=4) for own in rows]
+        for picks in _FOLDS:
+            masks = [ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), pick) for pick in picks]
+            pairs = zip(runs[::2], runs[1::2], strict=True)
+            runs = [builder.fadd(*(builder.shuffle_vector(a, b, mask) for mask in masks)) for a, b in pairs]
+        return runs[0]
+
+    return _SINGLE(table, row, column), emit
+
+
 load: Any = intrinsic(_load)
 """`load(table, row, column)` gives `WIDTH` numbers from there on. The table is contiguous and in single precision."""
 store: Any = intrinsic(_store)
 total: Any = intrinsic(_total)
 """The sum of a vector's numbers, always in the same order."""
 
-__all__ = ["WIDTH", "load", "store", "total"]
+totals: Any = intrinsic(_totals)
+"""`totals(table, row, column)` gives the sums of the vectors in `WIDTH` rows from there on."""
+
+__all__ = ["WIDTH", "load", "store", "total", "totals"]

@@ -12,7 +12,7 @@ from simmel.core.errors import SimmelError
 from simmel.physics.chance import Chance, Demands
 from simmel.physics.changes import Changes
 from simmel.physics.drivers import Slot
-from simmel.physics.engine.machine import Array, Decided, Output
+from simmel.physics.engine.machine import Array, Decided, Output, Precision
 from simmel.physics.influence import Event
 from simmel.physics.particles.basin import Basin
 from simmel.physics.particles.description import LiquidDescription
@@ -20,6 +20,7 @@ from simmel.physics.particles.flowing import CrushedError, compile_kernel
 from simmel.physics.particles.gauges import KINDS, Gauge, measure
 from simmel.physics.particles.packing import LiquidLayout
 from simmel.physics.particles.samples import POSE, Leg, Sample, draw
+from simmel.physics.particles.scripts import scripted_frames
 from simmel.physics.particles.terms import LiquidOutcomes
 from simmel.physics.stage import Stage
 from simmel.physics.world import Conditions, World
@@ -79,8 +80,22 @@ class LiquidWorld(World):
         return World(self.conditions)._refined
 
     def warm_up(self) -> None:
-        super().warm_up()
+        if self.layout.movers:
+            super().warm_up()
         compile_kernel()
+
+    @functools.cached_property
+    def precision(self) -> Precision:
+        return super().precision if self.layout.movers else np.float64
+
+    def _attempt(
+        self, chance: Chance, template: Array, stops: Array, wanted: Array, log_size: int, decided: Decided | None
+    ) -> Output:
+        if self.layout.movers:
+            return super()._attempt(chance, template, stops, wanted, log_size, decided)
+        start, turn = self._prepared(chance, template)[0], self._turning_point
+        frames = scripted_frames(self, start, stops, wanted, {row: (turn, new) for row, new in self._midway.items()})
+        return Output(frames, np.zeros((0, 2), np.int64), np.zeros((0, 2)))
 
     def watch(self, chance: Chance, stops: Array, rows: Iterable[int], decided: Decided | None = None) -> Array:
         wanted = np.fromiter(rows, np.int64)
@@ -189,9 +204,11 @@ def _check(changes: Changes, scene: LiquidDescription) -> None:
     intervention = changes.intervention
     for name in set(intervention.change) & scene.liquids.keys():
         raise SimmelError(f"{name} is a liquid, which can be removed but not nudged; name bodies as causes")
-    for name in (*intervention.do, *intervention.remove) if intervention.time else ():
+    for name in (*intervention.do, *intervention.remove, *intervention.change) if intervention.time else ():
         owner, _, key = name.partition(".")
-        if owner in scene.liquids or (name in intervention.do and (key not in _LATER or owner not in scene.movers)):
+        if owner in scene.liquids or (
+            name not in intervention.remove and (key not in _LATER or owner not in scene.movers)
+        ):
             raise SimmelError(
                 f"time: in a scene with liquids, {name} can be changed only at the start. "
                 "Later, a body can be removed or given a velocity"
