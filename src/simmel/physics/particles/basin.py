@@ -44,6 +44,7 @@ class Basin:
         self.up = -np.array(scene.gravity) / math.hypot(*scene.gravity) if any(scene.gravity) else np.array([0, 1.0])
         self._outlines = {name: outline(solids[name].pieces, _SEGMENTS) for name in sorted(scene.bodies)}
         self.walls = {name: _placed(own, poses[name]) for name, own in self._outlines.items()}
+        self._spaces: dict[str, list[Piece]] = {}
         self.areas: dict[str, Any] = {}
         for name in scene.substances:
             with located(f"liquids.{name}"):
@@ -104,10 +105,10 @@ class Basin:
 
     def space(self, name: str) -> list[Piece]:
         """Of a region, or of the inside of a container, from its centre and along its axes."""
-        solid = self._solids[name]
-        if name not in self.scene.bodies:
-            return solid.pieces
-        return [piece.placed(np.eye(2), -solid.centre) for piece in interior_of(self.scene.bodies[name])]
+        solid, body = self._solids[name], self.scene.bodies.get(name)
+        if body and name not in self._spaces:
+            self._spaces[name] = [piece.placed(np.eye(2), -solid.centre) for piece in interior_of(body)]
+        return self._spaces.get(name, solid.pieces)
 
     def shifted(self, name: str, shift: Array, jitter: Array) -> Array:
         """A liquid's particles, moved along each axis until something is in the way, and then each by its jitter."""

@@ -19,11 +19,10 @@ LEAST_VISCOSITY = 0.01
 """Within a liquid, over the speed of sound times the spacing. Thinner liquids differ only in their drag on walls."""
 SETTLING, SETTLING_KEEP = 30, 0.6
 """Before the clock starts, particles spread out evenly for so many damped steps without gravity."""
-_RUNS, _CONTACTS = 24, 16
+_RUNS, _CONTACTS = 24, 4
 """Room for each particle."""
 _LEG = 400_000
 """Particles times steps between checks for Ctrl-C."""
-_FAR = 1e9
 
 
 class CrushedError(Exception):
@@ -123,7 +122,7 @@ def _fluid(setup: Setup) -> Fluid:
     count = len(setup.liquids)
     padded = count + 2 * WIDTH
     state = np.zeros((kernel.ROWS, padded), np.float32)
-    state[[kernel.X, kernel.Y, kernel.ANCHOR_X, kernel.ANCHOR_Y]] = _FAR
+    state[[kernel.X, kernel.Y, kernel.ANCHOR_X, kernel.ANCHOR_Y]] = kernel.FAR
     state[:2, :count], state[kernel.DENSITY] = setup.start[:2], kernel.REST
     state[kernel.LIQUID, :count], state[kernel.NUMBER, :count] = setup.liquids, np.arange(count)
     runs, contacts = _RUNS * padded, _CONTACTS * padded + 8 * len(setup.edges)
@@ -133,11 +132,9 @@ def _fluid(setup: Setup) -> Fluid:
         keys=np.full((4, padded), np.iinfo(np.int32).max, np.int32),
         tallies=np.zeros(257, np.int32),
         firsts=np.zeros(count + 1, np.uint32),
-        runs=np.zeros((runs, 2), np.uint32),
-        carries=np.zeros(runs, np.float32),
+        runs=np.zeros(runs, np.uint32),
         sums=np.zeros((padded, 2 * WIDTH), np.float32),
-        met=np.zeros((contacts, 2), np.uint32),
         slopes=np.zeros((runs, WIDTH), np.float32),
         near=np.zeros((contacts, 2), np.uint32),
-        contacts=np.zeros((contacts, 4), np.float32),
+        contacts=np.zeros((contacts, 4 * WIDTH), np.float32),
     )

@@ -40,11 +40,10 @@ def measure(sample: Sample, gauges: Sequence[Gauge], stops: Array) -> Array:
     series = np.full((len(gauges), sample.ticks + 1), np.nan)
     watched = [(row, gauge) for row, gauge in zip(series, gauges, strict=True) if _needs_particles(sample, gauge)]
     spaces = {gauge.thing: sample.basin.space(gauge.thing) for _, gauge in watched if _is_of_space(gauge)}
-    for leg in sample.legs() if watched else ():
-        some = Leg(*(part[np.isin(leg.ticks, stops)] for part in leg))
+    always = any(gauge.kind in _OF_HISTORY for _, gauge in watched)
+    for leg in sample.legs(None if always else stops) if watched else ():
         for row, gauge in watched:
-            own = leg if gauge.kind in _OF_HISTORY else some
-            row[own.ticks] = _instant(sample, gauge, own, spaces.get(gauge.thing, []))
+            row[leg.ticks] = _instant(sample, gauge, leg, spaces.get(gauge.thing, []))
     return np.array([_finished(sample, gauge, row)[stops] for row, gauge in zip(series, gauges, strict=True)]).T
 
 

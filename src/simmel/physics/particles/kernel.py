@@ -12,7 +12,7 @@ import numpy as np
 from simmel.core.compiling import entry_point
 from simmel.physics.engine.lanes import fill, kernel, maximum, minimum, some, sqrt, where
 from simmel.physics.engine.machine import Array
-from simmel.physics.particles.runs import WIDTH, load, store, total, totals
+from simmel.physics.particles.runs import WIDTH, fused, load, store, total, totals
 
 X, Y, VX, VY, DENSITY, NUMBER, STRETCH, SHEAR, LIGHTNESS, THICKNESS, DRAG, STRENGTH, LIQUID = range(13)
 """The rows of the state that go with a particle. Stretch and shear are the stress in sand, apart from its pressure."""
@@ -44,14 +44,14 @@ FARTHEST = 0.5
 _DENSEST, _MOST_HURRY = 1.6, 50
 _COLUMNS, _LAST_CELL = 6, 30_000
 """A strip is cut into cells, so many to its height. Particles beyond the last cell count as being in it."""
+FAR = 1e9
+_NX, _NY, _SLOWEST = WIDTH, 2 * WIDTH, 3 * WIDTH
+"""Where a contact has, after its gaps, its normals and the least speeds along them that keep the clearance."""
 _f: Any = np.float32
 
 
 class Fluid(NamedTuple):
-    """The particles, and room to work. Rows of `state` are padded with particles that are far away.
-
-    A run is a particle and the first of some neighbours. It `carries` -1, or infinity if it is the particle's first.
-    """
+    """The particles, and room to work. Rows of `state` are padded with particles that are far away."""
 
     state: Array
     spare: Array
@@ -59,11 +59,9 @@ class Fluid(NamedTuple):
     tallies: Array
     firsts: Array
     runs: Array
-    carries: Array
     slopes: Array
     sums: Array
     near: Array
-    met: Array
     contacts: Array
 
 
@@ -151,9 +149,8 @@ def _list_runs(fluid: Any, count: int, width: int) -> bool:
             while keys[0, np.uint32(covered)] <= own + (strip - 1) * width + 2 * _COLUMNS:
                 if used == len(fluid.runs):
                     return False
-                at, used = np.uint32(used), used + 1
-                fluid.runs[at, 0], fluid.runs[at, 1], fluid.carries[at], covered = i, covered, -1, covered + WIDTH
-        fluid.firsts[i + 1], fluid.carries[fluid.firsts[i]] = used, math.inf
+                fluid.runs[np.uint32(used)], used, covered = covered, used + 1, covered + WIDTH
+        fluid.firsts[i + 1] = used
     return True
 
 
@@ -182,58 +179,57 @@ def _place(walls: Any, tick: int, share: float, everything: bool) -> float:
 
 
 @kernel
-def _list_walls(fluid: Any, count: int, walls: Any, tick: int, reach: float) -> int:
-    """The pairs of a particle and an edge that are within reach. Gives their number, or -1 if there are too many."""
-    state, placed, used = fluid.state, walls.placed, 0
-    for edge in range(len(placed)):
-        tx, ty = _f(placed[edge, 2]), _f(placed[edge, 3])
+def _beside(state: Any, i: int, walls: Any, edge: int) -> tuple[Any, Any]:
+    """How far a block of particles is in front of an edge, and past its ends. A long edge needs double precision."""
+    x, y, tx, ty = state[X, i], state[Y, i], walls.placed[edge, 2], walls.placed[edge, 3]
+    ex, ey, dx, dy = x - walls.placed[edge, 0], y - walls.placed[edge, 1], load(state, X, i) - x, load(state, Y, i) - y
+    along, first = dx * tx + dy * ty, -(ex * tx + ey * ty)
+    return dx * ty - dy * tx + (ex * ty - ey * tx), along - minimum(maximum(along, first), first + walls.edges[edge, 4])
+
+
+@kernel
+def _list_walls(fluid: Any, count: int, walls: Any, tick: int, margin: float) -> int:
+    """The pairs of a block of particles and an edge that could meet. Gives their number, or -1 if there are too many."""
+    used = 0
+    for edge in range(len(walls.edges)):
         for i in range(0, count if walls.poses[tick + 1, walls.owners[edge], 3] else 0, WIDTH):
-            dx, dy = load(state, X, i) - placed[edge, 0], load(state, Y, i) - placed[edge, 1]
-            along, out = dx * tx + dy * ty, dx * ty - dy * tx
-            beyond = maximum(maximum(-along, along - walls.edges[edge, 4]), maximum(out, WALL_REACH - out))
-            if some(beyond < reach):
-                store(fluid.slopes, 0, 0, beyond)
-                for lane in range(min(WIDTH, count - i)):
-                    if used == len(fluid.near):
-                        return -1
-                    fluid.near[used, 0], fluid.near[used, 1] = i + lane, edge
-                    used += fluid.slopes[0, lane] < reach
+            out, past = _beside(fluid.state, i, walls, edge)
+            if used == len(fluid.near):
+                return -1
+            fluid.near[used, 0], fluid.near[used, 1] = i, edge
+            used += some((out > -margin) & (out * out + past * past < (WALL_REACH + margin) ** 2))
     return used
 
 
 @kernel
-def _measure_walls(fluid: Any, count: int, walls: Any, pairs: int, reach: float) -> int:
-    """The gap and normal of each edge that faces a particle within reach, and each particle's least gap."""
-    state, placed, contacts, used = fluid.state, walls.placed, fluid.contacts, np.uint32(0)
-    for i in range(count):
-        state[GAP, i] = WALL_REACH
+def _measure_walls(fluid: Any, count: int, walls: Any, pairs: int) -> None:
+    """Each pair's gaps and normals, and each particle's least gap. An edge that faces away is far off."""
+    state, contacts = fluid.state, fluid.contacts
+    for i in range(0, count, WIDTH):
+        store(state, GAP, i, fill(load(state, X, 0), WALL_REACH))
     for pair in range(pairs):
         i, edge = fluid.near[pair, 0], fluid.near[pair, 1]
-        dx, dy, tx, ty = state[X, i] - placed[edge, 0], state[Y, i] - placed[edge, 1], placed[edge, 2], placed[edge, 3]
-        along, out = dx * tx + dy * ty, dx * ty - dy * tx
-        past = along - min(max(along, 0.0), walls.edges[edge, 4])
-        gap = math.sqrt(_f(out * out + past * past))
-        contacts[used, 0], fluid.met[used, 0], fluid.met[used, 1] = gap, i, walls.owners[edge]
-        contacts[used, 1], contacts[used, 2] = _f(out * ty + past * tx) / gap, _f(past * ty - out * tx) / gap
-        state[GAP, i] = min(state[GAP, i], gap if out > 0 else _f(WALL_REACH))
-        used = np.uint32(used + ((out > 0) & (gap < reach)))
-    return int(used)
+        (out, past), tx, ty = _beside(state, i, walls, edge), walls.placed[edge, 2], walls.placed[edge, 3]
+        gap = sqrt(out * out + past * past + 1e-12)
+        store(contacts, pair, _NX, (out * ty + past * tx) / gap)
+        store(contacts, pair, _NY, (past * ty - out * tx) / gap)
+        gap = where(out > 0.0, gap, FAR)
+        store(contacts, pair, 0, gap)
+        store(state, GAP, i, minimum(load(state, GAP, i), gap))
 
 
 @kernel
 def _densities(fluid: Any, count: int) -> None:
-    """Left in `AX`. The slope of the kernel for each neighbour is kept for the forces.
-
-    One flat loop over all runs has no branch to guess wrong. A particle's sum starts afresh at its first run.
-    """
-    state, runs, density = fluid.state, fluid.runs, fill(load(fluid.state, X, 0), 0.0)
-    for run in range(fluid.firsts[count]):
-        i, j = runs[run, 0], runs[run, 1]
-        dx, dy = state[X, i] - load(state, X, j), state[Y, i] - load(state, Y, j)
-        rest = maximum(1.0 - sqrt(dx * dx + dy * dy) * (1 / REACH), 0.0)
-        slope = rest * rest * rest
-        store(fluid.slopes, run, 0, slope)
-        density = where(density > fluid.carries[run], density, 0.0) + slope * rest * (5.0 - 4.0 * rest)
+    """Left in `AX`. The slope of the kernel for each neighbour is kept for the forces."""
+    state, firsts = fluid.state, fluid.firsts
+    for i in range(count):
+        x, y, density = state[X, i], state[Y, i], fill(load(state, X, 0), 0.0)
+        for run in range(firsts[i], firsts[i + 1]):
+            dx, dy = x - load(state, X, fluid.runs[run]), y - load(state, Y, fluid.runs[run])
+            rest = maximum(fused(sqrt(fused(dx, dx, dy * dy)), -1 / REACH, 1.0), 0.0)
+            square = rest * rest
+            store(fluid.slopes, run, 0, square * rest)
+            density = fused(square * square, fused(rest, -4.0, 5.0), density)
         store(fluid.sums, i, 0, density)
     for i in range(0, count, WIDTH):
         store(state, AX, i, totals(fluid.sums, i, 0))
@@ -258,7 +254,7 @@ def _strain(fluid: Any, count: int, physics: Any, step: float) -> None:
     for i in range(count):
         stretch = shear = fill(load(state, X, 0), 0.0)
         for run in range(fluid.firsts[i], fluid.firsts[i + 1]):
-            j, slope = fluid.runs[run, 1], load(fluid.slopes, run, 0)
+            j, slope = fluid.runs[run], load(fluid.slopes, run, 0)
             dx, dy = slope * (state[X, i] - load(state, X, j)), slope * (state[Y, i] - load(state, Y, j))
             du, dv = state[VX, i] - load(state, VX, j), state[VY, i] - load(state, VY, j)
             stretch, shear = stretch + (du * dx - dv * dy), shear + (du * dy + dv * dx)
@@ -271,19 +267,26 @@ def _strain(fluid: Any, count: int, physics: Any, step: float) -> None:
 @kernel
 def _forces(fluid: Any, count: int, physics: Any) -> None:
     """Pressure and viscosity act along the line between two particles, so they keep momentum and its moment."""
-    state, runs, core = fluid.state, fluid.runs, _f(CORE_STIFFNESS * physics.sound**2 / SLOPE)
-    ax = ay = fill(load(state, X, 0), 0.0)
-    for run in range(fluid.firsts[count]):
-        i, j, slope = runs[run, 0], runs[run, 1], load(fluid.slopes, run, 0)
-        dx, dy = state[X, i] - load(state, X, j), state[Y, i] - load(state, Y, j)
-        parting = (state[VX, i] - load(state, VX, j)) * dx + (state[VY, i] - load(state, VY, j)) * dy
-        viscous = state[THICKNESS, i] * load(state, THICKNESS, j) * parting
-        push = (state[PRESSURE, i] + load(state, PRESSURE, j) - viscous) * slope + core * maximum(slope - CORE, 0.0)
-        fx, fy, same = push * dx, push * dy, slope > fluid.carries[run]
-        if physics.sandy:
+    state, firsts, core = fluid.state, fluid.firsts, _f(CORE_STIFFNESS * physics.sound**2 / SLOPE)
+    for i in range(count):
+        x, y, vx, vy, pressure = state[X, i], state[Y, i], state[VX, i], state[VY, i], state[PRESSURE, i]
+        thickness, ax, ay = state[THICKNESS, i], fill(load(state, X, 0), 0.0), fill(load(state, X, 0), 0.0)
+        for run in range(firsts[i], firsts[i + 1]):
+            j, slope = fluid.runs[run], load(fluid.slopes, run, 0)
+            dx, dy = x - load(state, X, j), y - load(state, Y, j)
+            closing = fused(load(state, VX, j) - vx, dx, (load(state, VY, j) - vy) * dy)
+            stress = fused(thickness * load(state, THICKNESS, j), closing, pressure + load(state, PRESSURE, j))
+            push = fused(stress, slope, maximum(fused(slope, core, -core * _f(CORE)), 0.0))
+            ax, ay = fused(push, dx, ax), fused(push, dy, ay)
+        store(fluid.sums, i, 0, ax)
+        store(fluid.sums, i, WIDTH, ay)
+    for i in range(count if physics.sandy else 0):
+        ax, ay = load(fluid.sums, i, 0), load(fluid.sums, i, WIDTH)
+        for run in range(firsts[i], firsts[i + 1]):
+            j, slope = fluid.runs[run], load(fluid.slopes, run, 0)
+            dx, dy = slope * (state[X, i] - load(state, X, j)), slope * (state[Y, i] - load(state, Y, j))
             stretch, shear = state[STRETCH, i] + load(state, STRETCH, j), state[SHEAR, i] + load(state, SHEAR, j)
-            fx, fy = fx - slope * (stretch * dx + shear * dy), fy - slope * (shear * dx - stretch * dy)
-        ax, ay = where(same, ax, 0.0) + fx, where(same, ay, 0.0) + fy
+            ax, ay = ax - (stretch * dx + shear * dy), ay - (shear * dx - stretch * dy)
         store(fluid.sums, i, 0, ax)
         store(fluid.sums, i, WIDTH, ay)
     for i in range(0, count, WIDTH):
@@ -300,43 +303,45 @@ def _accelerate(state: Any, count: int, physics: Any, step: float) -> None:
 
 
 @kernel
-def _meet_walls(fluid: Any, walls: Any, pairs: int, tick: int, step: float, touches: Any) -> None:
+def _meet_walls(fluid: Any, walls: Any, pairs: int, physics: Any, tick: int, step: float, touches: Any) -> None:
     """The nearest wall pushes and drags. No wall may be neared beyond the clearance, at any speed."""
     state, contacts, motions, rate = fluid.state, fluid.contacts, walls.motions, 1 / step
     for pair in range(pairs):
-        i, body = fluid.met[pair, 0], fluid.met[pair, 1]
-        gap, nx, ny = contacts[pair, 0], contacts[pair, 1], contacts[pair, 2]
-        vx = motions[body, 4] - motions[body, 6] * (state[Y, i] - gap * ny - motions[body, 1])
-        vy = motions[body, 5] + motions[body, 6] * (state[X, i] - gap * nx - motions[body, 0])
-        slowest = contacts[pair, 3] = vx * nx + vy * ny + min(CLEARANCE - gap, 0.1 * (CLEARANCE - gap)) * rate
-        along, lacking = (
-            (state[VY, i] - vy) * nx - (state[VX, i] - vx) * ny,
-            slowest - state[VX, i] * nx - state[VY, i] * ny,
-        )
-        slope = (gap == state[GAP, i]) * (1 - gap * (1 / WALL_REACH)) ** 2 * (1.5 / WALL_REACH * step)
-        push, drag = max(slope * state[PRESSURE, i] * state[LIGHTNESS, i], lacking), 2 * slope * state[DRAG, i]
-        slip, state[GAP, i] = along * drag / (drag + gap), state[GAP, i] - (slope > 0) * WALL_REACH
-        touches[tick, np.uint32(state[LIQUID, i]), body] |= (gap < TOUCH) | (lacking > 0)
-        if state[STRENGTH, i]:
-            grip = (
-                push
-                * walls.poses[tick, body, 4]
-                * math.sqrt(state[STRENGTH, i] / math.sqrt(1 - state[STRENGTH, i] ** 2))
-            )
-            slip = min(max(along, -grip), grip)
-        state[VX, i] += push * nx + slip * ny
-        state[VY, i] += push * ny - slip * nx
+        i, body = fluid.near[pair, 0], walls.owners[fluid.near[pair, 1]]
+        gap, nx, ny = load(contacts, pair, 0), load(contacts, pair, _NX), load(contacts, pair, _NY)
+        vx, vy, least = load(state, VX, i), load(state, VY, i), load(state, GAP, i)
+        wx = motions[body, 4] - motions[body, 6] * (load(state, Y, i) - motions[body, 1])
+        wy = motions[body, 5] + motions[body, 6] * (load(state, X, i) - motions[body, 0])
+        slowest = wx * nx + wy * ny + minimum(CLEARANCE - gap, 0.1 * (CLEARANCE - gap)) * rate
+        along, lacking = (vy - wy) * nx - (vx - wx) * ny + motions[body, 6] * gap, slowest - vx * nx - vy * ny
+        depth = where(gap <= least, 1.0 - gap * (1 / WALL_REACH), 0.0)
+        slope = depth * depth * (1.5 / WALL_REACH * step)
+        push = maximum(slope * load(state, PRESSURE, i) * load(state, LIGHTNESS, i), lacking)
+        drag = 2.0 * slope * load(state, DRAG, i)
+        slip, touching = along * drag / (drag + gap), (gap < TOUCH) | (lacking > 0.0)
+        if physics.sandy:
+            sine = load(state, STRENGTH, i)
+            grip = push * walls.poses[tick, body, 4] * sqrt(sine / sqrt(1.0 - sine * sine))
+            slip = where(sine > 0.0, minimum(maximum(along, -grip), grip), slip)
+        for liquid in range(touches.shape[1]):
+            touches[tick, liquid, body] |= some(touching & (abs(load(state, LIQUID, i) - liquid) < 0.5))
+        store(contacts, pair, _SLOWEST, slowest)
+        store(state, GAP, i, where(gap <= least, -1.0, least))
+        store(state, VX, i, vx + push * nx + slip * ny)
+        store(state, VY, i, vy + push * ny - slip * nx)
 
 
 @kernel
 def _stop_at_walls(fluid: Any, pairs: int, step: float) -> bool:
     """In a corner, one wall can turn a particle into another. Gives whether that happened."""
-    state, contacts, stopped, slack = fluid.state, fluid.contacts, False, _f(1e-3 / step)
+    state, contacts, stopped = fluid.state, fluid.contacts, False
     for pair in range(pairs):
-        i, nx, ny = fluid.met[pair, 0], contacts[pair, 1], contacts[pair, 2]
-        lacking = contacts[pair, 3] - state[VX, i] * nx - state[VY, i] * ny
-        if lacking > slack:
-            state[VX, i], state[VY, i], stopped = state[VX, i] + lacking * nx, state[VY, i] + lacking * ny, True
+        i, nx, ny = fluid.near[pair, 0], load(contacts, pair, _NX), load(contacts, pair, _NY)
+        lacking = load(contacts, pair, _SLOWEST) - load(state, VX, i) * nx - load(state, VY, i) * ny
+        if some(lacking > 1e-3 / step):
+            stopped, lacking = True, where(lacking > 1e-3 / step, lacking, 0.0)
+            store(state, VX, i, load(state, VX, i) + lacking * nx)
+            store(state, VY, i, load(state, VY, i) + lacking * ny)
     return stopped
 
 
@@ -388,19 +393,19 @@ def advance(fluid: Fluid, walls: Walls, physics: Physics, dials: Array, frames: 
             if stale and not _list_runs(fluid, count, _sort(fluid, count, rows)):
                 return CRUSHED
             if stale or travel > SKIN / 2:
-                pairs, travel = _list_walls(fluid, count, walls, tick, WALL_REACH + SKIN + stride), 0.0
+                pairs, travel = _list_walls(fluid, count, walls, tick, SKIN + stride), 0.0
             if pairs < 0:
                 return CRUSHED
-            met = _measure_walls(fluid, count, walls, pairs, WALL_REACH + stride)
+            _measure_walls(fluid, count, walls, pairs)
             _densities(fluid, count)
             _pressures(fluid, count, physics, step)
             if physics.sandy:
                 _strain(fluid, count, physics, step)
             _forces(fluid, count, physics)
             _accelerate(state, count, physics, step)
-            _meet_walls(fluid, walls, met, tick, step, touches)
+            _meet_walls(fluid, walls, pairs, physics, tick, step, touches)
             for _ in range(4):
-                if not _stop_at_walls(fluid, met, step):
+                if not _stop_at_walls(fluid, pairs, step):
                     break
             for row in range(VX, VY + 1):
                 store(state, row, count, fill(load(state, X, 0), 0.0))

@@ -72,11 +72,15 @@ class LiquidLayout(Layout):
             _FEWEST_TICKS * basin.spacing / scene.duration / 4,
         )
 
+    @functools.cached_property
+    def usual_sound(self) -> float:
+        return self.sound(self.scene)
+
     def check_length(self) -> None:
         super().check_length()
         scene, spacing = self.scene, self.basin.spacing
         viscosity = max(liquid.viscosity for liquid in scene.liquids.values())
-        rate = self.sound(scene) / spacing / COURANT + viscosity / spacing**2 / DIFFUSION
+        rate = self.usual_sound / spacing / COURANT + viscosity / spacing**2 / DIFFUSION
         check_work(scene.duration * rate, sum(points.shape[1] for points in self.basin.particles.values()))
 
     def check_overlaps(self) -> None:

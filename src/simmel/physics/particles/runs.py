@@ -4,9 +4,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
-from simmel.physics.engine.lanes import WIDTH, Lanes, Vector
+from simmel.physics.engine.lanes import WIDTH, Lanes, Vector, widen
 
 _SINGLE = Vector(Lanes, 32)
 _NEIGHBOURS = ([0, 2, 8, 10, 4, 6, 12, 14], [1, 3, 9, 11, 5, 7, 13, 15])
@@ -59,6 +60,16 @@ def _totals(_: Any, table: Any, row: Any, column: Any) -> Any:
     return _SINGLE(table, row, column), emit
 
 
+def _fused(_: Any, a: Any, b: Any, c: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(_SINGLE.machine_type, [_SINGLE.machine_type] * 3)
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{WIDTH}f32")
+        pairs = zip(values, signature.args, strict=True)
+        return builder.call(function, [widen(context, builder, value, given, _SINGLE) for value, given in pairs])
+
+    return _SINGLE(a, b, c), emit
+
+
 load: Any = intrinsic(_load)
 """`load(table, row, column)` gives `WIDTH` numbers from there on. The table is contiguous and in single precision."""
 store: Any = intrinsic(_store)
@@ -67,5 +78,7 @@ total: Any = intrinsic(_total)
 
 totals: Any = intrinsic(_totals)
 """`totals(table, row, column)` gives the sums of the vectors in `WIDTH` rows from there on."""
+fused: Any = intrinsic(_fused)
+"""`fused(a, b, c)` is a * b + c, in one instruction on a processor that has it."""
 
-__all__ = ["WIDTH", "load", "store", "total", "totals"]
+__all__ = ["WIDTH", "fused", "load", "store", "total", "totals"]

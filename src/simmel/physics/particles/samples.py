@@ -142,12 +142,18 @@ class Sample:
             turns=turns,
         )
 
-    def legs(self) -> Iterator[Leg]:
-        """In the scene's own units, from tick 0."""
+    def legs(self, stops: Array | None = None) -> Iterator[Leg]:
+        """In the scene's own units: the given ticks, or all from 0."""
         if not self.liquids:
             return
         setup, (zero, unit), tick = self.setup, self._units, 0
         check_work(self.ticks * setup.physics(slice(None)).steps, len(setup.liquids))
         for frames, touches in flow(setup):
-            yield Leg(np.arange(tick, tick + len(frames)), frames * unit + zero, touches)
+            ticks = (
+                np.arange(tick, tick + len(frames))
+                if stops is None
+                else stops[(tick <= stops) & (stops < tick + len(frames))]
+            )
+            if len(ticks):
+                yield Leg(ticks, frames[ticks - tick] * unit + zero, touches[ticks - tick])
             tick += len(frames)

@@ -129,7 +129,7 @@ class LiquidWorld(World):
         stops = np.unique(np.linspace(0, self.ticks, frames).round().astype(np.int64))
 
         def keep(run: Sample) -> Leg:
-            legs = [Leg(*(part[np.isin(leg.ticks, stops)] for part in leg)) for leg in run.legs()]
+            legs = list(run.legs(stops))
             empty = Leg(stops, np.zeros((len(stops), 4, 0)), np.zeros((len(stops), 0, 0)))
             return Leg(*map(np.concatenate, zip(*legs, strict=True))) if legs else empty
 
@@ -165,10 +165,11 @@ class LiquidWorld(World):
         scene = cast(LiquidDescription, self._first.hidden.described(hidden)) if hidden else layout.scene
         if hidden and _geometry(scene) != _geometry(layout.scene):
             layout = LiquidLayout(scene)
+        sound = layout.sound(scene) if hidden else layout.usual_sound
         starts = {name: poses[name][0, :3] for name in scene.bodies}
         usual = np.column_stack([layout.bodies["position"][:, :2], layout.bodies["angle"]])
-        moved = not all(np.allclose(pose, usual[layout.index[name]], 1e-6, 0) for name, pose in starts.items())
-        return scene, Basin(scene, layout.solids, starts) if moved else layout.basin, layout.sound(scene)
+        moved = any((abs(pose - usual[layout.index[name]]) > 1e-6 * abs(pose)).any() for name, pose in starts.items())
+        return scene, Basin(scene, layout.solids, starts) if moved else layout.basin, sound
 
 
 class LiquidStage(Stage):
@@ -195,7 +196,7 @@ def _geometry(scene: LiquidDescription) -> list[object]:
 
 def _steadied(path: Array) -> Array:
     """With no jump in the angle, and nothing moving once it has gone."""
-    path = np.column_stack([path[:, :2], np.unwrap(path[:, 2]), path[:, 3:]])
+    path = np.column_stack([path[:, :2], np.unwrap(path[:, 2]) if np.ptp(path[:, 2]) else path[:, 2], path[:, 3:]])
     path[path[:, 3] <= 0, :3] = path[max(0, int(path[:, 3].sum()) - 1), :3]
     return path
 
