@@ -10,7 +10,8 @@ from benchmarks.peers import numpy_liquid
 from simmel.physics.chance import Chance
 from simmel.physics.particles.flowing import flow
 
-SAMPLES, BATCHES, COUNTS = 16, (1, 8), (200, 2000, 20_000)
+BATCHES, COUNTS = (1, 4, 8, 16), (200, 2000, 20_000)
+SAMPLES = sum(BATCHES)
 
 
 def cpu(work):
@@ -35,17 +36,18 @@ def samples_of(scene, count):
 
 
 def against_numpy():
+    """The two take turns, and each keeps its best time. NumPy runs as many samples at once as suit it best."""
     scene = dam(200, 2)
+    samples, ours, theirs, ends = samples_of(scene, SAMPLES), [], [], []
     simmel.predict(scene, "water.x", samples=1)
-    answer, ours = cpu(lambda: simmel.predict(scene, "water.x", samples=SAMPLES, workers=1))
-    samples = samples_of(scene, SAMPLES)
-    setups, times, ends = [sample.setup for sample in samples], [], []
-    for size in BATCHES:
-        found, taken = cpu(lambda size=size: [numpy_liquid.run(setups[at : at + size])[0] for at in range(0, 8, size)])
-        times, ends = [*times, taken / 8], np.concatenate(found)
-    yield against("200 particles for 2 s, a noisy rollout on one core", ours / SAMPLES, min(times), "NumPy", floor=10)
+    for batch in np.split(np.arange(SAMPLES), np.cumsum(BATCHES)[:-1]):
+        answer, taken = cpu(lambda: simmel.predict(scene, "water.x", samples=SAMPLES, workers=1))
+        setups = [samples[index].setup for index in batch]
+        (found, _), other = cpu(lambda setups=setups: numpy_liquid.run(setups))
+        ours, theirs, ends = [*ours, taken / SAMPLES], [*theirs, other / len(batch)], [*ends, *found]
+    yield against("200 particles for 2 s, a noisy rollout on one core", min(ours), min(theirs), "NumPy", floor=10)
     basin = samples[0].basin
-    centres = ends.mean(axis=1) * basin.spacing + basin.particles["water"][0].mean()
+    centres = np.mean(ends, axis=1) * basin.spacing + basin.particles["water"][0].mean()
     error = np.hypot(centres.std(ddof=1) / np.sqrt(len(centres)), answer.standard_error)
     measured = f"{answer.mean:.3f}; NumPy {centres.mean():.3f}; standard error of the gap {error:.3f}"
     yield Row("where its centre ends", measured, "within 3 errors", abs(answer.mean - centres.mean()) < 3 * error)

@@ -12,6 +12,7 @@ import pytest
 
 import simmel
 from tests.joint.building import errand
+from tests.liquids.building import drip
 from tests.queries.toy import Lamp
 from tests.scenes.building import chain
 
@@ -88,6 +89,14 @@ CASES = {
     "learned theory": theory_case({"strength": {"beta": [2, 1]}, "leak": 0.2}, [{"A": 1, "C": 1, "E": 0, "do": "A"}]),
     "toy": Case(Lamp("A or B"), {"lamp": True, "A": True}, "A", {"A": True}, {"lamp": False}, "B"),
     "scene": scene_case(),
+    "scene with a liquid": Case(
+        drip(quiet=True),
+        {"spilled": True},
+        "ramp",
+        {"water.viscosity": 0.05},
+        {"spilled": False},
+        "touched(water, ramp)",
+    ),
     "scene without noise": scene_case(noise={}),
     "scene with priors": scene_case(priors={"E.mass": [250, 314, 1500], "B.restitution": [0.9, 1]}),
     "recorded scene": scene_case(recording=simmel.simulate(simmel.load(chain())).trajectory),

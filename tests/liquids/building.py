@@ -34,13 +34,15 @@ def value(model, target, **more):
     return simmel.predict(model, target, **more).mean
 
 
-def drip(**more):
-    """A few particles, which a ramp turns away from a cup. Nothing comes near the post."""
+def drip(quiet=False):
+    """A few particles, which a ramp turns away from a cup. Nothing comes near the post, if there is one."""
     bodies = {
         "ramp": {"box": [1.6, 0.1], "position": [0.5, 1.2], "angle": -50, "fixed": True},
         "post": {"circle": 0.1, "position": [-3, 3], "fixed": True},
         "cup": tank(1, 0.5, position=[0, -0.3]),
     }
-    liquid = block(0.5, 0.5, 0.25, 1.6, viscosity=0.05, noise={"position": 0.02, "heading": 5})
+    liquid = block(0.5, 0.5, 0.25, 1.6, viscosity=0.05, noise={} if quiet else {"position": 0.02, "heading": 5})
+    if quiet:
+        del bodies["post"]
     outcomes = {"spilled": "share(water, cup) < 0.5"}
-    return scene(liquid, bodies, 0.8, 12, **{"outcomes": outcomes, "target": "spilled", "step": 0.04} | more)
+    return scene(liquid, bodies, 0.8, 12, outcomes=outcomes, target="spilled", step=0.04)

@@ -87,7 +87,7 @@ def test_a_film_on_a_slope_has_nusselts_speed(viscosity, count):
 def test_a_viscous_current_spreads_as_huppert_found():
     model = scene(block(0.6, 0.2, viscosity=0.05), {"tank": tank(5, 1)}, 6, 300)
     front = 1.411 * (10 * 0.12**3 * 6 / 3 / 0.05) ** 0.2
-    centre = 0.4462 * front  # of the profile (1 - x^2)^(1/3)
+    centre = 0.4457 * front  # of the profile (1 - x^2)^(1/3)
     assert value(model, "water.x") == pytest.approx(centre, rel=0.05)
 
 

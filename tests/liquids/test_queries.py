@@ -6,8 +6,11 @@ import re
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgb
+from matplotlib.image import imread
 
 import simmel
+from simmel.views.style import BLUE
 from tests.liquids.building import FLOOR, block, drip, particles, scene, tank, value
 
 
@@ -119,6 +122,8 @@ def test_pictures_tables_and_files(tmp_path):
         text.get_text() for text in simmel.counterfactual(model, remove="ramp", samples=4).figure().legends[0].texts
     ]
     assert {"water at the start", "removed"} <= set(labels)
+    (still,) = simmel.render(model, tmp_path / "drip.png", size=(160, 120), start=0.4)
+    assert (np.abs(imread(still)[..., :3] - to_rgb(BLUE)).sum(axis=2) < 0.05).any()
     simmel.save(model, tmp_path / "drip.toml")
     assert simmel.simulate(simmel.load(tmp_path / "drip.toml")).to_dict() == clip.to_dict()
 

@@ -85,7 +85,7 @@ def edited(content: Mapping[str, Any], description: Description, do: Mapping[str
             if not isinstance(do[name], int | float) or not abs(do[name]) < math.inf:
                 raise SimmelError(f"{name}: an outcome is true, false or a finite number, not {brief(do[name])}")
             content["outcomes"] = {**content["outcomes"], name: repr(do[name])}
-        elif name in _SETTINGS:
+        elif name in _SETTINGS or (name == "particles" and description.substances):
             content[name] = do[name]
         elif key and owner in ("material", "noise", "jolt", "senses", "impetus"):
             content[owner] = {**content.get(owner, {}), key: do[name]}
@@ -184,8 +184,8 @@ def setting(layout: Layout, name: str) -> tuple[float, float]:
 
 
 def _numeric_properties(layout: Layout, name: str) -> dict[str, tuple[float, float]]:
-    description = layout.description
-    thing, length = description.things[name], 10 * max(layout.solids[mover].size for mover in layout.movers)
+    description, sizes = layout.description, [layout.solids[mover].size for mover in layout.movers]
+    thing, length = description.things[name], 10 * max(sizes, default=4 * layout.smallest_size)
     found = {
         axis: (at, length) for axis, at in zip("xyz", thing.position or [0.0] * description.dimension, strict=False)
     }
@@ -193,6 +193,7 @@ def _numeric_properties(layout: Layout, name: str) -> dict[str, tuple[float, flo
         found["radius"] = radius, radius
     elif isinstance(thing.angle, float) and not thing.quaternion:
         found["angle"] = thing.angle, 90.0
+    found |= {key: (own, own) for key in ("viscosity", "friction_angle", "level") if (own := getattr(thing, key, 0))}
     if isinstance(thing, Body):
         found |= {key: (description.material_of(thing, key), 1.0) for key in ("friction", "restitution")}
     if isinstance(thing, Body) and not thing.fixed:

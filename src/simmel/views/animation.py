@@ -73,15 +73,18 @@ def frames(
     if (count := int(track.times[-1] * fps + 1e-6) + 1) > MOST_FRAMES:
         raise SimmelError(f"an animation may last {MOST_FRAMES / fps:g} s, not {track.times[-1]:g} s")
     if world.stage.description.substances:
-        from simmel.views import liquids
+        from simmel.views.films.screen import Screen
+        from simmel.views.liquids import LiquidFilm
 
-        shots = liquids.shots(cast(Any, world), seed, max(count, 2))
+        if captions:
+            raise SimmelError("captions: a scene with liquids has none")
+        film = LiquidFilm(cast(Any, world), seed)
+        shot = film.shots(Screen((600, 450)), film.view)
     else:
-        reel = _Reel(world, run_of(world, track), captions or (lambda _: {}))
-        shots = (reel.shot(number / fps) for number in range(count))
+        shot = _Reel(world, run_of(world, track), captions or (lambda _: {})).shot
     with progress("Drawing", count) as advance:
-        for shot in shots:
-            yield shot
+        for number in range(count):
+            yield shot(number / fps)
             advance(1)
 
 

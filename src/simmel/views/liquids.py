@@ -7,7 +7,6 @@ import numpy as np
 import shapely
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import EllipseCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
@@ -20,15 +19,18 @@ from simmel.physics.particles.samples import Leg, Sample
 from simmel.physics.particles.world import LiquidWorld
 from simmel.physics.shapes import Piece
 from simmel.views import scenery
-from simmel.views.canvas import BODY, PATH, Canvas, Item
+from simmel.views.canvas import BODY, COVER, PATH, Canvas, Item
 from simmel.views.clouds import SceneQuantity, chosen, world_of
 from simmel.views.drawers import Panel, Subject
+from simmel.views.films.screen import Screen, Shots
 from simmel.views.framing import padded
 from simmel.views.solids import Pose, Solids, extremes
-from simmel.views.style import BLUE, GREY, INK, heading, legend, picture
+from simmel.views.style import BLUE, GREY, heading, legend, picture
 
 _LIQUIDS, _SAND, _MOVER = (BLUE, "#d99a1e", "#009e73", "#cc79a7"), "#b08d57", "#aa4499"
 _RUNS, _FRAMES, _STREAKS, _MOMENTS, _MOST_NAMES = 5, 80, 40, 6, 12
+_FILM_CELLS = 5_000_000
+"""A film keeps every tick, unless its frames times its particles would be more than this."""
 _STRAYS = 0.02
 """At each side, this share of the particles may be outside the frame."""
 
@@ -157,14 +159,23 @@ def storyboard(title: str, world: LiquidWorld, seed: int) -> Figure:
     return figure
 
 
-def shots(world: LiquidWorld, seed: int, count: int) -> Iterator[Array]:
-    """So many pictures from start to end, each by row, column and red, green, blue and opacity."""
-    run = Shown(world, *world.film(seed, 0, count))
-    width, height = np.ptp(view := _frame([run]), axis=0)
-    screen = FigureCanvasAgg(figure := Figure((6, 6 * min(height / width, 1)), 100, facecolor="white"))
-    for frame in np.linspace(0, len(run.film.ticks) - 1, count).round().astype(int).tolist():
-        figure.clear()
-        _moment(figure.add_axes((0, 0, 1, 1)), view, run, frame)
-        figure.text(0.98, 0.96, f"{run.film.ticks[frame] * world.step:.1f} s", color=INK, ha="right", va="top")
-        screen.draw()  # type: ignore[no-untyped-call]
-        yield np.array(screen.buffer_rgba())  # type: ignore[no-untyped-call]
+class LiquidFilm:
+    """A run as a participant would see it: occluders hide the liquids."""
+
+    def __init__(self, world: LiquidWorld, seed: int, *, names: bool = False) -> None:
+        self._run, self._names = Shown(world, *world.film(seed, 0, _FILM_CELLS // int(world.scene.particles))), names
+        self.duration, self.view = world.scene.duration, _frame([self._run])
+
+    def shots(self, screen: Screen, view: Array) -> Shots:
+        def shot(time: float) -> Array:
+            frame = int(np.abs(self._run.film.ticks * self._run.world.step - time).argmin())
+            screen.figure.clear()
+            _moment(axes := screen.axes(), screen.fitted(view), self._run, frame, named=self._names)
+            for patch in (patch for patch in axes.patches if patch.zorder == COVER):
+                patch.set_alpha(1)
+            for text in () if self._names else list(axes.texts):
+                text.remove()
+            screen.canvas.draw()
+            return screen.pixels()
+
+        return shot

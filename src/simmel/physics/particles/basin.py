@@ -62,7 +62,9 @@ class Basin:
         for wall in self.walls.values():
             area = area.difference(wall) if area.intersects(wall) else area
         if area.area <= 1e-6 * whole:
-            raise IllegalError("has no room: it is inside a body, or its container is tipped too far to hold any")
+            raise IllegalError(
+                "has no room: it is inside a body, or its container is too little filled or too far tipped"
+            )
         for other, taken in self.areas.items():
             if area.intersection(taken).area > _OVERLAP * min(area.area, taken.area):
                 raise IllegalError(f"overlaps {other}")

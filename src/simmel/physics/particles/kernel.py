@@ -189,7 +189,7 @@ def _beside(state: Any, i: int, walls: Any, edge: int) -> tuple[Any, Any]:
 
 @kernel
 def _list_walls(fluid: Any, count: int, walls: Any, tick: int, margin: float) -> int:
-    """The pairs of a block of particles and an edge that could meet. Gives their number, or -1 if there are too many."""
+    """The pairs of a block of particles and an edge that could meet. Gives their number, or -1 for too many."""
     used = 0
     for edge in range(len(walls.edges)):
         for i in range(0, count if walls.poses[tick + 1, walls.owners[edge], 3] else 0, WIDTH):

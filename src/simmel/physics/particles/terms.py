@@ -69,7 +69,7 @@ class LiquidOutcomes(Outcomes):
         elif len(term.arguments) != 2:
             raise SimmelError(f"{brief(str(term))} should be {term.name}(liquid, {_SECOND[term.name]})")
         else:
-            valid = {"liquid": scene.substances, "body": [*scene.bodies], "region": [*scene.regions, *scene.containers]}
+            valid = {"liquid": scene.substances, "body": [*scene.bodies], "region": [*scene.regions, *self._containers]}
             for name, role in zip(self._pair(term), ("liquid", _SECOND[term.name]), strict=True):
                 if name not in valid[role]:
                     raise unknown(role, name, valid[role])

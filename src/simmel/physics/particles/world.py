@@ -126,7 +126,7 @@ class LiquidWorld(World):
     def film(self, seed: int, sample: int, frames: int) -> tuple[Sample, Leg]:
         """One sample's particles, at up to so many even times from start to end."""
         (own,) = self.samples(Chance(seed, range(sample, sample + 1)), self.ticks)
-        stops = np.unique(np.linspace(0, self.ticks, frames).round().astype(np.int64))
+        stops = np.unique(np.linspace(0, self.ticks, min(frames, self.ticks + 1)).round().astype(np.int64))
 
         def keep(run: Sample) -> Leg:
             legs = list(run.legs(stops))
