@@ -150,3 +150,10 @@ def test_a_crushed_liquid_is_an_error_and_no_answer():
     piston = block(1, 0.1, 0, 0.5, script=[{"time": 0.5, "position": [0.5, 0.1]}])
     with pytest.raises(simmel.SimmelError, match="crushed"):
         value(scene(block(1, 0.5), {"tank": tank(1, 2), "piston": piston}, 0.5, 50), "water.y")
+
+
+@pytest.mark.parametrize("kind", [{}, {"friction_angle": 30}], ids=["water", "sand"])
+def test_a_splash_gains_no_energy(kind):
+    _, (_, y, vx, vy) = particles(scene(block(0.3, 0.4, 0.2, 1.5, **kind), {"tank": tank(0.7, 5)}, 1.5, 100))
+    energy = (10 * y + (vx**2 + vy**2) / 2).mean(axis=1)
+    assert energy.max() <= energy[0] * 1.001 and energy[-1] < energy[0] / 2

@@ -168,3 +168,13 @@ def test_scripts_move_bodies_as_they_do_in_the_engine():
             assert value(alone, f"arm.{key}", do=do) == pytest.approx(value(beside, f"arm.{key}", do=do), abs=0.01)
     with pytest.raises(simmel.SimmelError, match="do not push back"):
         scene(block(1, 1), far, 1)
+
+
+def test_the_shipped_examples_show_what_they_say():
+    assert 0.2 < simmel.predict(simmel.example("bucket"), samples=2).mean < 0.7
+    cup = simmel.example("pouring")
+    assert simmel.predict(cup, samples=2).mean < simmel.predict(cup, do={"drink.viscosity": 0.007}, samples=2).mean - 5
+    answer = simmel.explain(simmel.example("spill"), samples=2)
+    assert (answer["ramp"]["whether"], answer["peg"]["score"]) == (1, 0)
+    sand = simmel.example("sand-pile")
+    assert simmel.predict(sand).mean > 4 * simmel.predict(sand, do={"sand.friction_angle": 0}).mean

@@ -188,7 +188,7 @@ class Clues:
             unseen = np.asarray(np.isnan(list(columns.values())).all(axis=0))
             if self._occluders and columns.keys() >= set(axes):
                 unseen |= senses.depth_behind(self._occluders, np.column_stack([columns[a] for a in axes])) > 0
-            rows = zip(table.names("body", self._scene.movers), table.numbers("time").tolist(), strict=True)
+            rows = zip(table.names("body", self._stage.layout.free), table.numbers("time").tolist(), strict=True)
             for row, (body, time) in enumerate(rows):
                 with located(table.place(row)):
                     if unseen[row]:

@@ -54,7 +54,7 @@ class Scene:
             self.recording = read_recording(self.stage.layout, Path() if path is None else path.parent)
 
     def __repr__(self) -> str:
-        return f"<scene of {self.description.duration:g} s with {', '.join(self.description.movers)}>"
+        return f"<scene of {self.description.duration:g} s with {', '.join(self.description.movers + self.description.substances)}>"
 
     @property
     def description(self) -> Description:

@@ -117,11 +117,13 @@ class LiquidDescription(Description):
 
     @model_validator(mode="after")
     def _supported(self) -> Self:
-        for key in ("teleports", "recording", "jolt", "tools"):
-            if getattr(self, key, None) not in (None, {}):
+        for key in ("teleports", "recording", "jolt", "tools", "forces", "patches"):
+            if getattr(self, key, None) not in (None, {}, []):
                 raise SimmelError(f"{key}: a scene with liquids cannot have this")
         if self.has_fields:
             raise SimmelError("a scene with liquids cannot have forces, rough patches or impetus")
+        if self.dynamics != "newton":
+            raise SimmelError("dynamics: liquids are only Newtonian")
         if self.solver not in (None, "stepped"):
             raise SimmelError("solver: a scene with liquids uses the stepped one for its bodies")
         for name in (name for name, thing in self.things.items() if getattr(thing, "sticky", False)):

@@ -21,6 +21,8 @@ MOST_STEPS, MOST_WORK = 5_000_000, 20_000_000_000
 """Of one run: its steps, and those times its particles."""
 _FEWEST_TICKS, _LONGEST_TICK, _TURN = 200, 0.02, 3
 """In a tick, a script turns a body by at most the last of these, in degrees."""
+_LONGEST_WAIT = 5_000_000
+"""Particles times steps in a tick, during which Ctrl-C is not heard."""
 _DEPTHS, _SPEEDS = 7, 3
 """Sound is at least so many times as fast as a wave on the liquid, and as anything falls or moves. So the liquid is
 squeezed by 1% on average at rest, and by about 10% in the hardest impact."""
@@ -52,7 +54,8 @@ class LiquidLayout(Layout):
         """A tick, in which the particles take as many steps as they need."""
         legs = [seconds / max(1, degrees / _TURN) for _, seconds, _, degrees in _legs(self.scene)]
         own = min(self.description.duration / _FEWEST_TICKS, _LONGEST_TICK, *legs)
-        return self.description.step or min(own, Layout(self.description).step if self.movers else own)
+        step = self.description.step or min(own, Layout(self.description).step if self.movers else own)
+        return min(step, _LONGEST_WAIT / self._rate / self.scene.particles)
 
     def sound(self, scene: LiquidDescription) -> float:
         """For a variant of the scene. It follows the file, so it stays the same if a body is removed or nudged."""
@@ -76,12 +79,16 @@ class LiquidLayout(Layout):
     def usual_sound(self) -> float:
         return self.sound(self.scene)
 
+    @property
+    def _rate(self) -> float:
+        """About how many steps the particles take in a second."""
+        viscosity, spacing = max(liquid.viscosity for liquid in self.scene.liquids.values()), self.basin.spacing
+        return self.usual_sound / spacing / COURANT + viscosity / spacing**2 / DIFFUSION
+
     def check_length(self) -> None:
+        count = sum(points.shape[1] for points in self.basin.particles.values())
+        check_work(self.scene.duration * self._rate, count)
         super().check_length()
-        scene, spacing = self.scene, self.basin.spacing
-        viscosity = max(liquid.viscosity for liquid in scene.liquids.values())
-        rate = self.usual_sound / spacing / COURANT + viscosity / spacing**2 / DIFFUSION
-        check_work(scene.duration * rate, sum(points.shape[1] for points in self.basin.particles.values()))
 
     def check_overlaps(self) -> None:
         if self.movers:
