@@ -54,7 +54,8 @@ class Scene:
             self.recording = read_recording(self.stage.layout, Path() if path is None else path.parent)
 
     def __repr__(self) -> str:
-        return f"<scene of {self.description.duration:g} s with {', '.join(self.description.movers + self.description.substances)}>"
+        scene = self.description
+        return f"<scene of {scene.duration:g} s with {', '.join(scene.movers + scene.substances)}>"
 
     @property
     def description(self) -> Description:
