@@ -1,0 +1,1 @@
+"""Learned models: networks that are trained on a scene's own rollouts. Only training needs JAX."""

@@ -1,0 +1,1 @@
+"""A recognition network, which guesses hidden values so that `infer` starts close to the answer."""
