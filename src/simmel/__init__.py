@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from simmel.joint.intentions import intentions
     from simmel.loading import load
     from simmel.nets.mutation import mutation_sampler
+    from simmel.neural.training import train
     from simmel.qualitative.futures import envision
     from simmel.queries.almost import almost
     from simmel.queries.counterfactual import counterfactual
@@ -70,6 +71,7 @@ __all__ = [
     "sweep",
     "tools",
     "towers",
+    "train",
 ]
 
 _HOMES = {
@@ -100,6 +102,7 @@ _HOMES = {
     "save": "saving",
     "simulate": "clips",
     "sweep": "research.sweep.query",
+    "train": "neural.training",
 }
 
 if not TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """Running a scene once, to see its trajectory and its events."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -23,7 +23,7 @@ from simmel.physics.spans import with_spans
 from simmel.physics.tracks import Tracks, tracks
 from simmel.physics.watched import WatchedClip
 from simmel.physics.world import World
-from simmel.queries.asking import Do, intervention_of
+from simmel.queries.asking import Do, intervention_of, origin_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +42,8 @@ class Clip(Report):
     tracks: Tracks
     seed: int | None
     """None if the run had no noise."""
+    origin: Mapping[str, Any] = field(default_factory=dict)
+    """It has the key `learned` if a network made the run."""
 
     @property
     def bodies(self) -> list[str]:
@@ -117,10 +119,11 @@ class Clip(Report):
             "step": self.world.step,
             "seed": self.seed,
             "version": __version__,
+            **self.origin,
         }
 
     def _title(self) -> str:
-        return f"{self.times[-1]:g} s, " + (
+        return f"{self.times[-1]:g} s{' by a learned model' * bool(self.origin)}, " + (
             "without noise" if self.seed is None else f"with noise from seed {self.seed}"
         )
 
@@ -131,6 +134,7 @@ class Clip(Report):
             for e in events[:_EVENTS_SHOWN]
         ]
         notes = [f"The first {len(rows)} of {len(events):,} events."] if len(rows) < len(events) else []
+        notes += [own["note"] for own in self.origin.values()]
         final = list(self._final().items())
         ends = ", ".join(
             f"{name} at [{', '.join(f'{end[axis]:.6g}' for axis in 'xyz' if axis in end)}]"
@@ -184,4 +188,5 @@ def simulate(
         changes = Changes(scene.stage, intervention)
         world = scene.future(changes, changes.after.layout.region_pairs, noise=noise)
         track = tracks(world, seed, frames=frames)
-        return Clip(world, track._replace(events=with_spans(world, seed, track.events)), None if world.cases else seed)
+        track = track._replace(events=with_spans(world, seed, track.events))
+        return Clip(world, track, None if world.cases else seed, origin_of(scene))

@@ -27,7 +27,7 @@ _KINDS = {
 def load(source: StrPath | Mapping[str, Any] | Callable[..., Any]) -> Model:
     """Read a model from a TOML, JSON, BIF or gzipped BIF file or a Virtual Tools level, or from such a mapping.
 
-    A function or a `.py` file is a program. Loading such a file runs it.
+    A function or a `.py` file is a program. Loading such a file runs it. A `.npz` file is a trained network.
     """
     if callable(source):
         from simmel.programs.program import Program
@@ -42,7 +42,11 @@ def load(source: StrPath | Mapping[str, Any] | Callable[..., Any]) -> Model:
             from simmel.programs.program import ProgramFile
 
             return ProgramFile(read_text(Path(source)), Path(source))
-        file_type(Path(source), others=[".py"])
+        if Path(source).suffix.lower() == ".npz":
+            from simmel.neural.opening import opened
+
+            return opened(Path(source))
+        file_type(Path(source), others=[".py", ".npz"])
         return build(read_content(Path(source)), Path(source))
 
 
@@ -91,6 +95,10 @@ def build(content: Any, path: Path | None) -> Model:
         raise SimmelError(f"format: this version of Simmel reads format 1, not {brief(content['format'])}")
     if not isinstance(content["kind"], str) or content["kind"] not in _KINDS:
         raise unknown("kind", content["kind"], _KINDS)
+    if content["kind"] == "scene" and "network" in content:
+        from simmel.neural.opening import with_network
+
+        return with_network(content, path)
     module, name = _KINDS[content["kind"]]
     model: Model = getattr(importlib.import_module(module), name)(content, path)
     if content.get("plan") is not None:

@@ -39,6 +39,9 @@ def write(model: Model, path: StrPath) -> list[str]:
     """Save the model, and return what was lost instead of warning of it."""
     if not isinstance(path, str | os.PathLike):
         raise SimmelError(f"expected a file's path, not {brief(path)}")
+    if hasattr(model, "save"):  # a trained network
+        model.save(path)
+        return []
     check_folder(path)
     with located(f"cannot write {path}"):
         suffix = file_type(Path(path))

@@ -21,6 +21,7 @@ from simmel.cli import (
     sweeping,
     tools,
     towers,
+    training,
 )
 from simmel.core.errors import SimmelError
 from simmel.core.version import __version__
@@ -77,6 +78,7 @@ for command in (
     planning.build,
     towers.falls,
     towers.responsibility,
+    training.train,
     converting.convert,
     examples,
 ):

@@ -15,8 +15,12 @@ from simmel.core.reports import Report
 def train(
     file: File,
     out: Annotated[Path, Option(metavar="FILE", help="Where to write the network (.npz).", show_default=False)],
-    network: Annotated[str, Option(help="interaction learns the dynamics; recognition speeds up infer.")] = "interaction",
-    see: Annotated[list[str] | None, Option(metavar="X", help="For recognition, what will be seen. Repeat for more.")] = None,
+    network: Annotated[
+        str, Option(help="interaction learns the dynamics; recognition speeds up infer.")
+    ] = "interaction",
+    see: Annotated[
+        list[str] | None, Option(metavar="X", help="For recognition, what will be seen. Repeat for more.")
+    ] = None,
     bodies: Annotated[int | None, Option(help="For interaction, how many discs to train with. Default: 3.")] = None,
     steps: Annotated[int | None, Option(help="Steps of gradient descent.")] = None,
     simulations: Annotated[int | None, Option(help="Runs of the engine to learn from.")] = None,

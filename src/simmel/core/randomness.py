@@ -22,7 +22,10 @@ def stream(seed: int, name: str) -> int:
 
 def bits(seed: int, name: str, samples: Numbers) -> NDArray[np.uint64]:
     """64 random bits for each sample: the SplitMix64 generator, read at the sample's position."""
-    value = np.arange(samples.start, samples.stop, samples.step, np.uint64) if isinstance(samples, range) else samples.copy()
+    if isinstance(samples, range):
+        value = np.arange(samples.start, samples.stop, samples.step, dtype=np.uint64)
+    else:
+        value = samples.copy()
     value *= _GOLDEN_GAMMA
     value += np.uint64(stream(seed, name))
     for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):

@@ -47,7 +47,7 @@ def _converged(found: list[Estimate]) -> bool:
 
 def _sample(process: Process, sampling: Sampling) -> list[Estimate]:
     rarities = telling_rarities(process, sampling.seed)
-    found = _by_importance(Favouring(process, rarities) if rarities else process, sampling)
+    found = by_importance(Favouring(process, rarities) if rarities else process, sampling)
     if _converged(found) or (rarities and _worth(found) >= _FEWEST):
         return found
     found = _by_particles(process, sampling, found)
@@ -57,7 +57,7 @@ def _sample(process: Process, sampling: Sampling) -> list[Estimate]:
     return [reported(one, {}, trouble) for one in found]
 
 
-def _by_importance(process: Process, sampling: Sampling) -> list[Estimate]:
+def by_importance(process: Process, sampling: Sampling) -> list[Estimate]:
     """With more samples if those asked for are not enough. Empty if none agrees with the evidence."""
     found: list[Estimate] = []
     with contextlib.suppress(RareError):

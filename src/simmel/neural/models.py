@@ -47,11 +47,17 @@ class LearnedModel(Scene, Generic[_Card]):
         """The same network, in another scene."""
         scene = plain_scene(scene, "on")
         with located(scene.source):
-            return type(self)(scene.stage.content, Path(scene.source) if scene.source else None, self.card, self.weights)
+            return type(self)(
+                scene.stage.content, Path(scene.source) if scene.source else None, self.card, self.weights
+            )
 
     def save(self, path: StrPath) -> None:
         """Write the weights and the scene to a `.npz` file, which `simmel.load` opens."""
-        write_network(path, {KEY: self.network, "scene": as_data(self.stage.content), "card": self.card.model_dump()}, self.weights)
+        write_network(
+            path,
+            {KEY: self.network, "scene": as_data(self.stage.content), "card": self.card.model_dump()},
+            self.weights,
+        )
 
 
 def plain_scene(model: object, verb: str) -> Scene:

@@ -57,7 +57,10 @@ def fitted(
         updates, moments = adam.update(jax.grad(loss)(state[0], batch), state[1])
         return (optax.apply_updates(state[0], updates), moments), None
 
-    leg, state = jax.jit(lambda state, batch: jax.lax.scan(step, state, batch)[0]), (weights, jax.jit(adam.init)(weights))
+    leg, state = (
+        jax.jit(lambda state, batch: jax.lax.scan(step, state, batch)[0]),
+        (weights, jax.jit(adam.init)(weights)),
+    )
     with progress("Training", legs) as advance:
         for _ in range(legs):
             state = jax.block_until_ready(leg(state, batches(_LEG)))

@@ -20,7 +20,9 @@ class Effort(NamedTuple):
     def unless(self, given: "tuple[object, ...]", most: "Effort") -> "Effort":
         """These defaults, except where a user has given a number."""
         parts = zip(self._fields, given, self, Effort(1, 100, 4), most, strict=True)
-        return Effort(*(limits.whole_number(name, usual if own is None else own, *ends) for name, own, usual, *ends in parts))
+        return Effort(
+            *(limits.whole_number(name, usual if own is None else own, *ends) for name, own, usual, *ends in parts)
+        )
 
     def on_card(self, seed: int) -> dict[str, Any]:
         return {"version": __version__, "seed": seed, "steps": self.steps, "simulations": self.simulations}

@@ -161,7 +161,7 @@ class Family:
             name: Prior(family="uniform", arguments=(own.min(), own.max())) for name, own in self._columns.items()
         }
         content = {**stage.content, "parameters": parameters, "priors": {**stage.content.get("priors", {}), **ranges}}
-        return Changes(Stage(content, at_start=False), Intervention(do, action.remove, noise=action.noise))
+        return Changes(type(stage)(content, at_start=False), Intervention(do, action.remove, noise=action.noise))
 
     def _stand_in(self, column: Array) -> float | str:
         if not np.ptp(column):

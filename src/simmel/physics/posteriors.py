@@ -1,7 +1,7 @@
 """A scene's quantities when it has hidden values, noisy evidence or earlier trials."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,6 +11,7 @@ from simmel.core.expressions import Values
 from simmel.core.model import Sampling
 from simmel.core.priors import Prior
 from simmel.inference import routes
+from simmel.inference.process import Process
 from simmel.physics.film import Film
 from simmel.physics.readings import DRAWN, Reading
 from simmel.physics.trials import Trial, Trials
@@ -50,6 +51,7 @@ class Inquiry:
 
     trials: Sequence[Trial]
     asked: Sequence[Reading]
+    route: Callable[[Process, Sampling], list[Estimate]] = routes.solve
     _solved: dict[Sampling, list[Estimate]] = field(default_factory=dict)
 
     def solve(self, sampling: Sampling) -> list[Estimate]:
@@ -57,7 +59,7 @@ class Inquiry:
             for trial in self.trials:
                 trial.world.warm_up()
             process = Trials(self.trials, sampling.workers)
-            found = routes.solve(process, sampling)
+            found = self.route(process, sampling)
             if misfit := process.misfit():
                 found = [dataclasses.replace(one, diagnostics={**one.diagnostics, "warning": misfit}) for one in found]
             pairs = zip(self.asked, found, strict=True)

@@ -89,7 +89,8 @@ def provenance(estimates: Sequence[Estimate], sampling: Sampling, definition: st
     """The keys that every answer has, apart from its standard error."""
     sampled = [found for found in estimates if not found.is_exact]
     warnings = sorted({found.diagnostics["warning"] for found in estimates if "warning" in found.diagnostics})
-    return ({"warning": warnings[0]} if warnings else {}) | {
+    notes = sorted({found.diagnostics["note"] for found in estimates if "note" in found.diagnostics})
+    return {key: texts[0] for key, texts in (("warning", warnings), ("note", notes)) if texts} | {
         "method": method_of(estimates),
         "seed": sampling.seed,
         "samples": max((found.samples for found in sampled), default=0),
@@ -99,9 +100,15 @@ def provenance(estimates: Sequence[Estimate], sampling: Sampling, definition: st
     }
 
 
+def origin_of(model: object) -> dict[str, Any]:
+    """What an answer adds if its model was learned, with a `note` on how good that is."""
+    return {"learned": model.learned} if hasattr(model, "learned") else {}
+
+
 def footer(facts: dict[str, Any]) -> str:
     """`provenance` in words."""
     warning = f"Warning: {facts['warning']}. " if "warning" in facts else ""
+    warning += "".join(f"{own['note']} " for own in (facts, facts.get("learned", {})) if "note" in own)
     if facts["method"] == EXACT:
         return f"{warning}Exact. Simmel {facts['version']}."
     worth = round(facts["effective_samples"])

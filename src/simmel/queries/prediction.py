@@ -10,7 +10,7 @@ from simmel.core.estimates import Estimate, ExactRows, label
 from simmel.core.interventions import Intervention, spell
 from simmel.core.model import Evidence, Model, Quantity, Sampling
 from simmel.core.reports import Report, Sheet
-from simmel.queries.asking import footer, provenance, rows_of, shortened
+from simmel.queries.asking import footer, origin_of, provenance, rows_of, shortened
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +38,7 @@ class Question(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         asked = {"query": self.query, "kind": self.model.kind, "target": self.target, "see": dict(self.see)}
-        return asked | {"intervention": self.intervention.to_dict()}
+        return asked | {"intervention": self.intervention.to_dict()} | origin_of(self.model)
 
 
 def summary(found: Estimate) -> dict[str, Any]:

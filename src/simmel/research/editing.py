@@ -20,7 +20,8 @@ def edited(model: Any, values: Mapping[str, Any]) -> Model:
     with located(model.source):
         if content_of(model) is None:
             return _with_parameters(model, values)
-        return build(_edited_content(model, values), None if model.source is None else Path(model.source))
+        other = build(_edited_content(model, values), None if model.source is None else Path(model.source))
+        return model.on(other) if hasattr(model, "on") else other  # a trained network goes along
 
 
 def content_of(model: Any) -> Mapping[str, Any] | None:

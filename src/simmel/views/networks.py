@@ -24,7 +24,9 @@ def horizon_figure(title: str, facts: Mapping[str, Any], radius: float) -> Figur
         for key, (label, color, style) in _LINES.items():
             axes.plot(test["times"], test[key], style, color=color, label=label)
         mean, margin = np.array(test["network"]), 2 * np.array(test["network_errors"])
-        axes.fill_between(test["times"], np.maximum(mean - margin, mean / 4), mean + margin, color=BLUE, alpha=0.2, lw=0)
+        axes.fill_between(
+            test["times"], np.maximum(mean - margin, mean / 4), mean + margin, color=BLUE, alpha=0.2, lw=0
+        )
         axes.axhline(radius, color=INK, lw=0.8, ls=":", label="one radius")
         axes.set(yscale="log", xlim=(0, test["times"][-1]))
         heading(axes, f"{test['bodies']} discs" + ", as in training" * (test["bodies"] == facts["bodies"]))

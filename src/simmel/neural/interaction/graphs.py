@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simmel.neural.interaction.state import State
 from simmel.physics.engine.machine import Array
 from simmel.physics.engine.state import SOLID
-from simmel.neural.interaction.state import State
 
 FEATURES = 13
 _SLIVER = 1e-9
 """Of a radius: the least unit of a relation."""
+_NO_RELATIONS = np.zeros((0, FEATURES)), np.zeros((0, 3, 3))
 
 
 class Graph(NamedTuple):
@@ -35,6 +36,11 @@ class Graph(NamedTuple):
     receivers: Array
     drives: Array
     drags: Array
+
+    @property
+    def are_impacts(self) -> Array:
+        """By relation, whether it closes faster than the bounce threshold."""
+        return np.asarray(-self.features[:, 0] > self.features[:, 1])
 
 
 class Sites(NamedTuple):
@@ -78,7 +84,7 @@ def graph_of(state: State, step: Array) -> tuple[Graph, Sites]:
     acted_on[receivers, near.samples] = True
     objects = np.flatnonzero(acted_on)
     places = objects.searchsorted(receivers * state.samples + near.samples)
-    relations = _relations(state, step[near.samples], near, receivers, senders)
+    relations = _relations(state, step[near.samples], near, receivers, senders) if len(places) else _NO_RELATIONS
     moments = np.clip(near.gaps / np.maximum(-near.travels.real, 1e-30), 0, 1)
     graph = Graph(*relations, near.gaps < 0, places, *_drives(state, step, objects))
     return graph, Sites(objects, near.pairs, near.samples, twins, moments)
@@ -111,11 +117,12 @@ def _relations(state: State, step: Array, near: _Near, receivers: Array, senders
     hand = np.sign(slip + 0.5 * fall.imag + 1e-3 * across)  # a mirror image looks the same, and head-on stays so
     friction = np.sqrt(ends("friction").prod(axis=0))
     features = [
-        *(2 * near.gaps / unit, near.travels.real / unit, 2 * fall.real / unit, 2 * hand * fall.imag / unit),
+        near.travels.real / unit,
+        np.minimum(state.clock("bounce_threshold")[near.samples] * step / unit, 3),
+        *(2 * near.gaps / unit, 2 * fall.real / unit, 2 * hand * fall.imag / unit),
         *(3 * hand * bend, 2 * np.tanh(bend * across / unit), 2 * np.tanh(hand * slip / unit / 4)),
         *(4 * lightness[0] / lightness.sum(axis=0) - 2, lightness[1] == 0),
         *(3 * np.sqrt(ends("restitution").prod(axis=0)) - 1.5, 4 * friction / (1 + friction) - 1),
-        np.minimum(state.clock("bounce_threshold")[near.samples] * step / unit, 3),
         10 * ends("damping")[0] * step,
     ]
     frames = [_motion(near.normals * unit), _motion(1j * near.normals * unit * hand), _motion(0 * unit, unit * hand)]
@@ -124,7 +131,9 @@ def _relations(state: State, step: Array, near: _Near, receivers: Array, senders
 
 def _drives(state: State, step: Array, objects: Array) -> tuple[Array, Array]:
     bodies, samples = np.divmod(objects, state.samples)
-    vx, vy, spin, radius, damping = (state.body(key)[bodies, samples] for key in ("vx", "vy", "spin", "radius", "damping"))
+    vx, vy, spin, radius, damping = (
+        state.body(key)[bodies, samples] for key in ("vx", "vy", "spin", "radius", "damping")
+    )
     step = step[samples]
     drag = _motion(vx + 1j * vy, spin * radius) * (damping * step**2)[:, None]
     return np.stack([_motion(state.gravity[samples] * step**2), drag], axis=1), damping * step

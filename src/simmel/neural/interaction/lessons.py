@@ -38,7 +38,9 @@ class Lessons(NamedTuple):
         receivers = places[graph.receivers]
         kept = np.argsort(receivers, kind="stable")[(receivers < 0).sum() :]
         relations = graph.features[kept], graph.frames[kept], graph.overlapping[kept], receivers[kept]
-        return Lessons(Graph(*relations, graph.drives[order], graph.drags[order]), self.touching[kept], self.changes[order])
+        return Lessons(
+            Graph(*relations, graph.drives[order], graph.drags[order]), self.touching[kept], self.changes[order]
+        )
 
     def batches(self, random: np.random.Generator, count: int) -> tuple["Lessons", Array]:
         """Runs of neighbours, and which of their objects have all their relations in the batch."""
@@ -77,7 +79,9 @@ def collected(variations: Variations, rollouts: int, random: np.random.Generator
             parts += _round(variations, samples := min(size, rollouts - first), random)
             advance(samples)
     offsets = np.cumsum([0, *(len(part.changes) for part in parts)])
-    graphs = [part.graph._replace(receivers=part.graph.receivers + own) for part, own in zip(parts, offsets, strict=False)]
+    graphs = [
+        part.graph._replace(receivers=part.graph.receivers + own) for part, own in zip(parts, offsets, strict=False)
+    ]
     _, touching, changes = zip(*parts, strict=True)
     graph = Graph(*map(np.concatenate, zip(*graphs, strict=True)))
     return Lessons(graph, np.concatenate(touching), np.concatenate(changes)).of_objects(random.permutation(offsets[-1]))
@@ -140,5 +144,7 @@ def _lesson(state: State, random: np.random.Generator) -> Lessons:
 def _motion(state: State) -> Array:
     """By object: its velocity times the step, and its position."""
     rim = np.stack([np.ones_like(state.mover("x"))] * 2 + [state.mover("radius")])
-    rates, places = (np.stack(list(map(state.mover, keys))) * rim for keys in (("vx", "vy", "spin"), ("x", "y", "angle")))
+    rates, places = (
+        np.stack(list(map(state.mover, keys))) * rim for keys in (("vx", "vy", "spin"), ("x", "y", "angle"))
+    )
     return np.stack([rates * state.clock("step"), places]).reshape(2, 3, -1).transpose(2, 0, 1)

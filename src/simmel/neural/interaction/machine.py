@@ -7,13 +7,14 @@ import numpy as np
 from simmel.core.errors import SimmelError
 from simmel.core.running import checkpoint
 from simmel.neural.interaction import noise
-from simmel.neural.interaction.graphs import Sites, graph_of
+from simmel.neural.interaction.graphs import Graph, Sites, graph_of
 from simmel.neural.interaction.network import changes_of, effects_of, summed_by_numpy
 from simmel.neural.interaction.state import State
 from simmel.neural.perceptrons import Weights
 from simmel.physics.engine.machine import Array, Decided, Machine, Output, Precision, Snapshot, Start
 from simmel.physics.engine.state import SOLID
 
+_MOTIONS = ("x", "vx"), ("y", "vy"), ("angle", "spin")
 _CELLS = 30_000
 """Samples are run in blocks of about so many pairs and bodies, which fit the processor's cache."""
 _MOST_PARTS = 50
@@ -129,11 +130,13 @@ class Rollout:
         state = self._state
         for _ in range(_PUSHES):
             graph, sites = graph_of(state, _INSTANT * state.clock("step"))
+            if not graph.overlapping.any():
+                return
             effects = effects_of(self._weights, graph)[1]
             changes = changes_of(self._weights, graph, effects, np.zeros(len(effects), bool), summed_by_numpy)
-            bodies, samples = np.divmod(sites.objects, state.samples)
+            (bodies, samples), moved = np.divmod(sites.objects, state.samples), graph.receivers[graph.overlapping]
             for axis, key in enumerate("xy"):
-                state.body(key)[bodies, samples] += changes[:, 1, axis]
+                state.body(key)[bodies[moved], samples[moved]] += changes[moved, 1, axis]
 
     def _parts(self) -> Array:
         state = self._state
@@ -149,21 +152,26 @@ class Rollout:
     def _advance(self, now: Array, step: Array) -> None:
         state = self._state
         graph, sites = graph_of(state, step)
-        odds, effects = effects_of(self._weights, graph)
-        touching = odds + odds[sites.twins] > 0
-        changes = changes_of(self._weights, graph, effects, touching, summed_by_numpy)
-        self._move(step, sites.objects, changes)
-        touches = Sites(sites.objects[graph.receivers], *sites[1:])
-        closing = -graph.features[:, 1] > graph.features[:, 11]
-        self._touch(now, step, Sites(*(values[touching] for values in touches)), closing[touching])
+        for place, rate in _MOTIONS:
+            state.mover(place)[:] += state.mover(rate) * step
+        if len(sites.objects):
+            self._interact(now, step, graph, sites)
         self._cross(now, step)
 
-    def _move(self, step: Array, objects: Array, changes: Array) -> None:
+    def _interact(self, now: Array, step: Array, graph: Graph, sites: Sites) -> None:
+        """Both ends of a relation vote on whether it is a contact."""
+        odds, effects = effects_of(self._weights, graph)
+        touching = odds + odds[sites.twins] > 0
+        self._change(step, sites.objects, changes_of(self._weights, graph, effects, touching, summed_by_numpy))
+        if touching.any():
+            touches = Sites(sites.objects[graph.receivers], *sites[1:])
+            self._touch(now, step, Sites(*(values[touching] for values in touches)), graph.are_impacts[touching])
+
+    def _change(self, step: Array, objects: Array, changes: Array) -> None:
         state = self._state
         bodies, samples = np.divmod(objects, state.samples)
         changes[..., 2] /= state.body("radius")[bodies, samples, None]
-        for axis, (place, rate) in enumerate((("x", "vx"), ("y", "vy"), ("angle", "spin"))):
-            state.mover(place)[:] += state.mover(rate) * step
+        for axis, (place, rate) in enumerate(_MOTIONS):
             state.body(place)[bodies, samples] += changes[:, 1, axis]
             state.body(rate)[bodies, samples] += changes[:, 0, axis] / step[samples]
         drop = sum((state.mover(k) - state.mover(f"start_{k}")) * state.clock(f"gravity_{k}") for k in "xy")
@@ -176,7 +184,10 @@ class Rollout:
         watched = pairs[:, 4] >= 0
         np.minimum.at(state.history("first"), (pairs[watched, 4], samples[watched]), times[watched])
         self._log.note(pairs, times, 2 * state.clock("step")[0])
-        struck, places = np.zeros((state.machine.movers, state.samples), bool), np.divmod(touches.objects[impacts], state.samples)
+        struck, places = (
+            np.zeros((state.machine.movers, state.samples), bool),
+            np.divmod(touches.objects[impacts], state.samples),
+        )
         struck[places], state.body("impact_at")[places] = True, times[impacts]
         noise.disturb(state, struck)
 

@@ -58,4 +58,6 @@ class InteractionModel(LearnedModel[InteractionCard]):
         return {"network": self.network, **figures, "note": note}
 
     def situation(self, see: Evidence, assume: str | None) -> NoReturn:
-        raise SimmelError("an interaction network has no actual clip to keep; try predict, plan or infer, or ask the scene")
+        raise SimmelError(
+            "an interaction network has no actual clip to keep; try predict, plan or infer, or ask the scene"
+        )

@@ -15,7 +15,9 @@ _WIDTH = 64
 
 
 def new_weights(random: np.random.Generator) -> Weights:
-    return perceptron("relation", [FEATURES, _WIDTH, _WIDTH, _WIDTH, 7], random) | perceptron("object", [3, 12, 6], random)
+    return perceptron("relation", [FEATURES, _WIDTH, _WIDTH, _WIDTH, 7], random) | perceptron(
+        "object", [3, 12, 6], random
+    )
 
 
 def effects_of(weights: Weights, graph: Graph) -> tuple[Any, Any]:
@@ -34,7 +36,9 @@ def changes_of(weights: Weights, graph: Graph, effects: Any, touching: Any, summ
     acting = xp.stack([touching, touching | graph.overlapping], axis=1)
     total = summed(effects * acting[..., None], graph.receivers, count)
     normals = graph.frames[:, 0] / xp.linalg.norm(graph.frames[:, 0], axis=1, keepdims=True)
-    contacts = summed(xp.concatenate([normals[:, :2], xp.ones((len(normals), 1))], axis=1) * touching[:, None], graph.receivers, count)
+    contacts = summed(
+        xp.concatenate([normals[:, :2], xp.ones((len(normals), 1))], axis=1) * touching[:, None], graph.receivers, count
+    )
     crowding = [xp.minimum(own, 3) for own in (xp.hypot(contacts[:, 0], contacts[:, 1]), contacts[:, 2])]
     gains = applied(weights, "object", xp.stack([10 * graph.drags, *crowding], axis=1)).reshape(-1, 2, 3, 1)
     return (gains[:, :, :2] * graph.drives[:, None]).sum(axis=2) + (1 + gains[:, :, 2]) * total

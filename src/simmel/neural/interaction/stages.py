@@ -29,7 +29,9 @@ def check_representable(scene: Description) -> None:
             "It takes discs among fixed discs and boxes in the plane, with gravity, damping and regions"
         )
     if len(scene.movers) > MOST_DISCS or len(scene.things) - len(scene.movers) > MOST_FIXED:
-        raise SimmelError(f"bodies: an interaction network takes up to {MOST_DISCS} discs and {MOST_FIXED} fixed things")
+        raise SimmelError(
+            f"bodies: an interaction network takes up to {MOST_DISCS} discs and {MOST_FIXED} fixed things"
+        )
 
 
 def _beyond(scene: Description) -> Iterator[str]:

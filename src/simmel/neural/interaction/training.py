@@ -87,9 +87,9 @@ class InteractionTraining(Training):
             for at in sorted({(len(own.times) - 1) // share for share in (10, 4, 2, 1)})
         ]
         notes = [
-            f"Mean distance from where the engine puts a disc, in {tests[0].scenes} scenes for each number of discs. The "
-            f"scene's smallest radius is {self.model.stage.layout.smallest_size:g}. The nudged engine starts a hundredth "
-            "of a radius off, which shows what chaos alone does.",
+            f"Mean distance from where the engine puts a disc, in {tests[0].scenes} scenes for each number of discs. "
+            f"The scene's smallest radius is {self.model.stage.layout.smallest_size:g}. The nudged engine starts "
+            "a hundredth of a radius off, which shows what chaos alone does.",
             *["Warning: at some horizons it is worse than constant velocity."] * (not self.beats_constant_velocity),
         ]
         header = ["discs", "after (s)", "network", "constant velocity", "nudged engine"]

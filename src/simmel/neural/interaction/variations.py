@@ -35,7 +35,9 @@ class Variations:
         discs = {f"disc{number:03}": given[scene.movers[number % len(scene.movers)]] for number in range(count)}
         walls = {f"wall{number}": given[name] for number, name in enumerate(given) if scene.bodies[name].fixed}
         if count * (count / 2 + len(walls)) > _MOST_PAIRS:
-            raise SimmelError(f"bodies: {count} discs among {len(walls)} fixed bodies are more than {_MOST_PAIRS:,} pairs")
+            raise SimmelError(
+                f"bodies: {count} discs among {len(walls)} fixed bodies are more than {_MOST_PAIRS:,} pairs"
+            )
         kept = ("kind", "duration", "gravity", "step", "bounce_threshold", "solver", "material", "parameters")
         content = {key: stage.content[key] for key in kept if key in stage.content}
         layout = Layout(validated(Description, content | {"bodies": discs | walls}))
@@ -93,7 +95,11 @@ class Variations:
         """The fastest in the scene. If all is at rest, one that gravity or the duration suggests."""
         layout, scene = self.stage.layout, self.stage.description
         fastest = float(np.hypot(layout.bodies["vx"], layout.bodies["vy"]).max())
-        return fastest or math.sqrt(math.hypot(*scene.gravity) * layout.smallest_size) or 20 * layout.smallest_size / scene.duration
+        return (
+            fastest
+            or math.sqrt(math.hypot(*scene.gravity) * layout.smallest_size)
+            or 20 * layout.smallest_size / scene.duration
+        )
 
     def _area(self, count: int) -> tuple[Array, Array]:
         """Between the centres of the scene's things. Where that is too tight it grows, and never downwards."""
@@ -110,7 +116,10 @@ def vary_materials(state: State, random: np.random.Generator) -> None:
     other, shape = random.random(state.samples) < 0.5, state.mover("x").shape
     _resize(state, 1, np.where(other, _spread(random, 6, shape), 1))
     roughness, bounce = random.uniform(-0.25, 0.7, state.samples).clip(0), random.uniform(-0.1, 1.1, state.samples)
-    state.body("friction")[:, other], state.body("restitution")[:, other] = (roughness / (1 - roughness))[other], bounce.clip(0, 1)[other]
+    state.body("friction")[:, other], state.body("restitution")[:, other] = (
+        (roughness / (1 - roughness))[other],
+        bounce.clip(0, 1)[other],
+    )
     state.clock("bounce_threshold")[other] *= _spread(random, 2, other.sum()) * 2
     spinning = (random.random(state.samples) < 0.5) & state.body("friction").any(axis=0)
     speed = np.hypot(state.mover("vx"), state.mover("vy"))

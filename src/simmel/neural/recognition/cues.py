@@ -1,4 +1,4 @@
-"""The numbers that the network reads: one for each measurement or outcome, and one for each of a body's first sounds."""
+"""The numbers that the network reads: measurements, outcomes, and the times of a body's first sounds."""
 
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -69,7 +69,9 @@ def _cues(stage: Stage, clue: Clue, see: Evidence) -> Iterator[Cue]:
         if percept and percept.key == "heard":
             yield Cue(name, functools.partial(_sound, percept.body, place), clue, percept.sd)
         else:
-            sensed = percept and percept.key in ("vx", "vy", "vz", "speed") and not isinstance(see.get(clue.text), Mapping)
+            sensed = (
+                percept and percept.key in ("vx", "vy", "vz", "speed") and not isinstance(see.get(clue.text), Mapping)
+            )
             weber = stage.description.senses.weber if sensed else 0.0
             yield Cue(name, Reading.of(clue.text, stage), clue, percept.sd if percept else 0.0, weber)
 
@@ -100,7 +102,9 @@ def seen_in(stage: Stage, clues: Sequence[Clue], see: Evidence) -> dict[str, flo
     seen = dict[str, float]()
     for clue in clues:
         values = [*clue.percept.values, *[_silence(stage)] * _SOUNDS] if clue.percept else [see.get(clue.text)]
-        seen |= {name: own for name, own in zip(_names(stage, clue), values, strict=False) if isinstance(own, int | float)}
+        seen |= {
+            name: own for name, own in zip(_names(stage, clue), values, strict=False) if isinstance(own, int | float)
+        }
     return seen
 
 

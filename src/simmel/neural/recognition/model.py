@@ -86,7 +86,9 @@ class RecognitionModel(LearnedModel[RecognitionCard]):
             return f"it was trained on other evidence ({', '.join(list(cues)[:5])}{', ...' * (len(cues) > 5)})"
         for name, own in cues.items():
             if name in seen and not own.low <= seen[name] <= own.high:
-                return f"in its training {name} lay from {own.low:.4g} to {own.high:.4g}, and here it is {seen[name]:.4g}"
+                return (
+                    f"in its training {name} lay from {own.low:.4g} to {own.high:.4g}, and here it is {seen[name]:.4g}"
+                )
         return None
 
     def guess(self, seen: Mapping[str, float]) -> Mixture:

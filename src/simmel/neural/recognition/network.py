@@ -50,7 +50,9 @@ def guessed(weights: Weights, inputs: Any, hidden: int) -> Mixture:
     places = np.zeros((hidden * (hidden - 1) // 2, hidden, hidden), np.float32)
     places[np.arange(len(places)), *np.triu_indices(hidden, 1)] = 1
     slanted = np.eye(hidden, dtype=np.float32) + xp.tensordot(slants, places, 1)
-    return Mixture(odds[..., 0] - _log_sum(odds[..., 0]), means, xp.exp(10 * xp.tanh(sharpness / 10))[..., None] * slanted)
+    return Mixture(
+        odds[..., 0] - _log_sum(odds[..., 0]), means, xp.exp(10 * xp.tanh(sharpness / 10))[..., None] * slanted
+    )
 
 
 def loss(weights: Weights, batch: tuple[Any, Any]) -> Any:

@@ -19,11 +19,13 @@ PRIOR_SHARE, _WIDE_SHARE, _WIDENING = 0.2, 0.15, 2.5
 
 
 def defended(guess: Mixture) -> Mixture:
-    """The guess, a wider copy of it, and the prior. With that share of the prior no run has over five times its weight."""
+    """The guess, a wider copy of it, and the prior. No run then weighs over five times its likelihood."""
     shares, means, whiteners = (np.asarray(own, np.float64) for own in guess)
     shares, size = np.exp(shares) / np.exp(shares).sum(), means.shape[1]
     return Mixture(
-        np.log(np.concatenate([shares * (1 - PRIOR_SHARE - _WIDE_SHARE), shares * _WIDE_SHARE, [PRIOR_SHARE]]) + 1e-300),
+        np.log(
+            np.concatenate([shares * (1 - PRIOR_SHARE - _WIDE_SHARE), shares * _WIDE_SHARE, [PRIOR_SHARE]]) + 1e-300
+        ),
         np.concatenate([means, means, np.zeros((1, size))]),
         np.concatenate([whiteners, whiteners / _WIDENING, np.eye(size)[None]]),
     )
@@ -63,7 +65,9 @@ class Guided:
         scores = np.column_stack([noise.normal(name, lanes) for name in self.names])
         points = means[component] + (np.linalg.inv(whiteners)[component] * scores[:, None]).sum(axis=-1)
         runs = self.process(Steered(noise, self.names, points), stage)
-        return runs._replace(log_weights=runs.log_weights - (points**2).sum(axis=1) / 2 - self.proposal.log_density(points))
+        return runs._replace(
+            log_weights=runs.log_weights - (points**2).sum(axis=1) / 2 - self.proposal.log_density(points)
+        )
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,10 @@ class Route:
         found = routes.by_importance(Guided(process, self.names, self.proposal), sampling) if self.proposal else []
         if found and all(one.diagnostics["converged"] for one in found):
             return [replace(_noted(one, {"recognition": "used"}), method=METHOD) for one in found]
-        note = {"recognition": f"not used: {self.reason}", "note": f"The recognition network was not used: {self.reason}."}
+        note = {
+            "recognition": f"not used: {self.reason}",
+            "note": f"The recognition network was not used: {self.reason}.",
+        }
         return [_noted(one, note) for one in routes.solve(process, sampling)]
 
 

@@ -24,7 +24,7 @@ Sampler = Callable[[Process, Sampling], list[Estimate]]
 
 
 class Cost(NamedTuple):
-    """Runs of the engine and seconds of processor time, scaled to `WORTH`, since squared error falls as their inverse."""
+    """Runs of the engine and seconds of processor time, scaled to `WORTH`, as error falls with their root."""
 
     simulations: float
     seconds: float
@@ -57,7 +57,7 @@ def cost_of(inquiry: Inquiry, sampler: Sampler, samples: int, seed: int) -> Cost
 
 
 def compared(plain: Scene, guided: Scene, see: Evidence, seed: int) -> tuple[Cost | None, Cost | None]:
-    """The plain side is the better of its two samplers, chosen with hindsight. The guided side pays for any fallback."""
+    """The plain side is the better of two samplers, chosen with hindsight. The guided side pays for any fallback."""
     inquiry, own = inquiry_of(plain, see), inquiry_of(guided, see)
     best = cost_of(inquiry, importance_sampling, _PLAIN_SAMPLES, seed)
     if best is None or best.simulations > _PLAIN_SAMPLES * 2:  # below this the filter's moves alone cost more

@@ -42,7 +42,9 @@ _BATCH, _RATE, _GAPPY = 256, 0.005, 0.2
 _RAREST = 0.002
 
 
-def train_recognition(scene: Scene, see: Evidence | Sequence[str] | None, effort: Effort, seed: int) -> "RecognitionTraining":
+def train_recognition(
+    scene: Scene, see: Evidence | Sequence[str] | None, effort: Effort, seed: int
+) -> "RecognitionTraining":
     changes, example = Changes(scene.stage, NOTHING), example_of(see)
     cues = cues_in(changes, example, Path())
     Trial(changes, example)  # refuses evidence that `infer` would
@@ -57,10 +59,14 @@ def train_recognition(scene: Scene, see: Evidence | Sequence[str] | None, effort
     def batches(count: int) -> tuple[Array, Array]:
         rows = random.integers(len(points), size=(count, _BATCH))
         values, gappy = perceived(cues, true[rows], random), random.random(rows.shape) < _GAPPY
-        values[gappy] = np.where(random.random(values[gappy].shape) < random.random((gappy.sum(), 1)), np.nan, values[gappy])
+        values[gappy] = np.where(
+            random.random(values[gappy].shape) < random.random((gappy.sum(), 1)), np.nan, values[gappy]
+        )
         return card.inputs(values), points[rows]
 
-    model = RecognitionModel(scene.stage.content, None, card, fitted(card.new_weights(random), loss, batches, effort.steps, _RATE))
+    model = RecognitionModel(
+        scene.stage.content, None, card, fitted(card.new_weights(random), loss, batches, effort.steps, _RATE)
+    )
     seconds = time.process_time() - start
     unseen = _simulated(trial, hidden, Fresh(randomness.stream(seed, "testing"), range(effort.tests)))[0]
     queries = [evidence_of(scene.stage, cues, row) for row in perceived(cues, unseen, random)]
@@ -71,11 +77,15 @@ def _hidden(trial: Trial) -> list[str]:
     """The streams to guess: every prior, and the noise in how bodies start if there is room for it."""
     demands = trial.world.demands
     if not 1 <= len(demands.priors) <= MOST_HIDDEN:
-        raise SimmelError(f"priors: a recognition network guesses from 1 to {MOST_HIDDEN}, and the scene has {len(demands.priors)}")
+        raise SimmelError(
+            f"priors: a recognition network guesses from 1 to {MOST_HIDDEN}, and the scene has {len(demands.priors)}"
+        )
     if demands.is_countable and math.prod(len(prior.values) for prior in demands.priors.values()) <= AFFORDABLE[0]:
         raise SimmelError("priors: they are all listed and there is no noise, so infer is exact and needs no guess")
     for name in (name for name, prior in demands.priors.items() if any(0 < own < _RAREST for own in prior.weights)):
-        raise SimmelError(f"priors: {name} has a value rarer than {_RAREST:g}, which a network would not learn to guess")
+        raise SimmelError(
+            f"priors: {name} has a value rarer than {_RAREST:g}, which a network would not learn to guess"
+        )
     names = list(map(prior_stream, demands.priors))
     return [*names, *demands.normals] if len(names) + len(demands.normals) <= MOST_HIDDEN else names
 
@@ -130,11 +140,14 @@ class RecognitionTraining(Training):
             facts["seconds_saved"] = statistics.fmean(plain.seconds - own.seconds for plain, own in pairs)
         spent = {"simulations": self.model.card.simulations, "seconds": self.seconds}
         saved = {unit: facts[f"{unit}_saved"] or 0 for unit in spent}
-        return facts | {"pays_after": {unit: math.ceil(spent[unit] / own) if own > 0 else None for unit, own in saved.items()}}
+        return facts | {
+            "pays_after": {unit: math.ceil(spent[unit] / own) if own > 0 else None for unit, own in saved.items()}
+        }
 
     def to_dict(self) -> dict[str, Any]:
         queries = [
-            {side: own and own._asdict() for side, own in zip(("plain", "guided"), pair, strict=True)} for pair in self.costs
+            {side: own and own._asdict() for side, own in zip(("plain", "guided"), pair, strict=True)}
+            for pair in self.costs
         ]
         return super().to_dict() | {"worth": WORTH, **self._savings(), "queries": queries}
 
@@ -145,7 +158,10 @@ class RecognitionTraining(Training):
             for own in [[pair[place] for pair in self.answered]]
         ]
         used = sum(own is not None and own.method == METHOD for _, own in self.costs)
-        notes = [f"{len(self.costs)} held-out queries, in {used} of which the guess was used. {self._verdict()}", self.footer]
+        notes = [
+            f"{len(self.costs)} held-out queries, in {used} of which the guess was used. {self._verdict()}",
+            self.footer,
+        ]
         return Sheet(self.title, ["", "median simulations", "mean simulations", "mean seconds", "failed"], rows, notes)
 
     def _cells(self, costs: Sequence[Cost]) -> list[str]:
@@ -161,7 +177,8 @@ class RecognitionTraining(Training):
         pays = [
             f"in {unit} " + (f"by query {count:,}" if count else "never") for unit, count in facts["pays_after"].items()
         ]
-        return f"The median ratio of simulations is {facts['median_ratio']:.3g}. Training pays for itself {', and '.join(pays)}."
+        ratio = f"The median ratio of simulations is {facts['median_ratio']:.3g}."
+        return f"{ratio} Training pays for itself {', and '.join(pays)}."
 
     def figure(self) -> "Figure":
         from simmel.views.networks import savings_figure

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from simmel.core.errors import unknown
 from simmel.core.interventions import Intervention
 from simmel.core.reports import Report, Sheet
-from simmel.queries.asking import footer, provenance, shortened
+from simmel.queries.asking import footer, origin_of, provenance, shortened
 from simmel.queries.planning.actions import Action, Points
 from simmel.queries.planning.judging import Judge, Tried
 from simmel.queries.planning.processes import Belief
@@ -151,11 +151,12 @@ class Plan(Report):
             facts |= {"method": "a Gaussian process", "effective_samples": facts["samples"]}
         if len(self.tried) > 1 and all(are_tied(own.expected_loss, self.tried[0].expected_loss) for own in self.tried):
             facts.setdefault("warning", "every action tried has the same loss, so the model prefers none")
-        return facts
+        return facts | origin_of(self.judge.model)
 
     @property
     def title(self) -> str:
-        return shortened(f"For the loss {self.judge.loss!r}, the best action is: {self.label}")
+        by = f" by {self.judge.model.reasoner}" if hasattr(self.judge.model, "reasoner") else ""
+        return shortened(f"For the loss {self.judge.loss!r}, the best action{by} is: {self.label}")
 
     def sheet(self) -> Sheet:
         exact, costly = not any(own.standard_error for own in self.finalists), self.judge.menu.cost is not None
