@@ -43,6 +43,9 @@ class LearnedModel(Scene, Generic[_Card]):
     def __repr__(self) -> str:
         return f"<{self.network} network on a {super().__repr__()[1:]}"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.stage.content, self.source and Path(self.source), self.card, self.weights)
+
     def on(self, scene: object) -> Self:
         """The same network, in another scene."""
         scene = plain_scene(scene, "on")

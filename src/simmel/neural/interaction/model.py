@@ -11,7 +11,7 @@ from simmel.core.errors import SimmelError
 from simmel.core.model import Evidence
 from simmel.neural.interaction.accuracy import Accuracy
 from simmel.neural.interaction.network import new_weights
-from simmel.neural.interaction.stages import LearnedLayout, check_representable, stage_class
+from simmel.neural.interaction.stages import LearnedLayout, check_representable, for_exact_solver, stage_class
 from simmel.neural.interaction.state import State
 from simmel.neural.models import Card, LearnedModel
 from simmel.neural.perceptrons import Weights
@@ -37,7 +37,7 @@ class InteractionModel(LearnedModel[InteractionCard]):
     def __init__(self, content: Mapping[str, Any], path: Path | None, card: InteractionCard, weights: Weights) -> None:
         super().__init__(content, path, card, weights)
         check_representable(self.description)
-        self.stage = stage_class(weights, frozenset(card.known))(self.stage.content)
+        self.stage = stage_class(weights, frozenset(card.known))(for_exact_solver(self.stage.content))
         layout = cast(LearnedLayout, self.stage.layout)
         machine = layout.learned(())
         machine.check(State.of(machine, Start(layout.template((), 1), {}, 1)))

@@ -11,6 +11,7 @@ from simmel.neural.perceptrons import Weights
 from simmel.physics.description import Description
 from simmel.physics.packing import Layout, Watched, Watching
 from simmel.physics.stage import Stage
+from simmel.physics.world import World
 
 MOST_DISCS, MOST_FIXED = 100, 100
 
@@ -36,6 +37,7 @@ def check_representable(scene: Description) -> None:
 
 def _beyond(scene: Description) -> Iterator[str]:
     yield from ["gravity in 3D"] * (scene.dimension == 3)
+    yield from ["solver"] * (scene.solver not in (None, "exact", "stepped"))
     yield from _other_keys("", scene, _SCENE)
     yield from _other_keys("noise.", scene.noise, _NOISE)
     for name, body in scene.bodies.items():
@@ -71,13 +73,15 @@ class LearnedLayout(Layout):
         return super().machine(watched)._replace(machine=self.learned(watched))
 
 
+class LearnedWorld(World):
+    most_drawn = 25  # a single run is slow in NumPy
+
+
 def stage_class(weights: Weights, known: frozenset[str]) -> type[Stage]:
     """An edited stage has the class of its original, so the network goes along with every intervention."""
 
-    class LearnedStage(Stage):
-        def __init__(self, content: Mapping[str, Any], *, at_start: bool = True) -> None:
-            super().__init__(for_exact_solver(content), at_start=at_start)
-            check_representable(self.description)
-            self.layout = LearnedLayout(self.description, weights=weights, known=known)
+    def packed(scene: Description) -> Layout:
+        check_representable(scene)
+        return LearnedLayout(scene.model_copy(update={"solver": "exact"}), weights=weights, known=known)
 
-    return LearnedStage
+    return type("LearnedStage", (Stage,), {"packer": staticmethod(packed), "runner": LearnedWorld})

@@ -24,7 +24,7 @@ from simmel.physics.stage import Stage
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-USUAL = Effort(steps=15_000, simulations=5000, tests=100)
+USUAL = Effort(steps=25_000, simulations=5000, tests=100)
 MOST = Effort(steps=10_000_000, simulations=100_000, tests=2000)
 BODIES, _MOST_BODIES, _MOST_TICKS = 3, 20, 5000
 _RATE = 0.01
