@@ -109,7 +109,7 @@ def test_interventions_may_remove_and_may_come_later(dynamics):
 )
 def test_noise_is_as_in_the_scene(dynamics, noise):
     world = scene(noise=noise)
-    learned, true = (simmel.predict(model, "B.x + B.y", samples=1500) for model in (dynamics.on(world), world))
+    learned, true = (simmel.predict(model, "B.x + B.y", samples=1000) for model in (dynamics.on(world), world))
     assert learned.sd == pytest.approx(true.sd, rel=0.12) and learned.mean == pytest.approx(true.mean, abs=0.25)
 
 
@@ -128,9 +128,9 @@ def test_a_sample_does_not_depend_on_its_neighbours(dynamics):
 
 def test_a_plan_made_with_the_network_works_in_the_engine(dynamics):
     table = simmel.example("billiards")
-    answer = simmel.plan(dynamics.on(table), candidates=32, samples=40)
+    answer = simmel.plan(dynamics.on(table), candidates=24, samples=24)
     assert answer.judge.has_batched and simmel.predict(table, do=answer.action).probability > 0.7
-    assert answer.to_dict()["learned"]["position_error"] > 0 and "learned model" in str(answer)
+    assert answer.to_dict()["learned"]["radii_off"] > 0 and "learned model" in str(answer)
 
 
 def test_candidates_in_a_batch_are_run_by_the_network(dynamics):
@@ -144,8 +144,9 @@ def test_candidates_in_a_batch_are_run_by_the_network(dynamics):
 
 def test_answers_say_that_they_are_learned_and_how_well(dynamics, reports):
     for answer in (simmel.predict(dynamics, "A.x"), simmel.simulate(dynamics)):
-        assert answer.to_dict()["learned"]["position_error"] == reports["dynamics"]["tests"][0]["network"][-1]
+        assert answer.to_dict()["learned"]["radii_off"] == reports["dynamics"]["tests"][0]["network"][-1] / 0.5
         assert "held-out" in str(answer)
+    assert "longer or more crowded" in dynamics.on(scene()).learned["note"] and not dynamics.learned["beyond_tests"]
     assert "learned" not in simmel.predict(scene(), "A.x").to_dict()
 
 

@@ -48,7 +48,8 @@ def world_of(quantity: SceneQuantity) -> World:
 
 def cloud(quantity: SceneQuantity, sampling: Sampling, blocks: Collection[str]) -> Cloud:
     world = world_of(quantity)
-    wanted = min(world.most_drawn, max(_SMALLEST_CLOUD, _PATHS_PER_CLOUD // len(world.layout.movers)))
+    most = getattr(world.machine, "most_drawn", world.most_drawn)
+    wanted = min(most, max(_SMALLEST_CLOUD, _PATHS_PER_CLOUD // len(world.layout.movers)))
     if isinstance(quantity, Mixture):
         return _mixed(quantity, sampling, wanted, blocks)
     values, log_weights = _draws(quantity, sampling, wanted)

@@ -16,7 +16,7 @@ _LINES = {
 }
 
 
-def horizon_figure(title: str, facts: Mapping[str, Any], radius: float) -> Figure:
+def horizon_figure(title: str, facts: Mapping[str, Any]) -> Figure:
     """Position error against horizon, with a panel for each number of discs."""
     figure = picture(title, 9, 3.6)
     panels = figure.subplots(1, len(facts["tests"]), sharey=True)
@@ -27,7 +27,7 @@ def horizon_figure(title: str, facts: Mapping[str, Any], radius: float) -> Figur
         axes.fill_between(
             test["times"], np.maximum(mean - margin, mean / 4), mean + margin, color=BLUE, alpha=0.2, lw=0
         )
-        axes.axhline(radius, color=INK, lw=0.8, ls=":", label="one radius")
+        axes.axhline(test["radius"], color=INK, lw=0.8, ls=":", label="one radius")
         axes.set(yscale="log", xlim=(0, test["times"][-1]))
         heading(axes, f"{test['bodies']} discs" + ", as in training" * (test["bodies"] == facts["bodies"]))
         _finish(axes, "horizon (s)")

@@ -1,6 +1,9 @@
 """How far the network's rollouts stray from the engine's, on variations that it was not trained on."""
 
+from typing import Annotated, Self
+
 import numpy as np
+from pydantic import Field, model_validator
 
 from simmel.core.errors import SimmelError
 from simmel.core.schema import Section
@@ -22,11 +25,19 @@ class Accuracy(Section):
 
     bodies: int
     scenes: int
+    radius: Annotated[float, Field(gt=0)]
     times: list[float]
     network: list[float]
     network_errors: list[float]
     constant_velocity: list[float]
     nudged: list[float]
+
+    @model_validator(mode="after")
+    def _one_length(self) -> Self:
+        series = self.times, self.network, self.network_errors, self.constant_velocity, self.nudged
+        if not self.times or len(set(map(len, series))) > 1 or not np.isfinite(series).all():
+            raise SimmelError("needs a finite error of each kind for each time")
+        return self
 
 
 def accuracy_of(variations: Variations, learned: LearnedMachine, scenes: int, random: np.random.Generator) -> Accuracy:
@@ -46,6 +57,7 @@ def accuracy_of(variations: Variations, learned: LearnedMachine, scenes: int, ra
     return Accuracy(
         bodies=count,
         scenes=usable.sum(),
+        radius=variations.layout.smallest_size,
         times=times.tolist(),
         network=network.mean(axis=1).tolist(),
         network_errors=(network.std(axis=1, ddof=1) / np.sqrt(usable.sum())).tolist(),

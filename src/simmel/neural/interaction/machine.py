@@ -23,7 +23,7 @@ _PUSHES, _INSTANT = 8, 1e-9
 """Overlaps at the start get up to so many steps, each of this share of a tick."""
 
 
-def features_in(state: State) -> set[str]:
+def features_in(state: State) -> list[str]:
     """What a network must have met in training to run these samples."""
     pairs = state.machine.pairs
     found = {
@@ -32,7 +32,7 @@ def features_in(state: State) -> set[str]:
         "a bounce threshold": state.clock("bounce_threshold").any(),
         "fixed boxes": pairs[pairs[:, 2] == SOLID, 3].any(),
     }
-    return {name for name, present in found.items() if present}
+    return [name for name, present in found.items() if present]
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,14 @@ class LearnedMachine(Machine):
 
     weights: Weights = field(default_factory=dict)
     known: frozenset[str] = frozenset()
+    most_drawn = 25  # samples in a picture, since a single run is slow in NumPy
 
     def load(self, precision: Precision) -> None:
         """There is nothing to compile."""
 
     def check(self, state: State) -> None:
-        for name in sorted(features_in(state) - self.known):
-            raise SimmelError(f"the network was trained without {name}; train one on a scene that has that")
+        if new := [name for name in features_in(state) if name not in self.known]:
+            raise SimmelError(f"the network was trained without {new[0]}; train one on a scene that has that")
 
     def run(
         self,

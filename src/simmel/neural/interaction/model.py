@@ -48,14 +48,15 @@ class InteractionModel(LearnedModel[InteractionCard]):
         tests, scene = self.card.tests, self.description
         test = next((own for own in tests if own.bodies >= len(scene.movers)), tests[-1])
         at = int(np.abs(np.array(test.times) - scene.duration).argmin())
-        error, baseline, time = test.network[at], test.constant_velocity[at], test.times[at]
+        error, baseline = (errors[at] / test.radius for errors in (test.network, test.constant_velocity))
+        untested = len(scene.movers) > test.bodies or scene.duration > 1.001 * test.times[-1]
         note = (
-            "This is a learned model's answer, and its errors leave out the model's own. In "
-            f"{test.scenes} held-out scenes with {test.bodies} discs, a disc was on average {error:.3g} off after "
-            f"{time:.3g} s (constant velocity: {baseline:.3g})."
-        )
-        figures = {"bodies": test.bodies, "horizon": time, "position_error": error, "constant_velocity": baseline}
-        return {"network": self.network, **figures, "note": note}
+            f"This is a learned model's answer, and its errors leave out the model's own. In {test.scenes} held-out "
+            f"variations of its training scene, with {test.bodies} discs, a disc was on average {error:.2g} radii off "
+            f"after {test.times[at]:.3g} s (constant velocity: {baseline:.2g})."
+        ) + " This scene is longer or more crowded than any of those." * untested
+        figures = {"bodies": test.bodies, "horizon": test.times[at], "radii_off": error, "constant_velocity": baseline}
+        return {"network": self.network, **figures, "beyond_tests": untested, "note": note}
 
     def situation(self, see: Evidence, assume: str | None) -> NoReturn:
         raise SimmelError(

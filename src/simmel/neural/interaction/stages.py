@@ -11,7 +11,6 @@ from simmel.neural.perceptrons import Weights
 from simmel.physics.description import Description
 from simmel.physics.packing import Layout, Watched, Watching
 from simmel.physics.stage import Stage
-from simmel.physics.world import World
 
 MOST_DISCS, MOST_FIXED = 100, 100
 
@@ -73,15 +72,13 @@ class LearnedLayout(Layout):
         return super().machine(watched)._replace(machine=self.learned(watched))
 
 
-class LearnedWorld(World):
-    most_drawn = 25  # a single run is slow in NumPy
-
-
 def stage_class(weights: Weights, known: frozenset[str]) -> type[Stage]:
     """An edited stage has the class of its original, so the network goes along with every intervention."""
 
     def packed(scene: Description) -> Layout:
         check_representable(scene)
-        return LearnedLayout(scene.model_copy(update={"solver": "exact"}), weights=weights, known=known)
+        if scene.solver != "exact":
+            raise SimmelError("solver: cannot be set, since the network takes its place")
+        return LearnedLayout(scene, weights=weights, known=known)
 
-    return type("LearnedStage", (Stage,), {"packer": staticmethod(packed), "runner": LearnedWorld})
+    return type("LearnedStage", (Stage,), {"packer": staticmethod(packed)})

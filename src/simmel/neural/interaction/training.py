@@ -88,7 +88,7 @@ class InteractionTraining(Training):
         ]
         notes = [
             f"Mean distance from where the engine puts a disc, in {tests[0].scenes} scenes for each number of discs. "
-            f"The scene's smallest radius is {self.model.stage.layout.smallest_size:g}. The nudged engine starts "
+            f"The smallest radius is {tests[0].radius:g}. The nudged engine starts "
             "a hundredth of a radius off, which shows what chaos alone does.",
             *["Warning: at some horizons it is worse than constant velocity."] * (not self.beats_constant_velocity),
         ]
@@ -98,4 +98,4 @@ class InteractionTraining(Training):
     def figure(self) -> "Figure":
         from simmel.views.networks import horizon_figure
 
-        return horizon_figure(self.title, self.to_dict(), self.model.stage.layout.smallest_size)
+        return horizon_figure(self.title, self.to_dict())

@@ -125,7 +125,7 @@ class RecognitionTraining(Training):
 
     @property
     def title(self) -> str:
-        return f"A recognition network: the cost of an answer worth {WORTH:,} draws from the posterior"
+        return f"A recognition network: the cost of an answer worth {WORTH:,} exact draws"
 
     @property
     def answered(self) -> list[tuple[Cost, Cost]]:
