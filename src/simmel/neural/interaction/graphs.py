@@ -15,7 +15,7 @@ from simmel.physics.engine.state import SOLID
 FEATURES = 13
 _SLIVER = 1e-9
 """Of a radius: the least unit of a relation."""
-_NO_RELATIONS = np.zeros((0, FEATURES)), np.zeros((0, 3, 3))
+_NO_RELATIONS: tuple[Array, Array] = np.zeros((0, FEATURES)), np.zeros((0, 3, 3))
 
 
 class Graph(NamedTuple):
@@ -84,9 +84,11 @@ def graph_of(state: State, step: Array) -> tuple[Graph, Sites]:
     acted_on[receivers, near.samples] = True
     objects = np.flatnonzero(acted_on)
     places = objects.searchsorted(receivers * state.samples + near.samples)
-    relations = _relations(state, step[near.samples], near, receivers, senders) if len(places) else _NO_RELATIONS
+    features, frames = _NO_RELATIONS
+    if len(places):
+        features, frames = _relations(state, step[near.samples], near, receivers, senders)
     moments = np.clip(near.gaps / np.maximum(-near.travels.real, 1e-30), 0, 1)
-    graph = Graph(*relations, near.gaps < 0, places, *_drives(state, step, objects))
+    graph = Graph(features, frames, near.gaps < 0, places, *_drives(state, step, objects))
     return graph, Sites(objects, near.pairs, near.samples, twins, moments)
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simmel.core.errors import SimmelError
 from simmel.core.schema import validated
 from simmel.neural.interaction.state import State
 from simmel.physics.description import Description
@@ -17,7 +16,6 @@ from simmel.physics.stage import Stage
 _ROOM = 5
 """Each disc gets a square of at least so many radii a side."""
 _TRIES = 40
-_MOST_PAIRS = 20_000
 
 
 @dataclass(frozen=True)
@@ -34,10 +32,6 @@ class Variations:
         scene, given = stage.description, stage.content["bodies"]
         discs = {f"disc{number:03}": given[scene.movers[number % len(scene.movers)]] for number in range(count)}
         walls = {f"wall{number}": given[name] for number, name in enumerate(given) if scene.bodies[name].fixed}
-        if count * (count / 2 + len(walls)) > _MOST_PAIRS:
-            raise SimmelError(
-                f"bodies: {count} discs among {len(walls)} fixed bodies are more than {_MOST_PAIRS:,} pairs"
-            )
         kept = ("kind", "duration", "gravity", "step", "bounce_threshold", "solver", "material", "parameters")
         content = {key: stage.content[key] for key in kept if key in stage.content}
         layout = Layout(validated(Description, content | {"bodies": discs | walls}))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from simmel.core import randomness
+from simmel.core import limits, randomness
 from simmel.core.errors import SimmelError
 from simmel.core.interventions import NOTHING
 from simmel.core.model import Evidence
@@ -47,6 +47,7 @@ def train_recognition(
 ) -> "RecognitionTraining":
     changes, example = Changes(scene.stage, NOTHING), example_of(see)
     cues = cues_in(changes, example, Path())
+    limits.whole_number("simulations", effort.simulations, 1, limits.TABLE_CELLS // len(cues))
     Trial(changes, example)  # refuses evidence that `infer` would
     trial = Trial(changes, {}, cast(list[Reading], cues))
     hidden, random = _hidden(trial), np.random.default_rng(randomness.stream(seed, "training"))
