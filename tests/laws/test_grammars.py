@@ -131,7 +131,7 @@ def shipped(name):
 
 
 def test_the_blicket_is_the_red_cube():
-    answer = shipped("blickets")
+    answer = shipped("red-cube")
     see = {"block.color": ["red", "blue"], "block.shape": "cube", "block.large": False}
     assert simmel.predict(answer, see=see)[True] == pytest.approx([0.975, 0.025], abs=0.03)
     assert simmel.infer(answer, "block.shape", {"result.lights": True})["block.shape"]["cube"] > 0.9
