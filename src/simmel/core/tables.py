@@ -50,13 +50,7 @@ class Table:
 
     def distinct(self, column: str) -> tuple[NDArray[np.intp], list[str]]:
         """A code for each row, and the text of each code, in order of first appearance."""
-        import pandas as pd
-
-        cells = self.frame[column]
-        if pd.api.types.infer_dtype(cells).startswith("mixed"):
-            cells = cells.map(_text, na_action="ignore")
-        codes, found = cells.factorize(use_na_sentinel=False)
-        return codes, list(map(_text, np.where(pd.isna(found), "", np.asarray(found, object))))
+        return _distinct(self.frame[column])
 
     def texts(self, column: str) -> NDArray[np.object_]:
         """A column of text without spaces around it. A blank or NA is the empty text."""
@@ -124,6 +118,15 @@ class Table:
             raise SimmelError(f"{self.place(row)}: {column} = {brief(self.frame[column].iloc[[row]].item())} {problem}")
 
 
+def _distinct(cells: "pd.Series[Any]") -> tuple[NDArray[np.intp], list[str]]:
+    import pandas as pd
+
+    if cells.dtype == object and pd.api.types.infer_dtype(cells).startswith("mixed"):
+        cells = cells.map(_text, na_action="ignore")
+    codes, found = cells.array.factorize(use_na_sentinel=False)
+    return codes, list(map(_text, np.where(found.isna(), "", np.asarray(found, object))))
+
+
 def _text(cell: Any) -> str:
     """A whole number has no decimals, and a list has spaces between its entries."""
     if type(cell) in (list, tuple, set):
@@ -152,8 +155,8 @@ def read_table(source: Any, required: Sequence[str], optional: Sequence[str] = (
         return _read_file(source, columns)
     frame = _frame(source, required)
     labels = list(map(_label, frame.columns))
-    frame = frame.loc[~_rows_like(frame, [""] * len(labels))]
-    return Table(columns.named(frame, labels), "row")
+    columns.check_cells(frame, labels)
+    return Table(columns.named(_without(frame, [""] * len(labels)), labels), "row")
 
 
 @dataclass(frozen=True)
@@ -170,7 +173,15 @@ class _Columns:
         for name in dict.fromkeys([*self.required, *names]):
             if names.count(name) != 1:
                 raise SimmelError(f"needs one column {name!r}, and has {names.count(name)}")
-        return frame.loc[:, [bool(label) for label in labels]].set_axis(names, axis="columns")
+        kept = frame if all(labels) else frame.loc[:, [bool(label) for label in labels]]
+        return kept.set_axis(names, axis="columns")
+
+    def check_cells(self, frame: "pd.DataFrame", labels: Sequence[str]) -> None:
+        """Rows in memory have no header, so an unknown column is blamed on the first row that uses it."""
+        for place, label in enumerate(labels):
+            if label and not self.others and _spelling(label, self.known) is None and len(frame):
+                with located(f"row {frame.index[frame.iloc[:, place].notna().to_numpy().argmax()]}"):
+                    self._name(label)
 
     def matches(self, cells: Sequence[Any]) -> int:
         """How many of the known names a row has."""
@@ -203,7 +214,7 @@ def _frame(source: Any, required: Sequence[str]) -> "pd.DataFrame":
             f"must be a file's name, a data frame, a list of rows or a mapping of columns, not {brief(source)}"
         )
     check_size(*source.shape)
-    return source
+    return pd.DataFrame(columns=list(required)) if source.shape == (0, 0) else source
 
 
 def _read_file(source: str | os.PathLike[str], columns: _Columns) -> Table:
@@ -219,20 +230,22 @@ def _read_file(source: str | os.PathLike[str], columns: _Columns) -> Table:
         if not any(_spelling(label, columns.known) if columns.required else label for label in labels):
             raise SimmelError(f"has no header with the columns {', '.join(columns.required or columns.known)}")
     header, rows = list(map(_text, grid.iloc[0])), grid.iloc[1:]
-    rows = rows.loc[~_rows_like(rows, [""] * len(header))]
+    rows = _without(rows, [""] * len(header))
     if any(name.lower() not in _TRUTHS for name in header):  # under the names T and F, a row of T and F is data
-        rows = rows.loc[~_rows_like(rows, header)]
+        rows = _without(rows, header)
     _check_unnamed(Table(rows, place), labels)
     with located(f"{place} {grid.index[0]}"):
         return Table(columns.named(rows, labels), place)
 
 
-def _rows_like(frame: "pd.DataFrame", texts: Sequence[str]) -> NDArray[np.bool_]:
-    """Which rows have just these texts: the blank ones, or those that repeat the header."""
+def _without(frame: "pd.DataFrame", texts: Sequence[str]) -> "pd.DataFrame":
+    """Drop the rows that have just these texts: the blank ones, or those that repeat the header."""
     rows = np.arange(len(frame))
-    for column, text in enumerate(texts):
-        rows = rows[Table(frame.iloc[rows, column].to_frame("cell"), "").texts("cell") == text]
-    return np.bincount(rows, minlength=len(frame)) > 0
+    for (_, cells), text in zip(frame.items(), texts, strict=True):
+        codes, found = _distinct(cells if len(rows) == len(frame) else cells.iloc[rows])
+        if not len(rows := rows[(np.array(found, object) == text)[codes]]):
+            return frame
+    return frame.take(np.delete(np.arange(len(frame)), rows))
 
 
 def _check_unnamed(table: Table, labels: Sequence[str]) -> None:
