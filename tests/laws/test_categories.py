@@ -118,8 +118,10 @@ def test_exact_answers_equal_a_sum_over_everything(seed, shared):
         assert simmel.predict(answer, target, see).probability == pytest.approx(mass / whole), target
 
 
+@pytest.mark.parametrize("interpreted", [20, 0])
 @pytest.mark.parametrize("shared", [False, True])
-def test_chains_agree_with_the_exact_answer(shared):
+def test_chains_agree_with_the_exact_answer(shared, interpreted, monkeypatch):
+    monkeypatch.setattr("simmel.induction.laws.categories.theory._INTERPRETED", interpreted)
     rows = world(3, shared)[-1]
     exact, sampled = (simmel.learn(small(shared), rows, method=m, samples=2000) for m in ("exact", "mcmc"))
     facts = sampled.to_dict()

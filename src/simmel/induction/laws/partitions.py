@@ -21,10 +21,13 @@ from simmel.induction.laws.beliefs import Belief, accepts, choose, listed, visit
 
 _Group = TypeVar("_Group")
 
+Sweep = Callable[[list[int], int, random.Random], list[int]]
+"""Moves every item, given the groups and the number of the variant."""
+
 MOST_ITEMS = 200
 _LISTED_BY_DEFAULT, _MOST_LISTED = 25_000, 700_000
 _REMEMBERED = 1 << 17
-_SPLITS_AND_MERGES = 3
+SPLITS_AND_MERGES = 3
 """Tried after each sweep."""
 
 
@@ -94,13 +97,16 @@ class Scores:
         return self._constant + sum([self.added(group, groups[:place]) for place, group in enumerate(groups)])
 
 
-def sort(domains: Sequence[int], variants: Sequence[Scores], sampling: Sampling, advice: str) -> Belief[Sorting]:
+def sort(
+    domains: Sequence[int], variants: Sequence[Scores], sampling: Sampling, advice: str, sweep: Sweep | None = None
+) -> Belief[Sorting]:
     """The posterior over partitions. Only items of one domain share a group. The variants are equally likely."""
     count = len(variants) * math.prod(_bell(domain.bit_count()) for domain in domains)
     if sampling.method == EXACT and count > _MOST_LISTED:
         raise SimmelError(f"method: exact lists up to {_MOST_LISTED:,} partitions, and here are {count:.3g}; use mcmc")
     if sampling.method != EXACT and (sampling.method or count > _LISTED_BY_DEFAULT):
-        return visited(functools.partial(_chain, domains, variants), sampling, advice)
+        sweep = sweep or functools.partial(_swept, domains, variants)
+        return visited(functools.partial(_chain, domains, variants, sweep), sampling, advice)
     sortings, scores = [], []
     with progress("Learning", count) as advance:
         for parts in itertools.product(*(_partitions(items_of(domain)) for domain in domains)):
@@ -130,17 +136,24 @@ def _partitions(items: Sequence[int]) -> list[tuple[int, ...]]:
 
 
 def _chain(
-    domains: Sequence[int], variants: Sequence[Scores], generator: random.Random
+    domains: Sequence[int], variants: Sequence[Scores], sweep: Sweep, generator: random.Random
 ) -> Iterator[tuple[Sorting, Sequence[float]]]:
-    homes = {item: domain for domain in domains for item in items_of(domain)}
     groups, variant = scattered(domains, generator), generator.randrange(len(variants))
     while True:
-        for item, domain in homes.items():
-            groups = _reseated(item, domain, groups, variants[variant], generator)
-        for domain in [domain for domain in domains if domain.bit_count() > 1] * _SPLITS_AND_MERGES:
-            groups = _split_or_merged(domain, groups, variants[variant], generator)
+        groups = sweep(groups, variant, generator)
         variant = choose(generator, totals := [scores.total(groups) for scores in variants])
         yield Sorting(tuple(sorted(groups)), variant), (totals[variant], len(groups))
+
+
+def _swept(
+    domains: Sequence[int], variants: Sequence[Scores], groups: list[int], variant: int, generator: random.Random
+) -> list[int]:
+    for domain in domains:
+        for item in items_of(domain):
+            groups = _reseated(item, domain, groups, variants[variant], generator)
+    for domain in [domain for domain in domains if domain.bit_count() > 1] * SPLITS_AND_MERGES:
+        groups = _split_or_merged(domain, groups, variants[variant], generator)
+    return groups
 
 
 def scattered(domains: Sequence[int], generator: random.Random) -> list[int]:

@@ -129,7 +129,9 @@ class Categories(Learned):
             chances = inside * (1 - (1 - share) * law[:, :1, None] - share * links.prior[0])
             rows = inside[first, second]
             chances[:, first[rows], second[rows]] = np.einsum("opl,ol->op", tried[leak][:, rows], law)
-            edges += np.multiply.outer(self.belief.weights[:, where].sum(axis=1), chances)
+            weights = self.belief.weights[:, where].sum(axis=1)
+            for chain in np.flatnonzero(weights):
+                edges[chain] += weights[chain] * chances
         return edges.clip(0, 1)
 
     def _by_edge(self, values: Reals) -> dict[str, float]:

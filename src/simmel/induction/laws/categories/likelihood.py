@@ -36,15 +36,16 @@ class Likelihood:
         sizes = [len(values) for values in description.columns.values()]
         self.features = Counts(seen.values, sizes, description.smoothing, [1.0] * len(sizes))
         self._rows = {pair: row for row, pair in enumerate(zip(*(side.tolist() for side in seen.pairs), strict=True))}
-        self._log_prior = log_of(self.prior)
+        self.log_prior = log_of(self.prior)
         self._links = [_trials(seen.trials, rates) for rates in self.rates]
-        self._laws = [self._with_exceptions(links) for links in self._links]
+        self.fits = [self._with_exceptions(links) for links in self._links]
+        """For each leak, the log likelihood of the trials: [pair, outcome, law]."""
         remembered = functools.lru_cache(1 << 15)
         self.law, self._tried = remembered(self._law), remembered(self._rows_of)
         self._evidence = remembered(self._marginal)
 
     def _with_exceptions(self, links: Reals) -> Reals:
-        share, own = self.description.exceptions, log_sum(links + self._log_prior)[..., None]
+        share, own = self.description.exceptions, log_sum(links + self.log_prior)[..., None]
         return np.asarray(np.logaddexp(log_of(1 - share) + links, log_of(share) + own))
 
     def _rows_of(self, side: int, group: int) -> int:
@@ -54,8 +55,8 @@ class Likelihood:
 
     def _joint(self, leak: int, rows: int) -> Reals:
         """For each outcome and law, the log probability of the law and of the trials on those pairs."""
-        laws = self._laws[leak]
-        return np.asarray(laws.compress(unpacked(rows, len(laws)), axis=0).sum(axis=0) + self._log_prior)
+        laws = self.fits[leak]
+        return np.asarray(laws.compress(unpacked(rows, len(laws)), axis=0).sum(axis=0) + self.log_prior)
 
     def _law(self, leak: int, causes: int, effects: int) -> Reals:
         """For each outcome, the posterior of the law between two categories."""
@@ -72,7 +73,7 @@ class Likelihood:
         share, none = self.description.exceptions, np.arange(len(self.prior)) == 0
         prior = log_of((1 - share) * none + share * self.prior[0])
         return np.asarray(
-            1 - np.exp(prior + self._links[leak][:, outcome, :1] - self._laws[leak][:, outcome]).clip(0, 1)
+            1 - np.exp(prior + self._links[leak][:, outcome, :1] - self.fits[leak][:, outcome]).clip(0, 1)
         )
 
     def _between(self, leak: int, causes: int, effects: int) -> float:

@@ -11,7 +11,10 @@ from simmel.induction.laws.categories.answer import Categories
 from simmel.induction.laws.categories.description import Description, Observations
 from simmel.induction.laws.categories.likelihood import Likelihood
 from simmel.induction.laws.framework import Framework
-from simmel.induction.laws.partitions import sort
+from simmel.induction.laws.partitions import Sweep, sort
+
+_INTERPRETED = 20
+"""Up to this many objects, plain Python is quicker than loading compiled code."""
 
 
 class Theory(Framework):
@@ -33,5 +36,13 @@ class Theory(Framework):
         domains = dict.fromkeys((thing.domain for thing in seen.things), 0)
         for thing, place in seen.places.items():
             domains[thing.domain] |= 1 << place
-        belief = sort(list(domains.values()), likelihood.scores(), sampling, "keep leak and strength off 0 and 1")
+        masks = list(domains.values())
+        sweep = _compiled(likelihood, masks) if len(seen.things) > _INTERPRETED else None
+        belief = sort(masks, likelihood.scores(), sampling, "keep leak and strength off 0 and 1", sweep)
         return Categories(self, tables, likelihood, belief, sampling)
+
+
+def _compiled(likelihood: Likelihood, domains: Sequence[int]) -> Sweep:
+    from simmel.induction.laws.categories.seating import Seating
+
+    return Seating(likelihood, domains)
