@@ -1,6 +1,8 @@
+import functools
 import itertools
 import json
 import math
+import operator
 from fractions import Fraction
 
 import numpy as np
@@ -13,15 +15,20 @@ import simmel
 from simmel.cli.app import app
 from simmel.induction.contingencies.strength import Counts, Link
 
+factorial = functools.cache(math.factorial)
+
 
 def beta(m, n):
     """The integral of x^m (1 - x)^n."""
-    return Fraction(math.factorial(m) * math.factorial(n), math.factorial(m + n + 1))
+    return Fraction(factorial(m) * factorial(n), factorial(m + n + 1))
 
 
 def evidence(a, b, c, d, moment=0):
-    """Expands (w0 + (1 - w0) w1)^a, and integrates each term exactly."""
-    return sum(math.comb(a, k) * beta(c + a - k, d + b + k) * beta(k + moment, b) for k in range(a + 1))
+    """Expands (w0 + (1 - w0) w1)^a, and integrates each term exactly, over one denominator."""
+    most = factorial(a + moment + b + 1)
+    firsts = [math.comb(a, k) * factorial(c + a - k) * factorial(d + b + k) for k in range(a + 1)]
+    seconds = [factorial(k + moment) * (most // factorial(k + moment + b + 1)) for k in range(a + 1)]
+    return Fraction(factorial(b) * sum(map(operator.mul, firsts, seconds)), factorial(a + b + c + d + 1) * most)
 
 
 def log(fraction):
