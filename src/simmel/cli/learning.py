@@ -15,8 +15,15 @@ Data = Annotated[
     Path | None,
     Argument(metavar="[DATA]", help="A table: CSV, TSV or Excel. Default: the file's own data.", show_default=False),
 ]
+DataOption = Annotated[Path | None, Option("--data", metavar="PATH", help="The same as DATA.", show_default=False)]
 System = Annotated[str | None, Option(metavar="NAME", help="The system to report on. Default: the last in the data.")]
 NewSystem = Annotated[bool, Option("--new-system", help="Report on a system that has no data yet.")]
+
+
+def _table(placed: Path | None, named: Path | None) -> Path | None:
+    if placed and named:
+        raise SimmelError(f"--data: give one table, not both {placed} and {named}")
+    return placed or named
 
 
 def _feature(answer: Any, name: str, option: str) -> Any:
@@ -36,6 +43,7 @@ def _about(answer: Any, system: str | None, is_new: bool) -> Any:
 def learn(
     file: File,
     data: Data = None,
+    named_data: DataOption = None,
     rival: Annotated[list[str] | None, Option(metavar="FILE", help="Another theory. Repeat for more.")] = None,
     system: System = None,
     new_system: NewSystem = False,
@@ -49,6 +57,7 @@ def learn(
     plot: Plot = None,
 ) -> None:
     """Which structure, law or theory is at work?"""
+    data = _table(data, named_data)
     theory = [open_model(one) for one in (file, *rival)] if rival else open_model(file)
     if out is not None:
         check_folder(out)
@@ -67,6 +76,7 @@ def learn(
 def probe(
     file: File,
     data: Data = None,
+    named_data: DataOption = None,
     about: Annotated[str, Option(help="What to learn about: graphs or theories.")] = "graphs",
     among: Annotated[list[str] | None, names_option("A variable that can be set. Default: any.")] = None,
     most: Annotated[int, Option(metavar="N", help="How many variables may be set at once.")] = 1,
@@ -80,6 +90,7 @@ def probe(
     plot: Plot = None,
 ) -> None:
     """Which intervention is expected to tell most?"""
+    data = _table(data, named_data)
     theory, sampling = open_model(file), dict[str, Any](samples=samples, seed=seed, workers=workers)
 
     def ask() -> Report:

@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, StrictStr
 
 from simmel.core.errors import SimmelError, brief, unknown
+from simmel.core.model import Sampling
 from simmel.core.priors import UncertainFraction
-from simmel.core.schema import Fraction, Header, NonNegative, Positive, Section
+from simmel.core.schema import Fraction, Header, NonNegative, Positive, Section, validated
+from simmel.queries.asking import SAMPLES
 
 MOST_VARIABLES = 50
 FORMS = ("noisy_or", "noisy_and", "table")
@@ -104,4 +106,19 @@ class Description(Header):
     shared: Annotated[list[Literal["strength", "leak"]], BeforeValidator(_as_list)] = []
     prior: NonNegative = 1.0
     data: Any = None
+    learned_with: Any = None
     rivals: Any = None
+
+
+class _LearnedWith(Section):
+    samples: Any = SAMPLES
+    seed: Any = 0
+    method: Literal["exact", "mcmc"] | None = None
+
+
+def learned_with(given: Any) -> Sampling:
+    """How a saved answer was reached, so that its file gives that answer again."""
+    if not isinstance(given, Mapping):
+        raise SimmelError(f"must be a table of samples, seed and method, not {brief(given)}")
+    own = validated(_LearnedWith, given)
+    return Sampling.checked(own.samples, own.seed, None, own.method)

@@ -71,7 +71,8 @@ class Learned(Posterior):
         """The theory with all the data. The current system comes last, so that the file is about it."""
         if self.systems and self.current not in self.systems:
             raise SimmelError(f"the system {self.current!r} has no data to save")
-        return self.theory.saved(dict(sorted(self.systems.items(), key=lambda item: item[0] == self.current)))
+        systems = dict(sorted(self.systems.items(), key=lambda item: item[0] == self.current))
+        return self._repeatable(self.theory.saved(systems))
 
     def curve(self) -> "Curve":
         """What was believed after each trial."""

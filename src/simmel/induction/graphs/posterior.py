@@ -15,7 +15,7 @@ from simmel.core.version import __version__
 from simmel.induction.graphs.averaging import Averaging
 from simmel.induction.graphs.beliefs import Accuracy, Belief
 from simmel.induction.graphs.models import Ints, adjacency
-from simmel.queries.asking import footer, shortened
+from simmel.queries.asking import SAMPLES, footer, shortened
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,6 +39,14 @@ class Posterior(Averaging, Report):
 
     def with_parameters(self, values: Mapping[str, Any]) -> Averaging:
         raise SimmelError(f"{', '.join(values)} would change what was learned; set it in the theory and learn again")
+
+    def _repeatable(self, content: Mapping[str, Any]) -> dict[str, Any]:
+        """A theory's file, with whatever it takes to draw this answer again."""
+        samples, seed, _, method = self.sampling
+        kept = {key: value for key, value in content.items() if key != "learned_with"}
+        if (samples, seed, method) == (SAMPLES, 0, None):
+            return kept
+        return kept | {"learned_with": {"samples": samples, "seed": seed} | ({"method": method} if method else {})}
 
     def by_edge(self, matrix: np.ndarray) -> dict[str, Any]:
         pairs = itertools.permutations(enumerate(self.variables), 2)

@@ -11,17 +11,15 @@ from simmel.core.model import Sampling
 from simmel.core.schema import Header, validated
 from simmel.induction.graphs.assumptions import assumptions_of
 from simmel.induction.graphs.averaging import Averaging
-from simmel.induction.graphs.beliefs import Belief, Hypotheses
+from simmel.induction.graphs.beliefs import Belief
 from simmel.induction.graphs.cases import Cases, Systems, read_systems, rows_of
-from simmel.induction.graphs.description import MOST_VARIABLES, Description
+from simmel.induction.graphs.description import MOST_VARIABLES, Description, learned_with
 from simmel.induction.graphs.hierarchy import Rival
 from simmel.induction.graphs.learned import Learned
-from simmel.induction.graphs.posterior import Posterior
 from simmel.induction.heuristics.answer import HEURISTICS, Guess, by_heuristic
-from simmel.queries.asking import SAMPLES
 
 MOST_RIVALS = 100
-_OF_THE_FILE = ("rivals", "data", "target", "kind", "over", "format")
+_OF_THE_FILE = ("rivals", "data", "learned_with", "target", "kind", "over", "format")
 """The keys that a rival cannot have a value of its own for."""
 
 
@@ -31,6 +29,7 @@ class Theory(Averaging):
     Attributes:
         rivals: by name. A theory without any is its own only rival, whose name is empty.
         systems: the data that its file holds. Queries are answered in their light.
+        sampling: how those data are learned when a query asks.
     """
 
     heuristics = tuple(HEURISTICS)
@@ -40,6 +39,8 @@ class Theory(Averaging):
         self.content = copy.deepcopy({key: value for key, value in content.items() if key != "data"})
         header = validated(Header, {key: value for key, value in content.items() if key in Header.model_fields})
         self.target, self.parameters = header.target, header.parameters
+        with located("learned_with"):
+            self.sampling = learned_with(content.get("learned_with", {}))
         self.rivals = _rivals(self.content)
         each = [rival.assumptions for rival in self.rivals.values()]
         self.variables = tuple(dict.fromkeys(name for one in each for name in one.names))
@@ -60,7 +61,7 @@ class Theory(Averaging):
     @cached_property
     def learned(self) -> Learned:
         """What its own data teach, or else its prior."""
-        return Learned(self, self.systems, Sampling.checked(SAMPLES, 0, None))
+        return Learned(self, self.systems, self.sampling)
 
     @property
     def belief(self) -> Belief:
@@ -91,16 +92,6 @@ class Theory(Averaging):
         merged = systems | {name: systems.get(name, Cases.none()) + cases for name, cases in new.items()}
         with located(self.source):
             return Learned(self, merged, sampling, next(reversed(new), current))
-
-    def hypotheses(self, sampling: Sampling) -> Hypotheses:
-        """Every model with its probability, or draws if they are too many to list."""
-        return self.belief.hypotheses(sampling.seed, sampling.samples)
-
-    def concluding(self, hypotheses: Hypotheses, sampling: Sampling, definition: str) -> Posterior:
-        """The answer that reweighted hypotheses make. `definition` says what they were weighted by."""
-        if not hypotheses.is_possible:
-            raise SimmelError("data: they are impossible under every model that the theory allows")
-        return Posterior(self, hypotheses, sampling, definition)
 
     def saved(self, systems: Systems | None = None) -> dict[str, Any]:
         """The content of its file, with the data written out."""

@@ -57,7 +57,7 @@ class SocialPosterior(Posterior):
         return self._social.with_parameters(values).concluding(self._records, self.sampling)
 
     def saved(self) -> dict[str, Any]:
-        return self._social.saved(self._records)
+        return self._repeatable(self._social.saved(self._records))
 
     def learn(self, data: Any, sampling: Sampling) -> "SocialPosterior":
         """Go on with more data. An actor of the same name is the same person."""

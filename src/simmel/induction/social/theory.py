@@ -19,7 +19,6 @@ from simmel.induction.social.description import Actor
 from simmel.induction.social.learners import Learner
 from simmel.induction.social.records import ACTOR, Records, read_records
 from simmel.induction.social.repertoire import Repertoire
-from simmel.queries.asking import SAMPLES
 
 
 class _WithActor(Header):
@@ -58,7 +57,7 @@ class SocialTheory(Averaging):
         """What its own data teach, or else its prior."""
         if not len(self.records.cases):
             return self.causal.learned
-        return self.concluding(self.records, Sampling.checked(SAMPLES, 0, None))
+        return self.concluding(self.records, self.causal.sampling)
 
     @property
     def belief(self) -> Belief:
