@@ -15,7 +15,6 @@ import tomli_w
 
 import simmel
 from benchmarks.measuring import Row, against, command, duration, once, seconds
-from simmel.induction.structures.convergence import NotConvergedError
 
 BDEU = {"form": "table", "score": "bdeu", "sample_size": 1}
 NOISY_OR = {"form": "noisy_or", "strength": 0.7, "leak": 0.2}
@@ -92,6 +91,12 @@ def race(what, content, data, peer, theirs, time, floor):
     yield Row(f"largest difference from {peer} in an edge", f"{difference:.1g}", "1e-06", difference < 1e-6)
 
 
+def sampled(what, content, data):
+    facts = {}
+    time = duration(once(lambda: facts.update(learn(content, data))))
+    return Row(f"MCMC, 1,000 rows, {what}", time if facts["diagnostics"]["converged"] else f"{time}; did not converge")
+
+
 def run():
     five, sixteen = simulate(5, 1000), simulate(16, 1000)
     yield from race("exact, 5 variables, 1,000 rows", theory(five), five, "pgmpy", *pgmpy_edges(five), 100)
@@ -105,11 +110,8 @@ def run():
     for data in (simulate(10, rows) for rows in (1000, 100_000, 1_000_000)):
         what = f"exact, 10 variables, {len(data):,} rows, {len(data.drop_duplicates()):,} distinct"
         yield Row(what, duration(seconds(partial(learn, theory(data), data), 1)))
-    fifty = simulate(50, 1000)
-    kinds = {"noisy-or, no limit on parents": {"mechanism": NOISY_OR}, "BDeu, 15 parents": {"max_parents": 15}}
-    for what, keys in kinds.items():
-        try:
-            measured = duration(once(partial(learn, theory(fifty, edge_prior=0.1, **keys), fifty)))
-        except NotConvergedError:
-            measured = "did not converge"
-        yield Row(f"MCMC, 50 variables, 1,000 rows, {what}", measured)
+    fifty, twenty = simulate(50, 1000), simulate(20, 1000)
+    yield sampled("50 variables, noisy-or, no limit on parents", theory(fifty, NOISY_OR), fifty)
+    yield sampled("20 variables, BDeu, 15 parents", theory(twenty, edge_prior=0.1, max_parents=15), twenty)
+    gapped = twenty.mask(np.random.default_rng(0).random(twenty.shape) < 0.05)
+    yield sampled("20 variables, noisy-or, 5% missing", theory(twenty, NOISY_OR), gapped)

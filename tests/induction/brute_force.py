@@ -17,6 +17,7 @@ def graphs(names):
     return sorted(found, key=sorted)
 
 
+@functools.cache
 def parents(graph, name):
     return tuple(sorted(cause for cause, effect in graph if effect == name))
 
@@ -42,11 +43,19 @@ def factor(name, on, row):
 
 
 def likelihood(graph, names, rows, strength, leak, form="or"):
-    links = {name: dict.fromkeys(parents(graph, name), strength) for name in names}
+    families = [(name, parents(graph, name)) for name in names]
     return math.prod(
-        sum(math.prod(factor(n, chance(links[n], leak, one, form), one) for n in names) for one in fillings(row, names))
-        for row in rows
+        sum(math.prod([_fixed(*own, one, strength, leak, form) for own in families]) for one in _filled(row, names))
+        for row in (tuple(row.items()) for row in rows)
     )
+
+
+_filled = functools.cache(lambda row, names: [frozenset(one.items()) for one in fillings(dict(row), names)])
+
+
+@functools.cache
+def _fixed(name, causes, filled, strength, leak, form):
+    return factor(name, chance(dict.fromkeys(causes, strength), leak, row := dict(filled), form), row)
 
 
 def by_family(graph, names, rows, score):
@@ -103,7 +112,7 @@ def independent(p):
 def simulated(names, count, seed, missing=0.0, intervened=0.4, edges=None, strength=0.8, leak=0.2):
     """Rows from a noisy-or graph whose edges follow the order of the names. By default it is a chain."""
     rng, rows = random.Random(seed), []
-    graph = list(itertools.pairwise(names)) if edges is None else edges
+    graph = tuple(itertools.pairwise(names) if edges is None else edges)
     for _ in range(count):
         row, done = {}, rng.choice(names) if rng.random() < intervened else ""
         for name in names:

@@ -1,5 +1,6 @@
 """Queries on a theory against the same queries on each of its nets; active learning; files, pictures and bad input."""
 
+import functools
 import itertools
 import json
 import math
@@ -24,14 +25,18 @@ def answer():
     return simmel.learn(simmel.load(LIGHTS), ROWS)
 
 
-def averaged(ask, see):
-    """Ask each graph's net, and weight it by the data and by what is seen."""
+@functools.cache
+def nets():
     links = [{name: dict.fromkeys(brute.parents(graph, name), 0.8) for name in "ABC"} for graph in GRAPHS]
-    nets = [
+    return [
         simmel.load({"kind": "net", "variables": {n: {"noisy_or": own[n], "leak": 0.15} for n in own}}) for own in links
     ]
-    fits = [simmel.predict(net, see).probability for net in nets]
-    return np.average([ask(net) for net in nets], weights=np.multiply(WEIGHTS, fits), axis=0)
+
+
+def averaged(ask, see):
+    """Ask each graph's net, and weight it by the data and by what is seen."""
+    fits = [simmel.predict(net, see).probability for net in nets()]
+    return np.average([ask(net) for net in nets()], weights=np.multiply(WEIGHTS, fits), axis=0)
 
 
 def aspects(model, target="C", see=None, **options):
@@ -130,6 +135,22 @@ def test_saving_keeps_the_theory_and_its_data(answer, tmp_path, suffix):
         assert simmel.learn(simmel.load(path)).edges == pytest.approx(model.edges)
 
 
+def test_a_saved_answer_keeps_how_it_was_drawn(tmp_path):
+    drawn = simmel.learn(simmel.load(LIGHTS), brute.simulated("ABC", 5, 1), seed=7, samples=200, method="mcmc")
+    simmel.save(drawn, path := tmp_path / "learned.toml")
+    assert simmel.load(path).learned.to_dict() == drawn.to_dict()
+    assert "learned_with" not in simmel.learn(simmel.load(path)).saved()
+
+
+def test_chains_that_disagree_warn_in_every_answer(monkeypatch):
+    monkeypatch.setattr("simmel.induction.structures.convergence.MOST_R_HAT", 0)
+    monkeypatch.setattr("simmel.induction.structures.walks._LONGEST", 1000)
+    drawn = simmel.learn(simmel.load(LIGHTS), brute.simulated("ABC", 5, 1), method="mcmc")
+    assert not drawn.to_dict()["diagnostics"]["converged"]
+    for report in (drawn, simmel.predict(drawn, "C"), simmel.probe(drawn)):
+        assert "did not converge" in report.to_dict()["warning"]
+
+
 def test_the_command_line(answer, tmp_path):
     def run(*words):
         return json.loads(CliRunner().invoke(app, [*map(str, words), "--json"], catch_exceptions=False).stdout)
@@ -137,6 +158,9 @@ def test_the_command_line(answer, tmp_path):
     simmel.save(simmel.load(LIGHTS), theory := tmp_path / "lights.toml")
     pd.DataFrame(ROWS).to_csv(data := tmp_path / "trials.csv", index=False)
     assert run("learn", theory, data, "--out", saved := tmp_path / "learned.toml") == answer.to_dict()
+    assert run("learn", theory, "--data", data) == answer.to_dict()
+    with pytest.raises(simmel.SimmelError, match="give one table"):
+        run("learn", theory, data, "--data", data)
     assert run("predict", saved, "--target", "C")["distribution"] == simmel.predict(answer, "C").distribution
     assert run("probe", theory, data)["best"] == simmel.probe(answer).best
     assert list(run("learn", theory, data, "--rival", theory)["theories"].values()) == pytest.approx([0.5, 0.5])
@@ -164,9 +188,12 @@ def test_pictures_say_what_the_answer_does(answer):
         ({"edges": {"B->A": 0.5}, "order": ["A", "B"]}, [], "B comes after A"),
         ({"mechanism": {"form": "noisy-or"}}, [], "did you mean 'noisy_or'"),
         ({"mechanism": {"form": "table", "leak": 0.1}}, [], "leak: has no use"),
+        ({"learned_with": {"seed": -1}}, [], "learned_with: seed"),
+        ({"learned_with": 3}, [], "learned_with: must be a table"),
         ({"shared": "leak"}, [], "no leak is uncertain"),
         ({"structure": "chain", "causes": ["A->*"]}, [], "no graph has that form"),
         ({"rivals": {"one": {}, "two": {"variables": ["A", "B"]}}}, [], "rivals.two: variables"),
+        ({}, [{"A": 1, "B": 0, "C": 1}, {"A": 1, "B": 0, "C": 1, "Q": 1}], "row 1: unknown column 'Q'"),
         ({}, [{"A": 1, "B": 0}], "needs one column 'C'"),
         ({}, [{"A": 1, "B": 0, "C": 1, "do": "D"}], "do: unknown variable 'D'"),
         ({}, [{"A": None, "B": 0, "C": 1, "do": "A"}], "do sets A, but its value is missing"),
@@ -177,6 +204,10 @@ def test_pictures_say_what_the_answer_does(answer):
 def test_bad_input(content, rows, message):
     with pytest.raises(simmel.SimmelError, match=message):
         simmel.learn(simmel.load(LIGHTS | content), rows)
+
+
+def test_an_empty_frame_leaves_the_prior():
+    assert simmel.learn(simmel.load(LIGHTS), pd.DataFrame([]))["A->B"] == pytest.approx(8 / 25)
 
 
 def test_a_table_does_not_settle_counterfactuals():

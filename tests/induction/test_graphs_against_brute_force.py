@@ -30,6 +30,7 @@ def assert_exact(answer, expected):
 
 def assert_within_errors(answer, edges, method, most):
     facts = answer.to_dict()
+    assert facts.get("diagnostics", {}).get("converged", True)
     assert facts["method"] == method and 0 < facts["standard_error"] < most
     for edge, chance in edges.items():
         assert abs(facts["edges"][edge] - chance) <= 4.5 * facts["standard_errors"][edge] + 1e-3
@@ -235,9 +236,29 @@ def test_mcmc_agrees_with_exact_on_ten_variables():
 
 @pytest.mark.parametrize(
     "content",
-    [{}, {"mechanism": {"form": "table"}}, {"mechanism": {"leak": [0.1, 0.3], "preventive": 0.3}, "shared": "leak"}],
+    [
+        {},
+        {"mechanism": FIXED | {"strength": 1}},
+        {"mechanism": {"form": "table"}},
+        {"mechanism": {"leak": [0.1, 0.3], "preventive": 0.3}, "shared": "leak"},
+    ],
 )
 def test_mcmc_over_missing_values_agrees_with_exact(content):
     model, rows = theory("ABC", **content), [*brute.simulated("ABC", 8, 11), {"A": None, "B": 1, "C": None}]
     answer = simmel.learn(model, rows, method="mcmc", samples=100, workers=1)
     assert_within_errors(answer, simmel.learn(model, rows).edges, "mcmc", 0.026)
+
+
+@pytest.mark.parametrize(("count", "form"), [(40, "noisy_and"), (40, "noisy_or"), (400, "noisy_or")])
+def test_drawn_missing_values_do_not_hold_the_graph_in_place(count, form):
+    model = theory("ABCD", edge_prior=0.3, mechanism={"form": form, "strength": 0.3, "leak": 0.35})
+    rows = brute.simulated("ABCD", count, 12, missing=0.25, intervened=0.1, strength=0.15, leak=0.35)
+    answer = simmel.learn(model, rows, method="mcmc", workers=1)
+    assert_within_errors(answer, simmel.learn(model, rows).edges, "mcmc", 0.011)
+
+
+def test_a_chain_of_twelve_is_found_through_missing_values():
+    names = "ABCDEFGHIJKL"
+    answer = simmel.learn(theory(names), brute.simulated(names, 400, 13, missing=0.1, leak=0.15), workers=1)
+    assert {edge for edge, p in answer.edges.items() if p > 0.5} == set(map("->".join, itertools.pairwise(names)))
+    assert answer.to_dict()["diagnostics"]["converged"]

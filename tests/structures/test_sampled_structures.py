@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from simmel.core.errors import ImpossibleError
-from simmel.induction.structures.convergence import NotConvergedError, Walk, converge
+from simmel.induction.structures.convergence import NotConvergedError, Walk, check_possible, converge
 from simmel.induction.structures.exact import exact
 from simmel.induction.structures.families import graph_weights
 from simmel.induction.structures.priors import EdgePrior
@@ -30,6 +30,7 @@ def simulate(seed, size, rows, strength=None, leak=0.2):
 
 def assert_agrees(walk, posterior, normaliser=False):
     found = converge(walk, error=0.02)
+    assert found.converged
     assert (abs(found.edges - posterior.edges) <= 4 * found.errors + 0.005).all()
     if normaliser:
         estimate, error = log_normaliser(walk, found)
@@ -100,7 +101,8 @@ def test_single_sweeps_can_be_built_into_another_walk():
 
 def test_recovers_fifty_variables():
     cases, edges = simulate(0, 50, 1000, 0.7)
-    assert abs(converge(scored_walk(EdgePrior.of(50, 0.1), gates(cases, 0.7, 0.2))).edges - edges).max() < 0.05
+    found = converge(scored_walk(EdgePrior.of(50, 0.1), gates(cases, 0.7, 0.2)))
+    assert found.converged and abs(found.edges - edges).max() < 0.05
 
 
 def test_workers_do_not_change_the_answer():
@@ -109,7 +111,7 @@ def test_workers_do_not_change_the_answer():
     assert (one.graphs == two.graphs).all()
 
 
-def test_fails_when_one_chain_disagrees():
+def test_says_when_one_chain_disagrees():
     class Stuck(Walk):
         longest, starts = 512, iter([[0, 1]] * 7 + [[2, 0]])
 
@@ -119,5 +121,10 @@ def test_fails_when_one_chain_disagrees():
         def advance(self, state, sweeps, rng):
             return np.array([state] * sweeps)
 
-    with pytest.raises(NotConvergedError, match="did not converge: after 512 sweeps"):
-        converge(Stuck())
+    found = converge(Stuck())
+    assert not found.converged and "did not converge: after 512 sweeps" in found.trouble
+    assert found.edges[0, 1] == 7 / 8 and found.errors[0, 1] > 0.08
+    with pytest.raises(NotConvergedError, match="evidence"):
+        log_normaliser(Stuck(), found)
+    with pytest.raises(NotConvergedError, match="only 7 of 8 chains"):
+        check_possible(found, [True] * 7 + [False])

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from simmel.core.errors import SimmelError
 from simmel.core.model import Sampling
 from simmel.core.priors import Reals
 from simmel.induction.graphs.assumptions import Assumptions
@@ -15,13 +14,12 @@ from simmel.induction.graphs.mechanisms import Mechanisms, one_scorer
 from simmel.induction.graphs.models import AND, Ints, Models, adjacency
 from simmel.induction.structures import scores
 from simmel.induction.structures.compiled import score_all
-from simmel.induction.structures.convergence import Walk
+from simmel.induction.structures.convergence import Sampled, Walk, check_possible
 from simmel.induction.structures.exact import exact
 from simmel.induction.structures.likelihood import NOISY_AND, NOISY_OR, Scorer
 from simmel.induction.structures.walks import move_once
 from simmel.induction.structures.whole import first_graph
 
-_MOST_WITH_GAPS = 100_000
 _QUANTILES = 1 << 14
 _FLOOR = -1e4
 """The log probability of what is impossible, so that a chain that starts there can find its way out."""
@@ -55,15 +53,9 @@ class AugmentedWalk(Walk):
     longest, stride = 4096, 8
 
     def __init__(self, assumptions: Assumptions, cases: Cases, sampling: Sampling) -> None:
-        if (count := int(cases.counts[cases.unknown != 0].sum())) > _MOST_WITH_GAPS:
-            raise SimmelError(f"data: MCMC takes {_MOST_WITH_GAPS:,} rows with missing or hidden values, not {count:,}")
         self.assumptions, self.sampling, self.prior = assumptions, sampling, edge_prior(assumptions)
-        gapped = cases[np.flatnonzero(cases.unknown).repeat(cases.counts[cases.unknown != 0])]
-        self._whole, self._gapped = (
-            cases[cases.unknown == 0],
-            dataclasses.replace(gapped, counts=np.ones(count, np.int64)),
-        )
-        self._gaps = adjacency(np.tile(gapped.unknown[:, None], len(assumptions)))[..., 0].cumsum(axis=1)
+        self._whole, self._gapped = cases[cases.unknown == 0], cases.gapped()
+        self._gaps = adjacency(np.tile(self._gapped.unknown[:, None], len(assumptions)))[..., 0].cumsum(axis=1)
         self._eye, self._every = np.eye(len(assumptions), dtype=bool), 1
         names = np.where(self._eye, assumptions.leak, assumptions.strength)
         used, middles = sorted(set(names.flat)), (np.arange(_QUANTILES) + 0.5) / _QUANTILES
@@ -102,9 +94,16 @@ class AugmentedWalk(Walk):
         for state in states:
             state.kept, state.sweeps = [], 0
 
+    def check(self, found: Sampled) -> None:
+        logs = [self._filled(state).log_likelihood(state.kept[-1][0])[0] for state in found.states]
+        check_possible(found, [log > -np.inf for log in logs])
+
+    def _filled(self, state: State) -> Cases:
+        return self._whole + dataclasses.replace(self._gapped, on=state.filled, unknown=0 * state.filled)
+
     def _sweep(self, state: State, rng: np.random.Generator, share: float = 1.0) -> Models:
         """Gives the model that it ends with, with the mean of any table."""
-        cases = self._whole + dataclasses.replace(self._gapped, on=state.filled, unknown=0 * state.filled)
+        cases = self._filled(state)
         cases = (
             cases if share == 1 else dataclasses.replace(cases, counts=rng.binomial(cases.counts, share))
         ).distinct()
@@ -138,7 +137,7 @@ class AugmentedWalk(Walk):
 
     def _move_graph(self, state: State, scorer: Scorer, rng: np.random.Generator) -> None:
         if self.assumptions.structure == "any":
-            move_once(state.graph, self.prior, scorer, rng, 1 + _EDGE_MOVES // len(state.graph) ** 2)
+            move_once(state.graph, self.prior, scorer, rng, 1 + _EDGE_MOVES // max(len(state.graph), 7) ** 2)
         else:
             posterior = exact(scores.scored(self.prior.candidates(), scorer), self.assumptions.structure)
             state.graph[:] = posterior.draw(int(rng.integers(2**62)), range(1))[0]

@@ -1,5 +1,6 @@
 """The data: observations and interventions, with missing values, from one system or several."""
 
+import dataclasses
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from simmel.induction.graphs.description import COLUMNS
 from simmel.induction.graphs.models import Ints, Models, mask_of, members_of, subsets
 
 MOST_COMPLETIONS = 1 << 20
+_MOST_WITH_GAPS = 100_000
 _CELLS = 2_000_000
 
 
@@ -57,6 +59,13 @@ class Cases:
         _, first, which = np.unique(keys, return_index=True, return_inverse=True)
         counts = np.bincount(which, self.counts).astype(np.int64)
         return Cases(self.on[first], self.unknown[first], self.fixed[first], counts)
+
+    def gapped(self) -> "Cases":
+        """The cases that have gaps, each as often as it occurs, so that each can be filled in by itself."""
+        rows = np.flatnonzero(self.unknown)
+        if (count := int(self.counts[rows].sum())) > _MOST_WITH_GAPS:
+            raise SimmelError(f"data: MCMC takes {_MOST_WITH_GAPS:,} rows with missing or hidden values, not {count:,}")
+        return dataclasses.replace(self[rows.repeat(self.counts[rows])], counts=np.ones(count, np.int64))
 
     @property
     def completion_count(self) -> float:

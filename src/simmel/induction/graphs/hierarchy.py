@@ -222,7 +222,9 @@ class Hierarchy:
         found = {}
         for name, rival in self.rivals.items():
             own = [index for index, option in enumerate(self.options) if option.theory == name]
-            for key in rival.assumptions.shared if own and self.log_weights[own].max() > -math.inf else ():
+            if not (rival.assumptions.shared and own) or self.log_weights[own].max() == -math.inf:
+                continue
+            for key in rival.assumptions.shared:
                 values = np.array([self.options[index].values[key] for index in own])
                 found[f"{name}: {key}" if name else key] = values, shares(self.log_weights[own])
         return found

@@ -190,7 +190,8 @@ def _hypotheses(belief: Belief, believed: Posterior, sampling: Sampling, parts: 
             f"samples: at most {math.isqrt(_MOST_CELLS >> hidden):,} models of this theory can be compared"
         )
     worth = 1 / (1 / count + 1 / belief.accuracy.effective_samples)
-    return Hypotheses(belief.draw(sampling.seed, range(count)), np.zeros(count), Accuracy("sampling", count, worth))
+    accuracy = Accuracy("sampling", count, worth, diagnostics=belief.accuracy.diagnostics)
+    return Hypotheses(belief.draw(sampling.seed, range(count)), np.zeros(count), accuracy)
 
 
 def _gain(hypotheses: Hypotheses, labels: Ints, setting: Setting, hidden: int, seed: int) -> tuple[float, float]:
@@ -212,6 +213,8 @@ def _gain(hypotheses: Hypotheses, labels: Ints, setting: Setting, hidden: int, s
 
 def _warning(hypotheses: Hypotheses, labels: Ints) -> dict[str, Any]:
     """A graph that was drawn once stands with one mechanism, and the draws can tell no more than who they are."""
+    if "warning" in hypotheses.accuracy.diagnostics:
+        return {"warning": hypotheses.accuracy.diagnostics["warning"]}
     if hypotheses.accuracy.method == EXACT or (np.bincount(labels)[labels] < 3).mean() < 0.2:
         return {}
     return {

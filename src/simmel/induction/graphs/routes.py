@@ -18,12 +18,16 @@ from simmel.induction.graphs.enumeration import listed_graphs, listed_models
 from simmel.induction.graphs.factored import MOST_FAMILIES, Factored, edge_prior, has_exact_engine
 from simmel.induction.graphs.mechanisms import Mechanisms
 from simmel.induction.graphs.models import Models
+from simmel.induction.structures.families import members
 
 MOST_WORK = 15_000
 """Work is counted in integrals over a small family, each of which takes a few milliseconds."""
 _FILLING_WORK = 3000
 _WORK_PER_GRAPH, _CELLS_PER_WORK = 20, 1e6
 _MOST_SUMMED_IN_MCMC, _MOST_VARIABLES_SUMMED = 20_000, 8
+_MOST_MISSING, _DRAWN_RATHER_THAN_SUMMED = 0.4, 120
+"""The share and the number of one variable's values. The more are drawn, the more they hold the graph in place."""
+_LEAST_NOISE = 1e-3
 
 
 class Route(NamedTuple):
@@ -117,9 +121,21 @@ def _walked(assumptions: Assumptions, cases: Cases, sampling: Sampling) -> Route
             return Route(partial(walked.ByFamily, mechanisms), math.inf)
     is_fixed = len(cases) and mechanisms.is_noisy.all() and not mechanisms.is_open.any()
     is_small = len(assumptions) <= _MOST_VARIABLES_SUMMED or assumptions.structure == "chain"
-    if is_fixed and is_small and cases.completion_count <= _MOST_SUMMED_IN_MCMC:
+    can_sum = is_fixed and is_small and cases.completion_count <= _MOST_SUMMED_IN_MCMC
+    missing = (cases.counts @ members(cases.unknown, len(assumptions))).max()
+    most = min(_MOST_MISSING * cases.counts.sum(), _DRAWN_RATHER_THAN_SUMMED if can_sum else math.inf)
+    if is_fixed and 0 < missing <= most and _fills_freely(mechanisms):
+        return Route(partial(walked.filling_in, assumptions, cases, sampling), math.inf, False)
+    if can_sum:
         return Route(partial(walked.over_gaps, assumptions, cases, sampling), math.inf, False)
     return last_resort(assumptions, cases, sampling)
+
+
+def _fills_freely(mechanisms: Mechanisms) -> bool:
+    """Values that rule graphs out would have to change all at once."""
+    assumptions, leaks = mechanisms.assumptions, mechanisms.leaks
+    closest = min(leaks.min(), 1 - leaks.max(), 1 - mechanisms.strengths[assumptions.edge_priors > 0].max(initial=0))
+    return assumptions.structure == "any" and closest >= _LEAST_NOISE
 
 
 def last_resort(assumptions: Assumptions, cases: Cases, sampling: Sampling) -> Route:

@@ -1,4 +1,4 @@
-"""The routes by MCMC. Chains run until they agree, and it is an error if they never do."""
+"""The routes by MCMC. Chains run until they agree, and the answer has a warning if they never do."""
 
 import dataclasses
 import functools
@@ -52,7 +52,13 @@ class Walked(Belief):
     def __init__(self, assumptions: Assumptions, found: Sampled, fill: Callable[[Ints, int, range], Models]) -> None:
         self.assumptions, self.found, self._fill = assumptions, found, fill
         self.shared: dict[str, Reals] = {}
-        checks = {"r_hat": found.r_hat, "chains": CHAINS, "sweeps": found.sweeps, "converged": True}
+        checks: dict[str, object] = {
+            "r_hat": found.r_hat,
+            "chains": CHAINS,
+            "sweeps": found.sweeps,
+            "converged": found.converged,
+        }
+        checks |= {} if found.converged else {"warning": found.trouble}
         self.accuracy = Accuracy("mcmc", len(found.graphs), found.effective, 0.0, checks)
 
     @property
@@ -152,17 +158,22 @@ def over_gaps(assumptions: Assumptions, cases: Cases, sampling: Sampling) -> Wal
     return Walked(assumptions, _converged(walk, sampling), functools.partial(from_prior, assumptions))
 
 
-def augmented(assumptions: Assumptions, cases: Cases, sampling: Sampling) -> Walked | None:
-    """None if the chains found no model under which the data are possible."""
+def filling_in(assumptions: Assumptions, cases: Cases, sampling: Sampling) -> Walked:
+    """For fixed mechanisms under which nothing is impossible: the missing values are drawn with the graph."""
+    from simmel.induction.structures.filling import FillingWalk
+
+    rows = cases[cases.unknown == 0] + cases.gapped()
+    walk = FillingWalk(edge_prior(assumptions), one_scorer(assumptions, rows), rows.unknown)
+    return Walked(
+        assumptions, _converged(walk, sampling)._replace(states=()), functools.partial(from_prior, assumptions)
+    )
+
+
+def augmented(assumptions: Assumptions, cases: Cases, sampling: Sampling) -> Walked:
     from simmel.induction.graphs.augmented import AugmentedWalk
 
     found = _converged(AugmentedWalk(assumptions, cases, sampling), sampling)
     models, values = zip(*(kept for state in found.states for kept in state.kept), strict=True)
-    last = found.states[0]
-    gapped = cases[np.flatnonzero(cases.unknown).repeat(cases.counts[cases.unknown != 0])]
-    filled = cases[cases.unknown == 0] + dataclasses.replace(gapped, on=last.filled, unknown=0 * last.filled)
-    if filled.log_likelihood(last.kept[-1][0])[0] == -math.inf:
-        return None
     belief = Walked(assumptions, found._replace(states=()), functools.partial(_kept, Models.joined(models)))
     belief.shared = dict(zip(assumptions.shared, np.transpose(values), strict=True))
     return belief

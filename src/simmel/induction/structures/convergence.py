@@ -14,7 +14,7 @@ from simmel.induction.structures.families import Floats, Masks, members
 CHAINS = 8
 MOST_R_HAT = 1.05
 AIMED_ERROR, MOST_ERROR = 0.01, 0.025
-"""Chains run until each edge's standard error is under the first. After the longest run, the second will do."""
+"""Chains run until each edge's standard error is under the first. In the two longest rounds, the second will do."""
 _FIRST_SWEEPS, _LEAST_SWEEPS, _MOST_KEPT = 16, 256, 1024
 _LEAST_VARIANCE = 0.01
 """Added to the variance within chains, so that one short visit to a rare edge does not count as disagreement."""
@@ -39,8 +39,8 @@ class Walk(ABC):
     def adapt(self, states: Sequence[Any], graphs: Masks) -> None:  # noqa: B027
         """Tune the moves to the graphs [chain, draw, variable] of a round, which is then thrown away."""
 
-    def check(self, graphs: Masks) -> None:  # noqa: B027
-        """Raise an error if the graphs at which the chains ended show that there is no answer."""
+    def check(self, found: "Sampled") -> None:  # noqa: B027
+        """Raise an error if where the chains ended shows that there is no answer."""
 
 
 class FactoredWalk(Walk):
@@ -54,9 +54,8 @@ class FactoredWalk(Walk):
     def tilt(self, odds: Floats) -> None:
         """Add to the log odds of each edge, leaving any copy of the walk as it was."""
 
-    def check(self, graphs: Masks) -> None:
-        if all(self.weigh(graph) == -np.inf for graph in graphs):
-            raise ImpossibleError("is impossible under every graph that MCMC found")
+    def check(self, found: "Sampled") -> None:
+        check_possible(found, [self.weigh(chain[-1]) > -np.inf for chain in np.split(found.graphs, CHAINS)])
 
 
 class Sampled(NamedTuple):
@@ -73,28 +72,51 @@ class Sampled(NamedTuple):
     """Of each chain in the last round."""
     states: Sequence[Any]
 
+    @property
+    def converged(self) -> bool:
+        return bool(self.r_hat <= MOST_R_HAT and self.errors.max() <= MOST_ERROR)
+
+    @property
+    def trouble(self) -> str:
+        """What to say if the chains have not converged."""
+        return (
+            f"MCMC did not converge: after {self.sweeps:,} sweeps of {CHAINS} chains, the worst edge has R-hat "
+            f"{self.r_hat:.3g} and standard error {self.errors.max():.2g}, and errors may be understated. Ask for more "
+            "samples, or narrow the theory with a time order, types, a lower edge prior or a limit on parents"
+        )
+
 
 class NotConvergedError(SimmelError):
-    """The chains still disagreed after the longest run."""
+    """The chains disagreed so badly that there is no answer, even with a warning."""
 
 
 def converge(walk: Walk, seed: int = 0, workers: int = 1, error: float = AIMED_ERROR) -> Sampled:
-    """Each round is twice as long as the one before, which serves as its warm-up."""
-    rngs = generators(seed, "chain")
+    """Each round is twice as long as the one before, which serves as its warm-up. The last may not have `converged`.
+
+    Half the usual error allows rounds four times as long.
+    """
+    rngs, longest = generators(seed, "chain"), round(walk.longest * max(1, AIMED_ERROR / error) ** 2)
     states, sweeps = [walk.start(rng) for rng in rngs], _FIRST_SWEEPS
     while True:
         graphs = run_round(walk, states, rngs, sweeps, workers)
         if sweeps >= _LEAST_SWEEPS:
-            found, last = summarise(graphs, sweeps, states), sweeps >= walk.longest
-            agreed = found.r_hat <= MOST_R_HAT and found.errors.max() <= (max(error, MOST_ERROR) if last else error)
-            if agreed or last:
-                walk.check(graphs[:, -1])
-            if agreed:
+            found = summarise(graphs, sweeps, states)
+            if sweeps >= longest or (found.converged and (found.errors.max() <= error or 2 * sweeps >= longest)):
+                walk.check(found)
                 return found
-            if last:
-                raise _not_converged(found)
         walk.adapt(states, graphs)
         sweeps *= 2
+
+
+def check_possible(found: Sampled, possible: Sequence[bool]) -> None:
+    """Given whether the data are possible where each chain ended."""
+    if not any(possible):
+        raise ImpossibleError("is impossible under every graph that MCMC found")
+    if not all(possible):
+        raise NotConvergedError(
+            f"MCMC did not converge: after {found.sweeps:,} sweeps, only {sum(possible)} of {CHAINS} chains had found "
+            "a graph under which the data are possible. Ask for more samples, or allow for noise"
+        )
 
 
 def generators(seed: int, name: str) -> list[np.random.Generator]:
@@ -134,12 +156,3 @@ def summarise(graphs: Masks, sweeps: int, states: Sequence[Any] = ()) -> Sampled
     errors = np.sqrt(np.max(squares, axis=0)) * ~np.eye(size, dtype=bool)
     effective = variance.flat[errors.argmax()] / errors.max() ** 2 if size > 1 else count
     return Sampled(graphs.reshape(count, size), edges, errors, float(r_hat), float(effective), sweeps, states)
-
-
-def _not_converged(found: Sampled) -> NotConvergedError:
-    return NotConvergedError(
-        f"MCMC over graphs did not converge: after {found.sweeps:,} sweeps of {CHAINS} chains, the worst edge has "
-        f"R-hat {found.r_hat:.3g} (at most {MOST_R_HAT}) and standard error {found.errors.max():.2g} (at most "
-        f"{MOST_ERROR}). Narrow the theory with a time order, types, a lower edge prior or a limit on parents, or "
-        "learn fewer variables at once"
-    )

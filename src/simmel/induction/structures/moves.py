@@ -5,14 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-import simmel.induction.structures.compiled  # noqa: F401 (lets compiled code call the likelihood)
 from simmel.core.compiling import entry_point, helper
 from simmel.induction.structures.blocks import LOST, Pools, Rng, propose_block
+from simmel.induction.structures.compiled import inlined
 from simmel.induction.structures.families import Floats, Masks
 from simmel.induction.structures.likelihood import Cells, Scorer, count_bits, lowest, score_family
+from simmel.induction.structures.summing import summed_move
 
 _uncounted = entry_point("the sampler of graphs", _nrt=False)
 """For code that allocates nothing. Counting references to so many arrays would take longer than the moves."""
+_SCREENED, _SCREENED_REVERSAL = 4.0, 2.0
+"""The most nats that a screen may count for or against a move, so that a poor one cannot hide a graph."""
+_SUMMED_SHARE = 0.05
 
 
 class Target(NamedTuple):
@@ -33,53 +37,103 @@ class Cache(NamedTuple):
     scratch: tuple[Cells, Cells, Masks]
 
 
+class Weights(NamedTuple):
+    target: Target
+    cache: Cache
+
+
 @entry_point("the sampler of graphs")
-def sweep(target: Target, pools: Pools, cache: Cache, graph: Masks, rng: Rng, visited: Masks) -> None:
-    """Fill each row of `visited` with the graph after one more sweep."""
+def sweep(first: Weights, second: Weights, gaps: Masks, pools: Pools, graph: Masks, rng: Rng, visited: Masks) -> None:
+    """Fill each row of `visited` with the graph after one more sweep.
+
+    If there are `gaps`, as `summed_move` takes them, the first weights only screen the moves, and the chain samples
+    from the second. That is delayed acceptance.
+    """
     size, proposal = len(graph), graph.copy()
     tables = np.empty((pools.largest + 1, 1 << pools.largest))
     for row in range(len(visited)):
         for _ in range(size // 4 + 1 if len(pools.sets) else 0):
             changed, correction = propose_block(pools, graph, proposal, tables, rng)
-            _decide(target, cache, graph, proposal, changed, correction, rng)
-        _move_edges(target, cache, graph, proposal, rng)
+            gain = _passed(first, gaps.shape[1] > 0, graph, proposal, changed, correction, rng)
+            accepted = gain > -math.inf
+            if accepted and gaps.shape[1]:
+                accepted = _confirmed(second, gaps, graph, proposal, changed, correction - gain, rng)
+            _settle(graph, proposal, changed, accepted)
+        _move_edges(first, second, gaps, graph, proposal, rng)
         for child in range(size):
             visited[row, child] = graph[child]
 
 
 @_uncounted
-def _move_edges(target: Target, cache: Cache, graph: Masks, proposal: Masks, rng: Rng) -> None:
+def _move_edges(first: Weights, second: Weights, gaps: Masks, graph: Masks, proposal: Masks, rng: Rng) -> None:
     for _ in range(len(graph) * (len(graph) + 12) // 2):
         if rng.random() * (len(graph) + 12) < 6:
             changed, correction = _propose_path(graph, proposal, rng)
         else:
             changed, correction = _propose_edges(graph, proposal, rng), 0.0
         if changed:
-            _decide(target, cache, graph, proposal, changed, correction, rng)
+            gain = _passed(first, gaps.shape[1] > 0, graph, proposal, changed, correction, rng)
+            accepted = gain > -math.inf
+            if accepted and gaps.shape[1]:
+                accepted = _confirmed(second, gaps, graph, proposal, changed, correction - gain, rng)
+            _settle(graph, proposal, changed, accepted)
 
 
 @_uncounted
-def _decide(target: Target, cache: Cache, graph: Masks, proposal: Masks, changed: int, gain: float, rng: Rng) -> None:
-    """Accept or reject, leaving the graph and the proposal equal."""
-    accepted = _acyclic(graph, proposal, changed)
-    rest = changed if accepted else 0
-    while rest:
-        child, rest = lowest(rest), rest & rest - 1
-        gain += _gain(target, cache, child, graph[child], proposal[child])
-    accepted = accepted and (gain >= 0 or (gain > -LOST and rng.random() < math.exp(gain)))
+def _passed(
+    weights: Weights, screens: bool, graph: Masks, proposal: Masks, changed: int, gain: float, rng: Rng
+) -> float:
+    """The log ratio by which a move has passed, or -inf if it has not."""
+    if not changed or not _acyclic(graph, proposal, changed):
+        return -math.inf
+    gain += _total_gain(weights, graph, proposal, changed)
+    if screens and gain > -math.inf:
+        most = _SCREENED if count_bits(changed) == 1 else _SCREENED_REVERSAL
+        gain = min(max(gain, -most), most)
+    return gain if _accepts(gain, rng) else -math.inf
+
+
+@inlined
+def _settle(graph: Masks, proposal: Masks, changed: int, accepted: bool) -> None:
+    """Leave the graph and the proposal equal."""
     while changed:
         child, changed = lowest(changed), changed & changed - 1
         graph[child] = proposal[child] = proposal[child] if accepted else graph[child]
+
+
+@_uncounted
+def _confirmed(own: Weights, gaps: Masks, graph: Masks, proposal: Masks, changed: int, gain: float, rng: Rng) -> bool:
+    """Summing over gaps is slow, so a move of one family is mostly judged on the values as they stand."""
+    if count_bits(changed) == 1 and rng.random() > _SUMMED_SHARE:
+        return _accepts(gain + _total_gain(own, graph, proposal, changed), rng)
+    for child in range(len(graph)):
+        gain += _odds_gain(own.target, child, graph[child], proposal[child])
+    accepted = summed_move(own.target.scorer, gaps, graph, proposal, changed, gain, rng)
+    if accepted:
+        for slot in range(len(own.cache.keys)):
+            own.cache.keys[slot] = -1
+    return accepted
+
+
+@inlined
+def _total_gain(weights: Weights, graph: Masks, proposal: Masks, changed: int) -> float:
+    gain = 0.0
+    while changed:
+        child, changed = lowest(changed), changed & changed - 1
+        gain += _gain(weights.target, weights.cache, child, graph[child], proposal[child])
+    return gain
+
+
+@helper
+def _accepts(gain: float, rng: Rng) -> bool:
+    return gain >= 0 or (gain > -LOST and rng.random() < math.exp(gain))
 
 
 @helper
 def _gain(target: Target, cache: Cache, child: int, old: int, new: int) -> float:
     if target.required[child] & ~new or count_bits(new) > target.limit:
         return -math.inf
-    gain, flipped = 0.0, old ^ new
-    while flipped:
-        parent, flipped = lowest(flipped), flipped & flipped - 1
-        gain += target.odds[parent, child] if new >> parent & 1 else -target.odds[parent, child]
+    gain = _odds_gain(target, child, old, new)
     for parents, sign in ((new, 1), (old, -1)):
         if gain > -math.inf:
             key = parents << 6 | child
@@ -87,6 +141,15 @@ def _gain(target: Target, cache: Cache, child: int, old: int, new: int) -> float
             if cache.keys[slot] != key:
                 cache.keys[slot], cache.scores[slot] = key, _score(target, cache, key)
             gain += sign * cache.scores[slot]
+    return gain
+
+
+@inlined
+def _odds_gain(target: Target, child: int, old: int, new: int) -> float:
+    gain, flipped = 0.0, old ^ new
+    while flipped:
+        parent, flipped = lowest(flipped), flipped & flipped - 1
+        gain += target.odds[parent, child] if new >> parent & 1 else -target.odds[parent, child]
     return gain
 
 

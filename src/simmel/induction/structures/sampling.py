@@ -4,6 +4,7 @@
 |---|---|
 | candidates that can be listed | `listed_walk` |
 | independent edges and a `Scorer`, with or without a limit on parents | `scored_walk` |
+| the same with some values missing, for noisy gates | `filling.FillingWalk` |
 | a function of the whole graph | `whole.WholeWalk` |
 | factored once missing values and strengths are drawn | a `Walk` of your own, around `walks.move_once` |
 """
@@ -58,6 +59,8 @@ def log_normaliser(walk: FactoredWalk, sampled: Sampled, seed: int = 0, workers:
     Each edge that differs from one chosen graph is penalised more and more, until that graph has half of the weight.
     Each step's ratio of totals is an average under the step before, and the last total follows from the graph's own.
     """
+    if not sampled.converged:
+        raise NotConvergedError(f"the evidence for this theory is out of reach. {sampled.trouble}")
     graphs, size = sampled.graphs.reshape(CHAINS, -1, sampled.graphs.shape[1]), sampled.graphs.shape[1]
     centre = sampled.graphs[(members(sampled.graphs, size) * (1 - 2 * sampled.edges.T)).sum(axis=(1, 2)).argmin()]
     towards, tilted = np.where(members(centre, size).T, 1.0, -1.0), copy.copy(walk)

@@ -18,12 +18,15 @@ from simmel.induction.structures.priors import EdgePrior
 from simmel.induction.structures.scores import Cases, k2
 from simmel.induction.structures.subsets import accumulate, over_subsets
 
+_LONGEST = 250_000
+"""Sweeps times variables, in a chain's longest round."""
 _LIKELY_PARENTS = 11
 _POOLED_SETS, _POOLED_NATS = 200, 14.0
 """A pool keeps the sets that would most often be chosen under a random order, and those that chains stand on."""
 _IMPOSSIBLE = -1000.0
 """Nats for an impossible case, times the number of values in the data, so that no gain elsewhere makes up for it."""
-_NO_POOLS = Pools(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros((0, 0)), 0)
+_NO_GAPS = np.zeros((3, 0), np.int64)
+NO_POOLS = Pools(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros((0, 0)), 0)
 
 State = tuple[Masks, moves.Cache]
 
@@ -31,11 +34,11 @@ State = tuple[Masks, moves.Cache]
 class FamilyWalk(FactoredWalk):
     def __init__(self, target: moves.Target) -> None:
         self.target, self.size = target, len(target.odds)
-        self.longest = 1 << int(np.log2(500_000 / self.size))
+        self.longest = 1 << int(np.log2(_LONGEST / self.size))
         self.stride = max(1, min(64, 500_000 // (self.size * (target.scorer.columns.shape[1] + 500))))
         self._scores: dict[tuple[int, int], Floats] = {}
         self._free = (target.odds > -np.inf) & ~members(target.required, self.size).T
-        self._pools = _NO_POOLS
+        self.pools = NO_POOLS
         self._closeness = np.zeros((self.size, self.size))
 
     @abstractmethod
@@ -50,7 +53,8 @@ class FamilyWalk(FactoredWalk):
 
     def advance(self, state: State, sweeps: int, rng: np.random.Generator) -> Masks:
         visited = np.empty((sweeps, self.size), np.int64)
-        moves.sweep(self.target, self._pools, state[1], state[0], rng, visited)
+        weights = moves.Weights(self.target, state[1])
+        moves.sweep(weights, weights, _NO_GAPS, self.pools, state[0], rng, visited)
         return visited
 
     def adapt(self, states: Sequence[State], graphs: Masks) -> None:
@@ -76,7 +80,7 @@ class FamilyWalk(FactoredWalk):
 
     def _fill_pools(self) -> None:
         sets, weights = zip(*(self._pool(child, likely) for child, likely in enumerate(self._likely)), strict=True)
-        self._pools = Pools(
+        self.pools = Pools(
             np.array([(1 << likely).sum() for likely in self._likely]),
             np.cumsum([0, *map(len, sets)]),
             np.concatenate(sets),
@@ -167,8 +171,8 @@ def _chances_under_random_orders(weights: Floats) -> Floats:
 
 def move_once(graph: Masks, prior: EdgePrior, scorer: Scorer, rng: np.random.Generator, sweeps: int = 1) -> None:
     """Sweeps of edge moves, in place, for a sampler that changes the cases or the strengths between calls."""
-    cache = new_cache(scorer, 1 << min(len(graph) + 4, 12))
-    moves.sweep(scored_target(prior, scorer), _NO_POOLS, cache, graph, rng, np.empty((sweeps, len(graph)), np.int64))
+    weights = moves.Weights(scored_target(prior, scorer), new_cache(scorer, 1 << min(len(graph) + 4, 12)))
+    moves.sweep(weights, weights, _NO_GAPS, NO_POOLS, graph, rng, np.empty((sweeps, len(graph)), np.int64))
 
 
 def scored_target(prior: EdgePrior, scorer: Scorer) -> moves.Target:

@@ -1,7 +1,8 @@
 """Markov chains for weights that do not factor by family, as with missing values, hidden causes or shared strengths."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class WholeWalk(Walk):
     def __init__(self, prior: EdgePrior, score: Callable[[Masks], float], rows: int, form: Form = "any") -> None:
         self.prior, self.score, self.form, self.size = prior, score, form, len(prior.odds)
         self._betas = (0.5 ** np.arange(int(np.log2(max(rows / 10, 2))) + 1)).tolist()
-        self._parts = lru_cache(1 << 19)(self._weigh)
+        self._parts, self._odds = lru_cache(1 << 19)(self._weigh), lru_cache(1 << 16)(self._family_odds)
 
     def start(self, rng: np.random.Generator) -> list[Graph]:
         return [self._first_graph(rng) for _ in self._betas]
@@ -35,12 +36,10 @@ class WholeWalk(Walk):
         visited = []
         for _ in range(sweeps):
             for level, beta in enumerate(self._betas):
-                for kind, first, second, third, draw in rng.random((2 * self.size, 5)).tolist():
-                    proposal = propose(
-                        state[level], self.form, kind, *(int(u * self.size) for u in (first, second, third))
-                    )
+                for (kind, *variables), draw in self._draws(rng):
+                    proposal = propose(state[level], self.form, kind, *variables)
                     (old_prior, old), (new_prior, new) = self._parts(state[level]), self._parts(proposal)
-                    if np.log(draw) < new_prior - old_prior + beta * (new - old):
+                    if -draw < new_prior - old_prior + beta * (new - old):
                         state[level] = proposal
             for hot in range(1, len(state))[::-1]:
                 gain = self._parts(state[hot])[1] - self._parts(state[hot - 1])[1]
@@ -49,11 +48,21 @@ class WholeWalk(Walk):
             visited.append(state[0])
         return np.array(visited, np.int64)
 
+    def _draws(self, rng: np.random.Generator) -> Iterator[tuple[Any, float]]:
+        """For each move at one temperature, the arguments of `propose` and an exponential draw."""
+        count = 2 * self.size
+        kinds, variables = rng.random(count).tolist(), (rng.random((3, count)) * self.size).astype(int).tolist()
+        return zip(zip(kinds, *variables, strict=True), rng.standard_exponential(count).tolist(), strict=True)
+
     def _weigh(self, graph: Graph) -> tuple[float, float]:
         """The log prior and the log likelihood."""
-        parents = np.array(graph, np.int64)
-        prior = self.prior.weigh(parents) if is_acyclic(graph) else -np.inf
-        return prior, float(self.score(parents)) if prior > -np.inf else 0.0
+        prior = sum(map(self._odds, range(self.size), graph)) if is_acyclic(graph) else -np.inf
+        return prior, float(self.score(np.array(graph, np.int64))) if prior > -np.inf else 0.0
+
+    def _family_odds(self, child: int, parents: int) -> float:
+        """Required edges have log odds of 0, so the other variables add nothing."""
+        graph = np.where(np.arange(self.size) == child, parents, self.prior.required)
+        return self.prior.weigh(graph)
 
     def _first_graph(self, rng: np.random.Generator) -> Graph:
         for _ in range(_TRIES):
