@@ -180,7 +180,7 @@ class _Columns:
         """Rows in memory have no header, so an unknown column is blamed on the first row that uses it."""
         for place, label in enumerate(labels):
             if label and not self.others and _spelling(label, self.known) is None and len(frame):
-                with located(f"row {frame.index[frame.iloc[:, place].notna().to_numpy().argmax()]}"):
+                with located(f"row {frame.index[int(frame.iloc[:, place].notna().to_numpy().argmax())]}"):
                     self._name(label)
 
     def matches(self, cells: Sequence[Any]) -> int:
