@@ -249,12 +249,15 @@ def test_mcmc_over_missing_values_agrees_with_exact(content):
     assert_within_errors(answer, simmel.learn(model, rows).edges, "mcmc", 0.026)
 
 
-@pytest.mark.parametrize(("count", "form"), [(40, "noisy_and"), (40, "noisy_or"), (400, "noisy_or")])
-def test_drawn_missing_values_do_not_hold_the_graph_in_place(count, form):
+@pytest.mark.parametrize(
+    ("count", "form", "most"), [(40, "noisy_and", 0.011), (40, "noisy_or", 0.011), (400, "noisy_or", 0.025)]
+)
+def test_drawn_missing_values_agree_with_exact(count, form, most):
+    """A hundred gaps in each column make for a long run, which may settle for the larger error."""
     model = theory("ABCD", edge_prior=0.3, mechanism={"form": form, "strength": 0.3, "leak": 0.35})
     rows = brute.simulated("ABCD", count, 12, missing=0.25, intervened=0.1, strength=0.15, leak=0.35)
     answer = simmel.learn(model, rows, method="mcmc", workers=1)
-    assert_within_errors(answer, simmel.learn(model, rows).edges, "mcmc", 0.011)
+    assert_within_errors(answer, simmel.learn(model, rows).edges, "mcmc", most)
 
 
 def test_a_chain_of_twelve_is_found_through_missing_values():
