@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -154,10 +155,12 @@ class Clip(Report):
 
     def animate(self, path: StrPath, captions: Callable[[float], Mapping[str, str]] | None = None) -> None:
         """Write a GIF in real time. `captions` gives, for a time, a line to show about each of some bodies."""
-        from simmel.views.animation import frames, save_gif
+        from simmel.views.films.captions import write_captioned
+        from simmel.views.films.scenes import Run, SceneFilm
 
         check_animation_path(path)
-        save_gif(frames(self.world, self.tracks, captions, seed=self.seed or 0), path)
+        film = SceneFilm(Run(self.world, self.tracks, self.seed or 0), trails=True)
+        write_captioned(film, captions or (lambda _: {}), Path(path))
 
 
 def simulate(

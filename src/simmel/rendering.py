@@ -153,12 +153,6 @@ def _film(model: Model, showing: Showing) -> "Film":
     clip, ghosts = simulate(model, showing.intervention, noise=showing.noise, seed=showing.seed), None
     if showing.ghost and (showing.intervention or showing.noise):
         raise SimmelError("ghost: is imagined from the actual clip, so it cannot go with do, remove or noise")
-    if clip.world.stage.description.substances:
-        from simmel.views.liquids import LiquidFilm
-
-        if showing.ghost:
-            raise SimmelError("ghost: a scene with liquids has none; render it again with do or remove")
-        return LiquidFilm(clip.world, showing.seed, names=showing.names)  # type: ignore[arg-type]
     if showing.ghosts > 1:
         with located(model.source):
             world = world_of(model.situation({}, None).imagine("true", showing.ghost))  # type: ignore[arg-type]
@@ -166,7 +160,7 @@ def _film(model: Model, showing: Showing) -> "Film":
     elif showing.ghost:
         imagined = simulate(model, showing.ghost)
         ghosts = Run(imagined.world, imagined.tracks)
-    return SceneFilm(Run(clip.world, clip.tracks), ghosts, names=showing.names)
+    return SceneFilm(Run(clip.world, clip.tracks, showing.seed), ghosts, names=showing.names)
 
 
 def _write(film: "Film", view: np.ndarray, reel: Reel, path: Path) -> None:

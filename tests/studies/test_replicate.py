@@ -57,6 +57,16 @@ def test_the_command_prints_the_same_json_and_draws_text_as_text(own, command, t
     assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_all_studies_make_one_table_and_those_without_data_are_named(command, monkeypatch, tmp_path):
+    names = ("goodman-2009-cause-and-intent", "perales-2007-contingency")
+    monkeypatch.setattr(
+        "simmel.studies.survey.published_studies", lambda: [s for s in published_studies() if s.name in names]
+    )
+    code, out, _ = command("--all", "--data", tmp_path, "--plot", tmp_path / "all.png")
+    assert code == 0 and out.startswith("Every study") and f"{names[1]} was not run" in out
+    assert all(measure in out for measure in simmel.replicate(names[0]).measures)
+
+
 def test_the_table_names_the_worst_item_first(own, command):
     assert "$\\worse{$: $\\bad{$ (" in command(own)[1]
 

@@ -95,6 +95,21 @@ def test_in_space_an_occluder_hides_only_what_is_behind_it(tmp_path):
     assert seen(-1) and not seen(1)
 
 
+def test_a_liquid_is_drawn_where_it_has_flowed(tmp_path):
+    tank = {"container": [[0, 1], [0, 0], [2, 0], [2, 1]], "thickness": 0.05, "fixed": True}
+    water = {"box": [0.8, 0.5], "position": [0.45, 0.3], "color": "#ff0000"}
+    content = {
+        "kind": "scene",
+        "duration": 0.6,
+        "gravity": [0, -10],
+        "view": [[0, 0], [2, 1]],
+        "bodies": {"tank": tank},
+    }
+    scene = simmel.load(content | {"liquids": {"water": water}})
+    for time, x in ((0, 0.45), (0.6, simmel.predict(scene, "water.x").mean)):
+        assert centre(still(tmp_path, scene, start=time)) == pytest.approx(100 * x, abs=8)
+
+
 def test_an_agent_walks_its_path(tmp_path):
     agent = simmel.load({"kind": "agent", "map": "A..S..B", "goals": ["A", "B"], "path": ["left", "left"]})
     blue = [-redness(still(tmp_path, agent, size=(700, 100), start=time)).sum(axis=0) for time in (0, 1.3)]

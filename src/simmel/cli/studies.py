@@ -12,6 +12,7 @@ from simmel.core.errors import SimmelError
 
 def replicate(
     name: Annotated[str | None, Argument(help="A study's name, or a .py file of your own.", show_default=False)] = None,
+    every: Annotated[bool, Option("--all", help="Run every study, and print one table.")] = False,
     data: Annotated[
         Path | None, Option(metavar="DIR", help="Read files from DIR/NAME. Default: SIMMEL_DATA, or else download.")
     ] = None,
@@ -22,7 +23,13 @@ def replicate(
     plot: Plot = None,
 ) -> None:
     """Compare the model with people in a published study. With no name, list the studies."""
-    if name is not None:
+    if every and name is not None:
+        raise SimmelError(f"replicate: give either {name} or --all")
+    if every:
+        from simmel.studies import replicate_all
+
+        show(lambda: replicate_all(data, samples, seed, workers), as_json, plot)
+    elif name is not None:
         show(lambda: simmel.replicate(name, data, samples, seed, workers), as_json, plot)
     elif seed or any(option is not None for option in (data, samples, workers, plot)):
         raise SimmelError("replicate: these options need a study's name; `simmel replicate` alone lists the studies")

@@ -5,6 +5,7 @@ from simmel.studies.data import Data, Repository, github
 from simmel.studies.fits import LinearFit, linear_fit
 from simmel.studies.replication import Replication
 from simmel.studies.study import Findings, Measure, Run, Study
+from simmel.studies.survey import replicate_all
 
 __all__ = [
     "Data",
@@ -19,4 +20,5 @@ __all__ = [
     "linear_fit",
     "published_studies",
     "replicate",
+    "replicate_all",
 ]

@@ -26,7 +26,8 @@ _COLUMNS = {
     "rmse": ("RMSE", "#.4g"),
     "baseline_rmse": ("baseline", "#.4g"),
 }
-_LEGEND = (
+HEADINGS = [heading for heading, _ in _COLUMNS.values()]
+LEGEND = (
     "The ceiling is the r that the noise in people's means allows, from split-half reliability. "
     "The baseline is the RMSE of giving every item the overall mean."
 )
@@ -76,15 +77,14 @@ class Replication(Report):
     def sheet(self) -> Sheet:
         rows = []
         for name, summary in self.measures.items():
-            rows.append(_row(name, summary))
-            rows += [_row(f"  {variant}", fit) for variant, fit in summary["variants"].items()]
-        header = ["measure", *(heading for heading, _ in _COLUMNS.values())]
-        return Sheet(f"{self.study.name}: {self.study.title}", header, rows, list(self._notes()))
+            rows.append(row_of(name, summary))
+            rows += [row_of(f"  {variant}", fit) for variant, fit in summary["variants"].items()]
+        return Sheet(f"{self.study.name}: {self.study.title}", ["measure", *HEADINGS], rows, list(self._notes()))
 
     def _notes(self) -> Iterator[str]:
         if self.altered_files:
             yield from (f"These files differ from the published ones: {', '.join(self.altered_files)}.", "")
-        yield from (_LEGEND, *self.findings.notes, "", "Largest misses, as item (model, human):")
+        yield from (LEGEND, *self.findings.notes, "", "Largest misses, as item (model, human):")
         for name, summary in self.measures.items():
             misses = (f"{row['item']} ({row['model']:.3g}, {row['human']:.3g})" for row in summary["worst"])
             yield f"  {name}: {', '.join(misses) or 'none'}"
@@ -116,7 +116,7 @@ def _worst(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [{key: row[key] for key in ("item", "human", "model")} for row in misses[:_WORST]]
 
 
-def _row(label: str, values: dict[str, Any]) -> list[str]:
+def row_of(label: str, values: dict[str, Any]) -> list[str]:
     return [
         label,
         *("" if values.get(key) is None else format(values[key], spec) for key, (_, spec) in _COLUMNS.items()),

@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 
 from simmel.physics.engine.machine import Array
 from simmel.physics.world import World
-from simmel.views import charts
-from simmel.views.animation import Actors, backdrop
+from simmel.views import charts, scenery
+from simmel.views.canvas import Canvas
+from simmel.views.films.scenes import Actors
 from simmel.views.framing import frame
 from simmel.views.runs import Run
 from simmel.views.solids import Solids
@@ -25,7 +26,9 @@ def intentions_figure(title: str, world: World, places: Mapping[str, Array], age
     figure = picture(title, 11, max(3.6, 1.45 * len(agents)))
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(1, 1.1))[0]
     view = frame([Solids(world.layout)], [Run(None, paths, set())], ())  # type: ignore[arg-type]
-    canvas, actors = backdrop(left.subplots(), world, view), Actors(world)
+    canvas, actors, changes = Canvas(left.subplots(), view, 2, ticks=False), Actors(world), world.conditions.changes
+    canvas.solids(scenery.walls(actors.solids, changes.intervention.remove))
+    list(scenery.places(canvas, actors.solids, Solids(changes.before.layout), changes.intervention.remove))
     for name, path in paths.items():
         canvas.path(path, actors.color(name), linewidth=1.1, alpha=0.8)
         canvas.arrowhead(path, actors.color(name))

@@ -19,18 +19,15 @@ from simmel.physics.particles.samples import Leg, Sample
 from simmel.physics.particles.world import LiquidWorld
 from simmel.physics.shapes import Piece
 from simmel.views import scenery
-from simmel.views.canvas import BODY, COVER, PATH, Canvas, Item
+from simmel.views.canvas import BODY, PATH, Canvas, Item
 from simmel.views.clouds import SceneQuantity, chosen, world_of
 from simmel.views.drawers import Panel, Subject
-from simmel.views.films.screen import Screen, Shots
 from simmel.views.framing import padded
 from simmel.views.solids import Pose, Solids, extremes
 from simmel.views.style import BLUE, GREY, heading, legend, picture
 
 _LIQUIDS, _SAND, _MOVER = (BLUE, "#d99a1e", "#009e73", "#cc79a7"), "#b08d57", "#aa4499"
 _RUNS, _FRAMES, _STREAKS, _MOMENTS, _MOST_NAMES = 5, 80, 40, 6, 12
-_FILM_CELLS = 5_000_000
-"""A film keeps every tick, unless its frames times its particles would be more than this."""
 _STRAYS = 0.02
 """At each side, this share of the particles may be outside the frame."""
 
@@ -63,7 +60,7 @@ class Shown(NamedTuple):
 def draw(subject: Subject, panels: Sequence[Panel]) -> list[Artist]:
     """Draw each panel's world, all in one frame."""
     runs = [_runs(panel, subject.sampling) for panel in panels]
-    view, artists = _frame([run for own in runs for run in own]), list[Artist]()
+    view, artists = frame_of([run for own in runs for run in own]), list[Artist]()
     for panel, own in zip(panels, runs, strict=True):
         canvas = Canvas(panel.axes, view, 2, ticks=own[0].sample.scene.view is None)
         artists += [*_setting(canvas, own[0], -1, named=True), *_beginning(canvas, own[0])]
@@ -86,7 +83,7 @@ def _runs(panel: Panel, sampling: Sampling) -> list[Shown]:
     return [Shown(world, *world.film(sampling.seed, index, _FRAMES), value) for world, index, value in worlds]
 
 
-def _frame(runs: Sequence[Shown]) -> Array:
+def frame_of(runs: Sequence[Shown]) -> Array:
     """The liquids as they start and the short bodies, with as much of the flow as stays near them."""
     scene, solids = runs[0].sample.scene, Solids(runs[0].world.layout)
     if scene.view:
@@ -153,32 +150,10 @@ def _moment(axes: Axes, view: Array, run: Shown, frame: int, *, named: bool = Fa
 def storyboard(title: str, world: LiquidWorld, seed: int) -> Figure:
     """One run, at even times."""
     run = Shown(world, *world.film(seed, 0, _MOMENTS))
-    width, height = np.ptp(view := _frame([run]), axis=0)
+    width, height = np.ptp(view := frame_of([run]), axis=0)
     figure, artists = picture(title, 10, 1.2 + 6.4 * min(height / width, 1.2)), list[Artist]()
     for frame, (axes, tick) in enumerate(zip(figure.subplots(2, _MOMENTS // 2).flat, run.film.ticks, strict=False)):
         heading(axes, f"{tick * world.step:.3g} s")
         artists += _moment(axes, view, run, frame, named=not frame)
     legend(figure, artists)
     return figure
-
-
-class LiquidFilm:
-    """A run as a participant would see it: occluders hide the liquids."""
-
-    def __init__(self, world: LiquidWorld, seed: int, *, names: bool = False) -> None:
-        self._run, self._names = Shown(world, *world.film(seed, 0, _FILM_CELLS // int(world.scene.particles))), names
-        self.duration, self.view = world.scene.duration, _frame([self._run])
-
-    def shots(self, screen: Screen, view: Array) -> Shots:
-        def shot(time: float) -> Array:
-            frame = int(np.abs(self._run.film.ticks * self._run.world.step - time).argmin())
-            screen.figure.clear()
-            _moment(axes := screen.axes(), screen.fitted(view), self._run, frame, named=self._names)
-            for patch in (patch for patch in axes.patches if patch.zorder == COVER):
-                patch.set_alpha(1)
-            for text in () if self._names else list(axes.texts):
-                text.remove()
-            screen.canvas.draw()
-            return screen.pixels()
-
-        return shot

@@ -54,7 +54,7 @@ class Store:
             os.fsync(file.fileno())
 
     def finish(self, table: pd.DataFrame) -> None:
-        table.attrs = dict(self._facts)  # type: ignore[arg-type]
+        table.attrs = dict[Any, Any](self._facts)
         with replacing(self.path) as draft:
             table.to_parquet(draft, index=False)
         self.journal.unlink(missing_ok=True)

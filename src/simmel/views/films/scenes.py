@@ -1,7 +1,7 @@
 """Films of scenes, as a participant would see them: occluders hide things, and nothing gives the outcome away."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import shapely
@@ -10,12 +10,14 @@ from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 
+from simmel.core.errors import SimmelError
 from simmel.physics.engine.machine import Array
+from simmel.physics.particles.world import LiquidWorld
 from simmel.physics.shapes import Piece
-from simmel.physics.things import Body, Spring, Teleport
+from simmel.physics.things import Region, Spring, Teleport
 from simmel.physics.tracks import Tracks
 from simmel.physics.world import World
-from simmel.views import scenery
+from simmel.views import liquids, scenery
 from simmel.views.cameras import faces
 from simmel.views.canvas import COVER, SHADOW, Canvas, Item
 from simmel.views.films.motion import states_at
@@ -28,6 +30,8 @@ from simmel.views.style import GREY, INK, PALETTE
 _TRIANGLE = np.array([[1, 0], [-0.7, 0.714], [-0.7, -0.714]])
 _TRAIL, _TURNING = 0.6, 0.25
 """Seconds: how much of its path a body trails, and over how much a figure's direction is averaged."""
+_FLOW_FPS, _MOST_KEPT = 120, 5_000_000
+"""Particles are recorded this often and drawn between, unless that would keep more places than this."""
 _OCCLUDER = "#8d96a3"
 
 
@@ -36,6 +40,7 @@ class Run(NamedTuple):
 
     world: World
     track: Tracks
+    seed: int = 0
 
 
 class Actors:
@@ -66,6 +71,10 @@ class SceneFilm:
         self.run, self.ghosts, self.names, self.trails = run, ghosts, names, trails
         self.actors, self.duration = Actors(run.world), float(run.track.times[-1])
         self.scene, self.removed = self.actors.solids.scene, run.world.conditions.changes.intervention.remove
+        self.flows = [_flow(one) for one in (run, ghosts) if one and self.scene.substances]
+        if self.flows:
+            self.view = liquids.frame_of(self.flows)
+            return
         runs = [run_of(one.world, one.track._replace(states=one.track.states[:1])) for one in (run, ghosts) if one]
         self.view = frame([self.actors.solids], runs, self.actors.solids.blocks())
 
@@ -74,7 +83,17 @@ class SceneFilm:
 
     def bodies(self, time: float) -> dict[str, Array]:
         states = states_at(self.run.track, self.scene.dimension, time)[0]
-        return {name: state for name, state in zip(self.run.track.names, states, strict=True) if state[0] == state[0]}
+        named = zip(self.run.track.names, states, strict=True)
+        return {name: state for name, state in named if name in self.scene.bodies and state[0] == state[0]}
+
+    def drops(self, time: float) -> Iterator[tuple[Array, float, Any]]:
+        """The places, the width and the colour of each liquid's particles. Those of a ghost come first."""
+        for flow, opacity in reversed(list(zip(self.flows, (1, 0.2), strict=False))):
+            place = np.interp(time, flow.film.ticks * flow.world.step, np.arange(len(flow.film.ticks)))
+            for name in flow.sample.liquids:
+                before, after = flow.film.frames[[int(place), int(np.ceil(place))]][:, :2, flow.sample.members(name)]
+                places = before + (after - before) * (place % 1)
+                yield places.T, 1.3 * flow.sample.basin.spacing, to_rgba(flow.color(name), opacity)
 
     def ghostly(self, time: float, actual: dict[str, Array]) -> Iterator[tuple[str, Array, float]]:
         """Each ghost's body, state and opacity."""
@@ -82,12 +101,17 @@ class SceneFilm:
         for sample in states_at(track, axes, time) if track else ():
             for name, state in zip(track.names if track else (), sample, strict=True):
                 gap = np.linalg.norm(state[:axes] - actual[name][:axes]) if name in actual else np.inf
-                if track and state[0] == state[0] and gap > 0.05 * self.actors.solids.layout.solids[name].size:
+                if (
+                    track
+                    and name in self.scene.bodies
+                    and state[0] == state[0]
+                    and gap > 0.05 * self.actors.solids.layout.solids[name].size
+                ):
                     yield name, state, 0.35 * len(track.states) ** -0.7
 
     def regions(self, *, occluding: bool) -> Iterator[Item]:
         for name, thing in self.scene.things.items():
-            if not isinstance(thing, Body) and name not in self.removed and getattr(thing, "occludes", 0) == occluding:
+            if isinstance(thing, Region) and name not in self.removed and thing.occludes == occluding:
                 usual = _OCCLUDER if occluding else scenery.TELEPORT if isinstance(thing, Teleport) else scenery.REGION
                 yield Item(name, self.actors.solids.shape(name), thing.color or usual, fixed=True)
 
@@ -99,6 +123,14 @@ class SceneFilm:
             style = {"facecolor": (*to_rgb(region.color), 0.25), "edgecolor": region.color, "linewidth": 0.8}
             canvas.outline(region.pieces, zorder=SHADOW, **style)
         return canvas
+
+
+def _flow(run: Run) -> liquids.Shown:
+    if len(run.track.states) > 1:
+        raise SimmelError("ghosts: a scene with liquids can show just one")
+    world = cast(LiquidWorld, run.world)
+    frames = min(_FLOW_FPS * world.scene.duration, _MOST_KEPT / world.scene.particles)
+    return liquids.Shown(world, *world.film(run.seed, 0, int(frames) + 2))
 
 
 def _path(pieces: list[Piece]) -> Path:
@@ -116,7 +148,11 @@ class _Flat:
         axes = film.set(screen, view, []).axes
         self._restore, self._page = screen.backdrop(), Affine2D(axes.transData.get_matrix())
         self._renderer = screen.canvas.get_renderer()
-        self._paths = {name: _path(film.actors.item(name, own).pieces) for name in film.run.track.names}
+        self._paths = {
+            name: _path(film.actors.item(name, own).pieces)
+            for name in film.run.track.names
+            if name in film.scene.bodies
+        }
         ghostly = Actors(film.ghosts.world) if film.ghosts else None
         self._ghosts = {name: _path(ghostly.item(name, own).pieces) for name in self._paths if ghostly}
         self._labels = {name: self._label(name) for name in self._paths if film.names}
@@ -128,6 +164,8 @@ class _Flat:
         for name, state, opacity in film.ghostly(time, bodies):
             color = film.actors.color(name)
             self._fill(self._ghosts[name], state[[0, 1, 4]], to_rgba(color, opacity), to_rgba(color, 2 * opacity))
+        for places, width, color in film.drops(time):
+            self._dots(places, width, color)
         for line, color in [*self._links(bodies), *self._trails(time)]:
             self._fill(Path(line), np.zeros(3), None, color, 1.2)
         for name, state in bodies.items():
@@ -145,6 +183,12 @@ class _Flat:
         pen.set_linewidth(width)
         pen.set_snap(False)
         self._renderer.draw_path(pen, path, Affine2D().rotate_deg(pose[2]).translate(*pose[:2]) + self._page, face)
+
+    def _dots(self, places: Array, width: float, color: Any) -> None:
+        pen, size = self._renderer.new_gc(), Affine2D().scale(width / 2 * self._page.get_matrix()[0, 0])
+        pen.set_linewidth(0)
+        pen.set_snap(False)
+        self._renderer.draw_markers(pen, Path.unit_circle(), size, Path(places), self._page, color)
 
     def _label(self, name: str) -> Path:
         size = self._film.actors.solids.layout.solids[name].size
@@ -177,7 +221,8 @@ class _Flat:
         track = self._film.run.track
         recent = slice(*np.searchsorted(track.times, [time - _TRAIL, time]))
         for index, name in enumerate(track.names if self._film.trails and recent.stop - recent.start > 1 else ()):
-            yield track.states[0, recent, index, :2], to_rgba(self._film.actors.color(name), 0.3)
+            if name in self._paths:
+                yield track.states[0, recent, index, :2], to_rgba(self._film.actors.color(name), 0.3)
 
     def _heading(self, name: str, time: float) -> float:
         """A figure points the way that it has lately been going."""

@@ -29,21 +29,19 @@ class Film(Protocol):
 
 
 class Screen:
-    """`below` is the share of its height that the film leaves free."""
-
-    def __init__(self, size: Size, below: float = 0) -> None:
-        self.size, self._below, dpi = size, below, size[1] / _HEIGHT
+    def __init__(self, size: Size) -> None:
+        self.size, dpi = size, size[1] / _HEIGHT
         self.figure = Figure(((size[0] + 1e-6) / dpi, (size[1] + 1e-6) / dpi), dpi, facecolor="white")
         self.canvas: Any = FigureCanvasAgg(self.figure)
 
     def axes(self) -> Axes:
-        axes = self.figure.add_axes((0, self._below, 1, 1 - self._below))
+        axes = self.figure.add_axes((0, 0, 1, 1))
         axes.set_axis_off()
         return axes
 
     def fitted(self, view: Array) -> Array:
         """The view, widened about its middle to the screen's shape."""
-        shape = np.multiply(self.size, (1, 1 - self._below))
+        shape = np.array(self.size)
         half = shape * (np.ptp(view, axis=0) / shape).max() / 2
         return np.array([view.mean(axis=0) - half, view.mean(axis=0) + half])
 
