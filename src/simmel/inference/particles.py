@@ -118,11 +118,13 @@ def particle_filter(process: Process, sampling: Sampling) -> list[Estimate]:
     live = np.flatnonzero(runs.log_weights > -np.inf)
     log_weights = particles.log_weights.ravel()[live]
     return [
-        _estimate(Draws(values, log_weights), live // size, size, particles.resamplings) for values in runs.readings
+        clustered_estimate(Draws(values, log_weights), live // size, _ISLANDS * size, particles.resamplings)
+        for values in runs.readings
     ]
 
 
-def _estimate(draws: Draws, islands: np.ndarray, size: int, resamplings: int) -> Estimate:
+def clustered_estimate(draws: Draws, islands: np.ndarray, samples: int, resamplings: int) -> Estimate:
+    """From particles that are related only to those on their own island."""
     tally, weights = Tally(), _weights(np.asarray(draws.log_weights))
     tally.add(draws)
     found, weights = tally.weighted(), weights / weights.sum()
@@ -136,6 +138,6 @@ def _estimate(draws: Draws, islands: np.ndarray, size: int, resamplings: int) ->
         )
         if squared_error > 0:
             worth = min(worth, max(effective_islands, float(deviations @ series / squared_error)))
-    found = dataclasses.replace(found, method="particle filter", samples=_ISLANDS * size, effective_samples=worth)
+    found = dataclasses.replace(found, method="particle filter", samples=samples, effective_samples=worth)
     trouble = f"the particles are worth only {worth:.3g} samples" if worth < ENOUGH / 2 else None
     return reported(found, {"resamplings": resamplings, "effective_islands": effective_islands}, trouble)

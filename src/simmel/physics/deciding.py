@@ -83,16 +83,20 @@ class Decision:
     def _plan(self) -> Callable[[str], "_Plan | None"]:
         return functools.cache(lambda text: self._compile(syntax_tree(text)))
 
+    @functools.cached_property
+    def _term_plan(self) -> Callable[[str], "_Plan"]:
+        return functools.cache(lambda text: _remembering(functools.partial(self._term, parse(text))))
+
     def _compile(self, node: ast.expr) -> "_Plan | None":
         """What gives the node's bounds, or None if it can never have any."""
         match node:
             case ast.Name(id=name) if name in self._named:
                 return self._plan(self._named[name])
             case ast.Name() | ast.Constant(value=bool() | int() | float()):
-                return functools.partial(self._term, parse(ast.unparse(node)))
+                return self._term_plan(ast.unparse(node))
             case ast.Call(func=ast.Name(id=name)) if name in _ONE_WAY:
-                return functools.partial(self._term, parse(ast.unparse(node)))
-        rule, operands = _rule(node)
+                return self._term_plan(ast.unparse(node))
+        rule, operands = rule_of(node)
         plans = [self._compile(operand) for operand in operands]
         if not plans or not (any if isinstance(node, ast.BoolOp) else all)(plans):
             return None
@@ -119,7 +123,7 @@ def _remembering(plan: _Plan) -> _Plan:
     return remembered
 
 
-def _rule(node: ast.expr) -> tuple[Callable[..., Bounds], list[ast.expr]]:
+def rule_of(node: ast.expr) -> tuple[Callable[..., Bounds], list[ast.expr]]:
     """How a node's bounds follow from those of its operands. It has no operands if they do not."""
     match node:
         case ast.BoolOp(op=operator, values=values):
