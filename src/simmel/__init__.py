@@ -7,7 +7,7 @@ from simmel.core.errors import NoPlanError, NotIdentifiedError, SimmelError
 from simmel.core.version import __version__
 
 if TYPE_CHECKING:
-    from simmel import tools, towers
+    from simmel import process, tools, towers
     from simmel.clips import simulate
     from simmel.core.interventions import Intervention
     from simmel.examples import example
@@ -63,6 +63,7 @@ __all__ = [
     "plan",
     "predict",
     "probe",
+    "process",
     "reason",
     "render",
     "replicate",
@@ -109,7 +110,7 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         """Import each name on first use, so that `import simmel` and `simmel --help` cost next to nothing."""
-        if name in ("tools", "towers"):
+        if name in ("process", "tools", "towers"):
             return importlib.import_module(f"simmel.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'simmel' has no attribute {name!r}")

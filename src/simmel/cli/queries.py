@@ -74,6 +74,8 @@ def infer(
     seed: Seed = 0,
     workers: Workers = None,
     method: Method = None,
+    particles: Annotated[int | None, Option(help="Follow a scene's evidence through time with so many.")] = None,
+    moves: Annotated[int | None, Option(help="Metropolis steps after each resampling. Default: 4.")] = None,
     as_json: Json = False,
     plot: Plot = None,
 ) -> None:
@@ -81,7 +83,14 @@ def infer(
     seen, done, model = pairs("--see", see, bare=True), intervention(do, remove, 0), open_model(file)
     show(
         lambda: simmel.infer(
-            model, target, seen, do=done, path=steps(path), samples=samples, seed=seed, workers=workers, method=method
+            *(model, target, seen, steps(path)),
+            do=done,
+            samples=samples,
+            seed=seed,
+            workers=workers,
+            method=method,
+            particles=particles,
+            moves=moves,
         ),
         as_json,
         plot,

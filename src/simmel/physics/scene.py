@@ -7,13 +7,15 @@ from typing import Any
 
 from simmel.core.errors import SimmelError, located
 from simmel.core.expressions import Values
+from simmel.core.following import Followed
 from simmel.core.interventions import Intervention, assignments
-from simmel.core.model import Candidates, Evidence
+from simmel.core.model import Candidates, Evidence, Sampling
 from simmel.physics.candidates import batch_of
 from simmel.physics.changes import Changes
 from simmel.physics.clues import is_plain
 from simmel.physics.description import Description
 from simmel.physics.endings import Ending
+from simmel.physics.following import follow
 from simmel.physics.hindsight import PossibleClips, possible_clips
 from simmel.physics.packing import Watched
 from simmel.physics.placements import placements_of
@@ -85,6 +87,11 @@ class Scene:
         with located("target"):
             asked = [Reading.of(text, changes.after, at_start=True) for text in texts]
         return dict(zip(texts, self._posteriors(changes, see, asked), strict=True))
+
+    def follow(
+        self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention, sampling: Sampling, moves: int
+    ) -> Followed:
+        return follow(Changes(self.stage, intervention), targets, see, sampling, moves)
 
     def forecast_many(self, target: str, interventions: Sequence[Intervention]) -> Candidates | None:
         if "@" in target or self.description.earlier:

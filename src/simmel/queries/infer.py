@@ -124,6 +124,8 @@ def infer(
     seed: int = 0,
     workers: int | None = None,
     method: str | None = None,
+    particles: int | None = None,
+    moves: int | None = None,
 ) -> Inference:
     """The posterior distribution of each hidden thing, given evidence.
 
@@ -131,6 +133,8 @@ def infer(
         model, see, do, remove, samples, seed, workers, method: as for `predict`.
         target: one name or several. The default is everything that is hidden.
         path: the moves that an agent was seen to make.
+        particles: follow a scene's evidence through time with so many, in place of `samples`, and give a timeline.
+        moves: how many Metropolis steps each particle takes after a resampling; 4 by default.
     """
     sampling, see = Sampling.checked(samples, seed, workers, method), assignments("see", see)
     with asking(model := watching(model, path), see, sampling):
@@ -139,6 +143,12 @@ def infer(
         targets, intervention = None if target is None else names("target", target), intervention_of(do, remove)
         title = "What is hidden" if targets is None else ", ".join(targets)
         question = Question("infer", model, title, see, intervention, sampling, _DEFINITION)
+        if particles is not None:
+            from simmel.queries.unfolding import unfold
+
+            return unfold(question, targets, particles, moves)
+        if moves is not None:
+            raise SimmelError("moves: are those of a particle filter; give particles too")
         first_row = rows_of(see, 1)
         quantities = cast(Inferable, model).posterior(targets, first_row[0] if first_row else see, intervention)
         if not quantities:
