@@ -44,6 +44,7 @@ class Containment:
         self._stage, self._scene, self._layout = changes.after, changes.after.description, changes.after.layout
         intervention, hidden = changes.intervention, changes.after.hidden
         self._applies = self._scene.dimension == 2 and not (intervention.time or intervention.change or changes.jitters)
+        self._applies &= self._scene.solver != "game"  # it lets a fast body through a wall
         varied = (path for path, _ in hidden.varied(Chance(0, range(1)).values(hidden.priors)) if len(path) > 2)
         unsure = {path[1] for path in varied if path[2] not in _SHAPELESS}
         self._removed, self._unsure = set(intervention.remove), unsure | set(self._layout.scripted)
@@ -58,7 +59,7 @@ class Containment:
     def _bounds(self, node: ast.expr) -> Bounds:
         match node:
             case ast.Name(id=name) if name in self._scene.outcomes:
-                return self._outcome(name)
+                return Bounds(*self._outcome(name))
             case ast.Name(id=name) if name in self._stage.certain:
                 ends = (self._stage.certain[name],) * 2
             case ast.Constant(value=bool() | int() | float() as value):
@@ -98,7 +99,7 @@ class Containment:
         """A shape, and how far beyond it the thing can extend. Unless `solid`, a container is what it holds."""
         if name in self._layout.movers:
             return (reach.space, reach.extent) if (reach := self.reach(name, *gates)) else None
-        if name in self._unsure or not self._applies:
+        if name in self._unsure or name not in self._scene.things or not self._applies:
             return None
         shape, thing = outline(self._layout.placed(name)), self._scene.things[name]
         slack = 0.01 * max(piece.radius for piece in self._layout.placed(name))
@@ -124,8 +125,8 @@ class Containment:
         """The rooms that the body may start in, and those that teleports lead to from there."""
         (start, extent, offset), clearance = first, radius * _FIRMNESS["stepped" if self._layout.rigging else "exact"]
         thick = walls.buffer(clearance)
-        rooms = [shapely.Polygon(ring) for part in shapely.get_parts(thick) for ring in getattr(part, "interiors", ())]
-        rooms = shapely.get_parts(shapely.union_all(rooms).difference(thick)) if rooms else []
+        holes = [shapely.Polygon(ring) for part in shapely.get_parts(thick) for ring in getattr(part, "interiors", ())]
+        rooms = list(shapely.get_parts(shapely.union_all(holes).difference(thick))) if holes else []
         ports = {name for name in self._scene.teleports.keys() - self._removed if self._layout.takes(name, body)}
         starts, space = [(start, blur)], shapely.Polygon()
         while starts:

@@ -159,7 +159,7 @@ class Filter:
             for body, fit in zip(parts, fits, strict=True)
         }
         culprits = [body for body, miss in misses.items() if miss >= max(0.25, min(1.0, max(misses.values())))]
-        mends = [own for body in culprits if (own := mend_of(body, self._glimpses[: number + 1], glimpse.time - time))]
+        mends = [one for body in culprits if (one := mend_of(body, self._glimpses[: number + 1], glimpse.time - time))]
         if mends:
             self._believed = [own for own in self._believed if self._glimpses[own].time < time - 0.999 * world.step]
             self._cut(Cut(time, mends))

@@ -64,6 +64,8 @@ def follow(changes: Changes, targets: Sequence[str] | None, see: Evidence, sampl
 def _check(changes: Changes, moments: int, cells: int) -> None:
     if changes.intervention.time or changes.intervention.change or changes.after.description.earlier:
         raise SimmelError("particles: the filter follows one clip, so it takes no earlier trials or timed intervention")
+    if changes.after.runner:
+        raise SimmelError("particles: the filter follows only scenes of rigid bodies alone; leave it out")
     if not 1 <= moments <= MOST_MOMENTS:
         raise SimmelError(
             f"see: a filter needs evidence at 1 to {MOST_MOMENTS} times, such as a track, not {moments:,}"
@@ -76,7 +78,7 @@ def _world(changes: Changes, glimpses: Sequence[Glimpse], asked: Sequence[Readin
     expressions = [own for glimpse in glimpses for clue in glimpse.clues for own in clue.expressions]
     watched = changes.after.outcomes.pairs_in([*expressions, *(own for one in asked for own in one.expressions)])
     onsets = dict.fromkeys(changes.after.layout.movers, 0.0)
-    world = Relay(Conditions(changes, onsets, watched, faithful=False, uncertain=True), [])
+    world = Relay(Conditions(changes, onsets, watched, faithful=False, uncertain=True))
     world.warm_up()
     return world
 

@@ -1,7 +1,6 @@
 """Rollouts that start from many moments of the actual clip, side by side in the lanes."""
 
 import dataclasses
-import functools
 import math
 from collections.abc import Sequence
 from typing import cast
@@ -39,10 +38,6 @@ _REPLAY_PARTS = 20
 
 class Resumed(World):
     """A world whose samples each start from a state of their own, and are misperceived there."""
-
-    @functools.cached_property
-    def _refined(self) -> World:
-        return Resumed(self.conditions, super()._refined._refinement)
 
     def _prepared(self, chance: Chance, template: Array) -> tuple[Start, list[Offset]]:
         given = {int(name[len(_STATE) :]): own for name, own in chance.chosen.items() if name.startswith(_STATE)}
@@ -111,7 +106,8 @@ class Moments:
         rows = _states(world, recording, ticks) | dict(
             zip(clock, (ticks / world.ticks, ends / world.ticks), strict=True)
         )
-        self.times, self._states = ticks * world.step, {f"{_STATE}{row}": values for row, values in rows.items()}
+        self.times: Array = ticks * world.step
+        self._states = {f"{_STATE}{row}": values for row, values in rows.items()}
         reader = Reader.of(self.world, lambda end: [stage.outcomes.evaluate(own, end) for own in expressions])
         self._reader, self._own_now = dataclasses.replace(reader, rows=[*reader.rows, *clock]), own_now
         self._ends, self._ahead = ends, math.nan if horizon is None else round(horizon / world.step)
@@ -141,6 +137,8 @@ class Moments:
 
 def _retimed(stage: Stage, times: Array, horizon: float | None) -> Stage:
     """Long enough for the last rollout, and with a step that divides the time between moments if one can."""
+    if stage.runner:
+        raise SimmelError("only a scene of rigid bodies alone can be run on from the middle of its clip")
     if stage.description.priors:
         raise SimmelError("priors: the actual clip must be known; to learn as it unfolds, use infer with particles")
     every = float(times[1]) if len(times) > 1 else stage.layout.step
@@ -157,8 +155,8 @@ def _states(world: World, recording: Recording | None, ticks: Array) -> dict[int
         stage = stage.edited({"duration": max(1, int(ticks[-1])) * world.step, "step": world.step / parts})
     actual = World(Conditions(Changes(stage, Intervention()), {}, world.conditions.watched, recording))
     frames = actual.watch(Chance(0, range(1)), ticks * parts, range(machine.rows))[..., 0]
-    for pair, history in actual.histories.items() if recording else ():
-        met = recording.first_contact(*pair)  # the engine skips contacts between bodies that follow a recording
+    for pair, history in actual.histories.items():  # the engine skips contacts between bodies on a recording
+        met = recording.first_contact(*pair) if recording else math.inf
         frames[ticks * world.step >= met, machine.history_row(history, "first")] = met
     changed = {*np.flatnonzero((frames != actual.template).any(axis=0)).tolist(), *actual.motion_rows}
     return {row: frames[:, row] for row in changed - {*map(machine.clock_row, ("quiet", "span", "root_step"))}}

@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from simmel.physics.chance import Chance
 from simmel.physics.engine.machine import Array, Decided, Output, Start
-from simmel.physics.world import Conditions, World
+from simmel.physics.world import World
 
 
 class Mend(NamedTuple):
@@ -38,13 +38,15 @@ class Cut(NamedTuple):
 class Relay(World):
     """`cuts` are in order of time. A frame at the time of a cut shows the state after it."""
 
-    def __init__(self, conditions: Conditions, cuts: list[Cut], refinement: float = 1.0) -> None:
-        super().__init__(conditions, refinement)
-        self.cuts = cuts
+    @functools.cached_property
+    def cuts(self) -> list[Cut]:
+        return []
 
     @functools.cached_property
     def _refined(self) -> World:
-        return Relay(self.conditions, self.cuts, super()._refined._refinement)
+        finer = cast(Relay, super()._refined)
+        finer.cuts = self.cuts
+        return finer
 
     def _attempt(
         self, chance: Chance, template: Array, stops: Array, wanted: Array, log_size: int, decided: Decided | None

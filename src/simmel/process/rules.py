@@ -1,6 +1,6 @@
 """Rules beside simulation: containment where it settles a question, and the choice of whether to try it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -83,6 +83,9 @@ class Ruled:
     def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Quantity:
         verdict = None if see or "@" in target else _examined(self.scene, target, intervention)[1]
         return self.scene.forecast(target, see, intervention) if verdict is None else _Settled(verdict)
+
+    def posterior(self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention) -> Mapping[str, Any]:
+        return self.scene.posterior(targets, see, intervention)
 
     def situation(self, see: Evidence, assume: str | None) -> Situation:
         return self.scene.situation(see, assume)

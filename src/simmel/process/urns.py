@@ -36,8 +36,8 @@ class Lottery(NamedTuple):
     @classmethod
     def of(cls, found: Estimate) -> "Lottery":
         if found.distribution:
-            values = [{"true": 1.0, "false": 0.0}.get(value, value) for value in found.distribution]
-            return cls(np.array(values, float), np.array(list(found.distribution.values())))
+            shown = [{"true": 1.0, "false": 0.0}.get(value, value) for value in found.distribution]
+            return cls(np.array(shown, float), np.array(list(found.distribution.values())))
         if found.draws is None:
             raise SimmelError("the answer has only a mean and an SD, so no samples can be drawn from it")
         values, log_weights = found.draws

@@ -25,7 +25,8 @@ def strategy_figure(title: str, world: World, spaces: Sequence[Any], values: Map
     canvas = Canvas(left, frame([solids], [run], solids.blocks()), solids.scene.dimension, ticks=False)
     entries = list(Painter(canvas, world, solids, solids.blocks()).happened(run))
     if spaces:
-        left.add_patch(patch_from_polygon(shapely.union_all(spaces), zorder=SHADOW, **_REACH))
+        within: Any = shapely.union_all(spaces)
+        left.add_patch(patch_from_polygon(within, zorder=SHADOW, **_REACH))
         entries.append(Patch(label="where the centre can get to", **_REACH))
     best = max(values.values())
     bars(right, [Bar(name, value, (0, 0), BLUE if value == best else GREY) for name, value in values.items()], 1, ".3f")
