@@ -99,8 +99,8 @@ def run():
     yield from _filtering()
     yield from map(_recovery, (1, 3, 6))
     for what, found in (
-        ("which ball is heavier", mass_judgments(sizes=(5, 50, 500))),
-        ("whether a tower of 8 falls", tower_judgments(700, tested=200, sizes=(5, 50, 500))),
+        ("which ball is heavier", mass_judgments(100, 10, (5, 50, 500))),
+        ("whether a tower of 8 falls", tower_judgments(600, tested=100, sizes=(5, 50, 500))),
     ):
         yield Row(
             f"share of right answers on {what}", "; ".join(f"{name} {share:.2f}" for name, share in found.items())
