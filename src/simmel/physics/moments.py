@@ -15,7 +15,7 @@ from simmel.physics.changes import Changes, Offset
 from simmel.physics.deciding import Decision
 from simmel.physics.endings import Ending, Reader
 from simmel.physics.engine.machine import Array, Decided, Machine, Output, Start
-from simmel.physics.engine.state import Body, History
+from simmel.physics.engine.state import Body
 from simmel.physics.perception import misperceive
 from simmel.physics.recording import Recording
 from simmel.physics.stage import Stage
@@ -80,8 +80,8 @@ class Resumed(World):
             start, going, leg = Start(start.template, given, len(unfinished)), going[unfinished], leg * _GROWTH
 
     def _changing(self, machine: Machine) -> list[int]:
-        bodies, histories = machine.sections[Body], machine.sections[History]
-        return [*range(bodies.start + machine.movers * len(Body.fields)), *range(histories.start, histories.stop)]
+        bodies = machine.sections[Body]
+        return [*range(bodies.start + machine.movers * len(Body.fields)), *range(bodies.stop, machine.rows)]
 
 
 class Moments:
