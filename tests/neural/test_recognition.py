@@ -107,6 +107,7 @@ def test_a_track_is_read_like_the_same_measurements(guesser):
         ({"priors": {}}, ["A.vx"], "the scene has 0"),
         ({"priors": {"B.mass": [1, 2]}}, ["A.vx"], "infer is exact"),
         ({}, None, "say what will be seen"),
+        ({}, 5, "^see: "),
         ({}, ["C.vx"], "unknown body 'C'"),
         ({"senses": {}}, ["A.vx"], "never exactly"),
     ],

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -19,6 +20,8 @@ _MOST_BYTES = 50_000_000
 
 
 def check_path(path: StrPath) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise SimmelError(f"expected a file's path, not {brief(path)}")
     if Path(path).suffix.lower() != SUFFIX:
         raise SimmelError(f"cannot write {path}: a network's file must end in {SUFFIX}")
     check_folder(path)

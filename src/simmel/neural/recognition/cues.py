@@ -10,7 +10,7 @@ import numpy as np
 
 from simmel.core.errors import SimmelError, located
 from simmel.core.expressions import Expression
-from simmel.core.interventions import assignments
+from simmel.core.interventions import assignments, names
 from simmel.core.model import Evidence
 from simmel.physics.changes import Changes
 from simmel.physics.clues import Clue, Clues
@@ -47,7 +47,7 @@ def example_of(see: Evidence | Sequence[str] | None) -> dict[str, Any]:
     """Evidence of the form that training is asked for. A bare name gets a value that stands for any."""
     if not see:
         raise SimmelError("see: say what will be seen, as in A.vx@1.5; the network guesses from that")
-    given = see if isinstance(see, Mapping) else dict.fromkeys([see] if isinstance(see, str) else see, True)
+    given = see if isinstance(see, Mapping) else dict.fromkeys(names("see", see), True)
     return {
         text: value if value is not True else "" if text.lstrip().startswith("heard") else 1
         for text, value in assignments("see", given).items()
@@ -55,9 +55,9 @@ def example_of(see: Evidence | Sequence[str] | None) -> dict[str, Any]:
 
 
 def cues_in(changes: Changes, see: Evidence, folder: Path) -> list[Cue]:
-    stage = changes.after
+    stage, clues = changes.after, Clues(changes, folder).read(see)
     with located("see"):
-        cues = {cue.name: cue for clue in Clues(changes, folder).read(see) for cue in _cues(stage, clue, see)}
+        cues = {cue.name: cue for clue in clues for cue in _cues(stage, clue, see)}
         if not 1 <= len(cues) <= MOST_CUES:
             raise SimmelError(f"must hold from 1 to {MOST_CUES} measurements, outcomes or sounds, not {len(cues):,}")
     return list(cues.values())
