@@ -60,16 +60,21 @@ def file_type(path: Path, others: Sequence[str] = ()) -> str:
 
 def read_content(path: Path) -> Any:
     """What a file holds, as plain data."""
+    suffix = file_type(path)
+    return parse_content(read_text(path, gzipped=suffix == ".bif.gz"), suffix)
+
+
+def parse_content(text: str, suffix: str) -> Any:
+    """The same for the text of a file of this `file_type`."""
     parsers = {".toml": tomllib.loads, ".json": lambda text: json.loads(text, object_pairs_hook=_without_repeats)}
-    if (suffix := file_type(path)) not in parsers:
+    if suffix not in parsers:
         from simmel.nets.bif import read_bif
 
-        return read_bif(read_text(path, gzipped=suffix == ".bif.gz"))
-    text = read_text(path)
+        return read_bif(text)
     try:
         return parsers[suffix](text)
     except ValueError as error:
-        raise SimmelError(f"not valid {path.suffix[1:].upper()}: {error}") from None
+        raise SimmelError(f"not valid {suffix[1:].upper()}: {error}") from None
     except RecursionError:
         raise SimmelError("the content is nested too deeply") from None
 

@@ -45,9 +45,9 @@ def write(model: Model, path: StrPath) -> list[str]:
     check_folder(path)
     with located(f"cannot write {path}"):
         suffix = file_type(Path(path))
-        if getattr(model, "kind", None) not in ("net", "scene", "agent", "embodied") and not hasattr(model, "saved"):
+        if not can_save(model):
             raise SimmelError(f"only a net, a scene, an agent or a theory can be saved, not {brief(model)}")
-        text, notes = _bif(model) if suffix.startswith(".bif") else (_text(model, Path(path).parent, suffix), [])
+        text, notes = _bif(model) if suffix.startswith(".bif") else (as_text(model, Path(path).parent, suffix), [])
         if len(data := text.encode()) > limits.FILE_BYTES:
             raise SimmelError(f"it would be larger than the {limits.FILE_BYTES // 10**6} MB that can be read back")
     with replacing(path) as draft:
@@ -64,7 +64,12 @@ def _bif(model: Model) -> tuple[str, list[str]]:
     return write_bif(model), losses(model)
 
 
-def _text(model: Model, folder: Path, suffix: str) -> str:
+def can_save(model: Model) -> bool:
+    return getattr(model, "kind", None) in ("net", "scene", "agent", "embodied") or hasattr(model, "saved")
+
+
+def as_text(model: Model, folder: Path, suffix: str) -> str:
+    """The text of a `.toml` or `.json` file that is to lie in this folder."""
     if hasattr(model, "saved"):
         given = _plain(model.saved())
     elif model.kind == "agent":

@@ -8,6 +8,7 @@ import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from simmel.core import limits
@@ -17,10 +18,27 @@ StrPath = str | os.PathLike[str]
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 """In order of preference: almost any bytes can be read as the last."""
+_refusal: ContextVar[str] = ContextVar("refusal", default="")
+
+
+@contextmanager
+def sealed(reason: str) -> Iterator[None]:
+    """Within the block, reading or writing any file is an error with this message. It is for untrusted models."""
+    token = _refusal.set(reason)
+    try:
+        yield
+    finally:
+        _refusal.reset(token)
+
+
+def _check_unsealed() -> None:
+    if reason := _refusal.get():
+        raise SimmelError(reason)
 
 
 def read_bytes(path: Path) -> bytes:
     """The file's content, if it is within the limit."""
+    _check_unsealed()
     try:
         if path.stat().st_size > limits.FILE_BYTES:
             raise SimmelError(f"the file is larger than the limit of {limits.FILE_BYTES // 10**6} MB")
@@ -71,6 +89,7 @@ def check_folder(path: StrPath) -> None:
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """Give a temporary file to write, which takes the place of `path` only if the block succeeds."""
+    _check_unsealed()
     final = Path(path)
     draft = final.parent / f".{uuid.uuid4().hex}{final.suffix}"
     try:

@@ -4,6 +4,7 @@ Jobs run on short-lived threads, so they gain from several cores as far as they 
 compiled kernels and NumPy do. Nothing outlives a call, so forking afterwards is safe.
 """
 
+import contextvars
 import itertools
 import os
 import sys
@@ -37,6 +38,16 @@ def checkpoint() -> None:
     stopped = getattr(_this_thread, "stopped", None)
     if stopped is not None and stopped.is_set():
         raise CancelledError
+
+
+@contextmanager
+def stopping(stopped: threading.Event) -> Iterator[None]:
+    """Once another thread sets the event, the work in this block raises `CancelledError` at its next checkpoint."""
+    outer, _this_thread.stopped = getattr(_this_thread, "stopped", None), stopped
+    try:
+        yield
+    finally:
+        _this_thread.stopped = outer
 
 
 @contextmanager
@@ -87,7 +98,7 @@ def in_order(
     pending: deque[tuple[Job, Future[Result]]] = deque()
     try:
         for job in itertools.chain(first, jobs):
-            pending.append((job, pool.submit(work, job)))
+            pending.append((job, pool.submit(contextvars.copy_context().run, work, job)))
             if len(pending) >= _AHEAD * workers:
                 yield _finish(*pending.popleft())
         while pending:
