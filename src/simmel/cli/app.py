@@ -12,6 +12,7 @@ from simmel.cli import (
     designing,
     envisioning,
     judging,
+    lab,
     learning,
     planning,
     process,
@@ -86,6 +87,7 @@ for command in (
     process.weigh,
     process.recall,
     converting.convert,
+    lab.lab,
     examples,
 ):
     app.command()(command)

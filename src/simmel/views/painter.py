@@ -29,9 +29,9 @@ CONTACT: dict[str, Any] = {"marker": "*", "ms": 9, "mfc": "#ffd84d", "mec": INK,
 ACTUAL: dict[str, Any] = {"linewidth": 1.5, "linestyle": (0, (0.1, 2)), "dash_capstyle": "round"}
 """The actual path, in an imagined world."""
 
-_COLORS = ("#44aa99", "#aa4499", "#999933", "#6f63b8", "#cc6677", "#117733")
+COLORS = ("#44aa99", "#aa4499", "#999933", "#6f63b8", "#cc6677", "#117733")
 """After Paul Tol's muted colours. They leave blue and orange to the outcomes."""
-_CROWD_COLOR = "#a9b0ba"
+CROWD_COLOR = "#a9b0ba"
 _SHADES = LinearSegmentedColormap.from_list("moves", ["#f6efdc", "#dc9aa4", "#7d2a62"])
 _MOST_GHOSTS, _MOST_ENDINGS = 24, 12
 _MOST_STROBES, _MOST_NAMED_BLOCKS = 7, 24
@@ -235,4 +235,4 @@ class Painter:
         if body.color or body.fixed or name in self.named:
             return body.color or (WALL[2] if body.fixed else INK)
         others = [other for other in self.solids.scene.movers if other not in self.named and other not in self.blocks]
-        return _COLORS[others.index(name)] if len(others) <= len(_COLORS) else _CROWD_COLOR
+        return COLORS[others.index(name)] if len(others) <= len(COLORS) else CROWD_COLOR

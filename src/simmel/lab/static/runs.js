@@ -1,0 +1,74 @@
+// Runs of a scene as the server packs them, and drawing them on a canvas.
+
+export class Runs {
+  constructor({ names, times, poses, values }) {
+    const text = atob(poses);
+    const bytes = new Uint8Array(text.length);
+    for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+    Object.assign(this, { names, times, values, poses: new Float32Array(bytes.buffer) });
+  }
+
+  #offset(run, frame, body) {
+    return 3 * ((run * this.times.length + frame) * this.names.length + body);
+  }
+
+  /** [x, y, angle], or null if the body is absent or has no track. */
+  pose(run, name, time) {
+    const { times, poses } = this;
+    const body = this.names.indexOf(name);
+    const next = times.findIndex((own) => own > time);
+    const after = next < 0 ? times.length - 1 : next;
+    const [from, to] = [this.#offset(run, after - 1, body), this.#offset(run, after, body)];
+    if (body < 0 || Number.isNaN(poses[from] + poses[to])) return null;
+    const share = (time - times[after - 1]) / (times[after] - times[after - 1]);
+    const turn = ((((poses[to + 2] - poses[from + 2]) % 360) + 540) % 360) - 180;
+    const along = (axis) => poses[from + axis] + share * (poses[to + axis] - poses[from + axis]);
+    return [along(0), along(1), poses[from + 2] + share * turn];
+  }
+
+  /** The path on the screen. It breaks where a step is far longer than those around it, as through a teleport. */
+  path(run, name, camera) {
+    const [path, body, { poses }] = [new Path2D(), this.names.indexOf(name), this];
+    const points = this.times.map((_, frame) => {
+      const at = this.#offset(run, frame, body);
+      return camera.toScreen([poses[at], poses[at + 1]]);
+    });
+    const steps = points.map(([x, y], index) => (index ? Math.hypot(x - points[index - 1][0], y - points[index - 1][1]) : 0));
+    points.forEach((point, index) => {
+      const jumps = steps[index] > 12 + 4 * Math.max(steps[index - 1] ?? 0, steps[index + 1] ?? 0);
+      if (!index || jumps) path.moveTo(...point);
+      else if (steps[index]) path.lineTo(...point);
+    });
+    return path;
+  }
+}
+
+/** From the scene's units, with y upwards, to pixels. */
+export class Camera {
+  constructor([[left, bottom], [right, top]], width, height) {
+    const margin = 20;
+    this.scale = Math.min((width - 2 * margin) / (right - left), (height - 2 * margin) / (top - bottom));
+    this.x = width / 2 - (this.scale * (left + right)) / 2;
+    this.y = height / 2 + (this.scale * (top + bottom)) / 2;
+  }
+
+  toScreen([x, y]) {
+    return [this.x + this.scale * x, this.y - this.scale * y];
+  }
+
+  /** SVG path data for a thing's pieces, in pixels about its centre. */
+  outline(pieces) {
+    const pixels = ([x, y]) => [this.scale * x, -this.scale * y];
+    return pieces.map(({ centre, radius, corners }) => {
+      if (!radius) return `M${corners.map(pixels).join("L")}Z`;
+      const [[x, y], r] = [pixels(centre), this.scale * radius];
+      return `M${x - r},${y}a${r},${r} 0 1 0 ${2 * r},0a${r},${r} 0 1 0 ${-2 * r},0Z`;
+    }).join("");
+  }
+
+  /** A number of the scene's, with no more digits than a pixel can show. */
+  rounded(number, perPixel = 1 / this.scale) {
+    const digits = Math.ceil(-Math.log10(perPixel) - 0.31);
+    return Number(number.toFixed(Math.min(20, Math.max(0, digits))));
+  }
+}
