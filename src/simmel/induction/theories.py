@@ -11,6 +11,7 @@ from simmel.core.model import Model
 _THEORIES = {
     "graphs": ("simmel.induction.graphs.theory", "Theory"),
     "categories": ("simmel.induction.laws.categories.theory", "Theory"),
+    "forces": ("simmel.induction.forces.theory", "Theory"),
     "laws": ("simmel.induction.laws.grammars.theory", "Theory"),
 }
 """Each one's class, which takes the content and its path. It is imported only when such a theory is loaded."""

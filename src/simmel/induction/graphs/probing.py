@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -32,12 +32,13 @@ MOST_OPTIONS = 2000
 _MOST_CELLS = 8_000_000
 """Models times outcomes, for one intervention."""
 _SHOWN = 15
+_ABOUT = {"graphs": "graph", "theories": "theory", "laws": "laws"}
 
 
 class Gain(NamedTuple):
     """What setting `do` is expected to tell, in bits, with its standard error."""
 
-    do: dict[str, bool]
+    do: dict[str, Any]
     bits: float
     error: float
 
@@ -54,7 +55,7 @@ class Probe(Report):
     facts: Mapping[str, Any]
 
     @property
-    def best(self) -> dict[str, bool]:
+    def best(self) -> dict[str, Any]:
         """As `do` takes it."""
         return self.gains[0].do
 
@@ -65,7 +66,7 @@ class Probe(Report):
 
     @property
     def _title(self) -> str:
-        return f"What would tell most about the {'graph' if self.facts['about'] == 'graphs' else 'theory'}"
+        return f"What would tell most about the {_ABOUT[self.facts['about']]}"
 
     def sheet(self) -> Sheet:
         sampled = self.facts["method"] != EXACT
@@ -100,15 +101,21 @@ def probe(
     """Which intervention is expected to tell most, once all that is not hidden has been seen.
 
     Args:
-        model: a theory over graphs, or what `learn` made of one.
+        model: a theory over graphs or forces, or what `learn` made of one.
         about: "graphs", or "theories" if it has rivals.
-        among: the variables that can be set. The default is all that are not hidden.
+        among: the variables that can be set. The default is all that are not hidden. Of forces, the bodies to push.
         most: how many may be set at once.
         options: the interventions to compare, each as `do` takes it, in place of `among` and `most`.
         samples, seed, workers, method: as for `predict`.
     """
     sampling = Sampling.checked(samples, seed, workers, method)
     with asking(model, {}, sampling):
+        if hasattr(model, "best_push"):
+            if about not in ("graphs", "laws") or most != 1:
+                raise SimmelError(
+                    "a theory over forces weighs one push at a time, about its laws; leave out about and most"
+                )
+            return cast(Probe, model.best_push(among, options, sampling))
         believed = getattr(model, "learned", model)
         if not isinstance(believed, Posterior):
             raise SimmelError(f"probe takes a theory over graphs, or what learn made of one, not {brief(model)}")

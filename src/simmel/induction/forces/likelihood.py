@@ -1,0 +1,116 @@
+"""How well hypotheses predict short windows of motion, whose starting states are themselves uncertain."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from simmel.core.priors import Reals
+from simmel.induction.forces.description import Senses
+from simmel.induction.forces.features import Window
+from simmel.induction.forces.simulator import Simulator
+
+_STATE_NUDGE, _LAW_NUDGE, _ROUGH_NUDGE = 3e-4, 0.01, 0.3
+"""In prior SDs, for slopes. Roughness has a long one, since it can do no more than stop a body."""
+_VAGUE = 10
+"""A starting state's prior SD about its guess, in radii and in radii a window."""
+_WILD = 1e6
+"""Errors are cut at this many SDs, and so is one from a rollout that blew up."""
+
+
+class Quadratic(NamedTuple):
+    """Each window's squared error near some effects, with its state at the best for each step `d` from there.
+
+    That error is `least + 2 gradient d + d curvature d`, and the state moves by `settling + following d`.
+    """
+
+    least: Reals
+    gradient: Reals
+    curvature: Reals
+    settling: Reals
+    following: Reals
+
+
+def marginalised(errors: Reals, slopes: Reals, states: Reals) -> Quadratic:
+    """`errors` are by window and number, and `slopes` by window, variable and number. The state comes first."""
+    count = states.shape[1]
+    square, linear = slopes @ slopes.transpose(0, 2, 1), (slopes @ errors[..., None])[..., 0]
+    linear[:, :count] += states
+    coupling = np.concatenate([linear[:, :count, None], square[:, :count, count:]], axis=2)
+    moves = -np.linalg.solve(square[:, :count, :count] + np.eye(count), coupling)
+    relief = coupling.transpose(0, 2, 1) @ moves
+    least = (errors**2).sum(axis=1) + (states**2).sum(axis=1) + relief[:, 0, 0]
+    curvature = square[:, count:, count:] + relief[:, 1:, 1:]
+    return Quadratic(least, linear[:, count:] + relief[:, 1:, 0], curvature, moves[..., 0], moves[..., 1:])
+
+
+def state_units(simulator: Simulator, horizon: float) -> Reals:
+    """By body and field."""
+    units = np.outer(simulator.radii, [1, 1, 1 / horizon, 1 / horizon, 0]) + np.array([0, 0, 0, 0, 1 / horizon])
+    return np.asarray(_VAGUE * units[:, : len(simulator.fields)])
+
+
+def nudges(simulator: Simulator, states: int, numbers: int) -> Reals:
+    """A row with no change, and then one for each variable: those of the state, and then of the laws."""
+    sizes = np.repeat([_STATE_NUDGE, _LAW_NUDGE], [states, numbers])
+    sizes[[states + law.columns[0] for law in simulator.setting.laws if law.sort == "roughness"]] = _ROUGH_NUDGE
+    return np.vstack([0 * sizes, np.diag(sizes)])
+
+
+def slopes_of(outcomes: Reals, steps: Reals) -> Reals:
+    """From outcomes by window, nudge and number."""
+    return np.asarray((outcomes[:, 1:] - outcomes[:, :1]) / steps[1:].sum(axis=1, keepdims=True))
+
+
+class Likelihood:
+    """Windows of one scene. A state is an offset from the window's guess, in prior SDs."""
+
+    def __init__(self, simulator: Simulator, windows: Sequence[Window], senses: Senses, horizon: float) -> None:
+        self.simulator, self.windows, self._units = simulator, windows, state_units(simulator, horizon)
+        self._guesses = np.zeros((len(windows), *self._units.shape))
+        shape = len(windows), max(window.rows.stop - window.rows.start for window in windows)
+        times, self._bodies, seen = np.zeros(shape), np.zeros(shape, np.intp), np.full((*shape, 4), np.nan)
+        for index, (clip, start, rows, guess) in enumerate(windows):
+            self._guesses[index, :, : guess.shape[1]] = guess
+            own = index, slice(rows.stop - rows.start)
+            times[own], self._bodies[own], seen[own] = clip.times[rows] - start, clip.bodies[rows], clip.values[rows]
+        seen = seen if np.isfinite(seen[..., 2:]).any() else seen[..., :2]
+        ticks = np.rint(times / simulator.step).astype(np.int64)
+        self._ticks, self._late = np.unique(ticks), times - ticks * simulator.step
+        self._stops, self._seen = np.searchsorted(self._ticks, ticks), np.nan_to_num(seen)
+        self._weights = np.isfinite(seen) / np.repeat([senses.position, senses.velocity or 1], 2)[: seen.shape[2]]
+        self.freedom: Reals = np.maximum(np.isfinite(seen).sum(axis=(1, 2)) - 4.0 * len(self._units), 1)
+        self.states = np.zeros((len(windows), self._units.size))
+
+    def settled(self) -> list[Window]:
+        """The windows, with their present states as their guesses."""
+        starts = self._guesses + self.states.reshape(self._guesses.shape) * self._units
+        return [window._replace(guess=start) for window, start in zip(self.windows, starts, strict=True)]
+
+    def errors(self, effects: Reals, states: Reals) -> Reals:
+        """For effects by trial and states by window and trial: by window, trial and number seen, in SDs."""
+        windows, trials = states.shape[:2]
+        starts = self._guesses[:, None] + states.reshape(windows, trials, *self._units.shape) * self._units
+        frames = self.simulator.run(np.tile(effects, (windows, 1)), np.concatenate(starts), self._ticks)
+        frames = frames.reshape(*frames.shape[:3], windows, trials)
+        found = frames[self._stops, self._bodies, :4, np.arange(windows)[:, None]]
+        found[:, :, :2] += found[:, :, 2:] * self._late[..., None, None]
+        errors = (found[:, :, : self._seen.shape[2]] - self._seen[..., None]) * self._weights[..., None]
+        return np.asarray(np.fmax(np.fmin(errors, _WILD), -_WILD).reshape(windows, -1, trials).transpose(0, 2, 1))
+
+    def costs(self, effects: Reals, states: Reals) -> Reals:
+        """By window and trial."""
+        return np.asarray((self.errors(effects, states) ** 2).sum(axis=2) + (states**2).sum(axis=2))
+
+    def expanded(self, effects: Reals) -> tuple[Reals, Quadratic]:
+        """Each window's cost at its present state, and how that changes nearby."""
+        count = self.states.shape[1]
+        forth = nudges(self.simulator, count, len(effects))
+        steps = np.vstack([forth, -forth[1:]])
+        errors = self.errors(effects + steps[:, count:], self.states[:, None] + steps[:, :count])
+        ahead, behind = np.split(slopes_of(errors, steps), 2, axis=1)
+        slopes = np.where(
+            ((ahead**2 - behind**2).sum(axis=2) < 0)[..., None], ahead, behind
+        )  # the other may hide a jump
+        costs = (errors[:, 0] ** 2).sum(axis=1) + (self.states**2).sum(axis=1)
+        return costs, marginalised(errors[:, 0], slopes, self.states)
