@@ -73,11 +73,11 @@ def film(
     regions = {name: region | {"roughness": laws[f"roughness_{name}"]} for name, region in table["regions"].items()}
     forces = {f"{a}_{b}": {"between": [a, b], "strength": laws[f"force_{a}_{b}"]} for a, b in PAIRS}
     true = {"bodies": bodies, "regions": regions, "forces": forces, "gravity": [laws["pull_x"], laws["pull_y"]]}
-    rows: pd.DataFrame = simmel.simulate(
-        simmel.load({**table, **true, "step": STEP, "solver": "exact"}), do=do
-    ).trajectory
-    rows = rows.loc[np.rint(rows["time"] / STEP) % round(1 / FRAMES / STEP) == 0, ["time", "body", "x", "y"]]
-    return rows.assign(**{axis: rows[axis] + random.normal(0, NOISE, len(rows)) for axis in "xy"})
+    rows = simmel.simulate(simmel.load({**table, **true, "step": STEP, "solver": "exact"}), do=do).trajectory
+    seen = pd.DataFrame(
+        rows.loc[np.rint(rows["time"] / STEP) % round(1 / FRAMES / STEP) == 0, ["time", "body", "x", "y"]]
+    )
+    return seen.assign(**{axis: seen[axis] + random.normal(0, NOISE, len(seen)) for axis in "xy"})
 
 
 def _learners(run: Run, world: int) -> tuple[dict[str, float], dict[str, Any]]:
