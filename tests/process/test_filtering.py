@@ -154,3 +154,16 @@ def test_the_command_line(tmp_path):
 def test_bad_input_is_refused(name, options, message):
     with pytest.raises(simmel.SimmelError, match=message):
         simmel.infer(simmel.example(name), **options)
+
+
+def test_a_block_that_slides_to_rest_tells_its_friction_and_surprises_by_moving_again():
+    bodies = {
+        "floor": {"box": [40, 1], "position": [0, -0.5], "fixed": True},
+        "block": {"box": [1, 0.5], "position": [0, 0.25], "velocity": [4, 0]},
+    }
+    content = {"kind": "scene", "duration": 3, "gravity": [0, -10], "bodies": bodies, "senses": {"position": 0.05}}
+    scene = simmel.load(content | {"priors": {"material.friction": {"uniform": [0.2, 0.8]}}})
+    see = {"block.x@0.5": 1.5, "block.x@1": 2, "block.x@2": 2, "block.x@2.5": 5, "block.x@3": 5}
+    answer = simmel.infer(scene, see=see, particles=100)
+    assert answer["material.friction"].mean == pytest.approx(0.4, abs=0.02)
+    assert [own["time"] for own in answer.violations] == [2.5]
