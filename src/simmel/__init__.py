@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from simmel.research.design.query import design
     from simmel.research.experiment import Experiment
     from simmel.research.sweep.query import sweep
+    from simmel.research.fitting.query import fit
+    from simmel.research.fitting.simulating import simulate_responses, write_responses
     from simmel.saving import save
     from simmel.studies import replicate
 
@@ -55,6 +57,7 @@ __all__ = [
     "envision",
     "example",
     "explain",
+    "fit",
     "infer",
     "intentions",
     "learn",
@@ -70,9 +73,11 @@ __all__ = [
     "save",
     "simulate",
     "sweep",
+    "simulate_responses",
     "tools",
     "towers",
     "train",
+    "write_responses",
 ]
 
 _HOMES = {
@@ -89,6 +94,7 @@ _HOMES = {
     "envision": "qualitative.futures",
     "example": "examples",
     "explain": "queries.explain",
+    "fit": "research.fitting.query",
     "infer": "queries.infer",
     "intentions": "joint.intentions",
     "learn": "queries.learn",
@@ -104,6 +110,8 @@ _HOMES = {
     "simulate": "clips",
     "sweep": "research.sweep.query",
     "train": "neural.training",
+    "simulate_responses": "research.fitting.simulating",
+    "write_responses": "research.fitting.simulating",
 }
 
 if not TYPE_CHECKING:

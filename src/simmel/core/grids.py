@@ -3,8 +3,9 @@
 import csv
 import io
 import itertools
+import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from simmel.core.errors import SimmelError
 from simmel.core.files import read_any_text, read_bytes
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+JSON = (".json", ".jsonl", ".ndjson")
 _SEPARATORS = "\t,;|"
 """Tabs come first, so that a single column is not split at its decimal commas."""
 _TITLE_LINES = 50
@@ -62,6 +64,8 @@ def text_grid(path: Path, matches: Matches) -> pd.DataFrame:
 
 
 def _split(line: str, separator: str) -> list[str]:
+    if len(line) > csv.field_size_limit():  # a cell may hold a whole picture, and only short ones can be names
+        line = re.sub(r'"(?:[^"]|"")*+"', lambda cell: cell[0] if len(cell[0]) < 1000 else "long", line)
     return (
         [] if re.fullmatch(r'"?sep=.*', line) else next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     )
@@ -95,6 +99,28 @@ def _line_numbers(grid: pd.DataFrame, text: str) -> NDArray[np.int64]:
             codes, distinct = cells.factorize()
             spans += np.array([cell.count("\n") for cell in distinct], np.int64)[codes]
     return np.asarray(spans.cumsum() - spans + 1)
+
+
+def json_grid(path: Path) -> pd.DataFrame:
+    """An array of objects, or a line for each object or array. A nested value stays JSON, as it would in a CSV file."""
+    rows = [row for part in _documents(read_any_text(path)) for row in (part if isinstance(part, list) else [part])]
+    if not all(isinstance(row, dict) for row in rows):
+        raise SimmelError("must hold an array of objects, one for each row")
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    check_size(len(rows), len(names))
+    cells = ([row.get(name, "") for name in names] for row in rows)
+    texts = [[cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False) for cell in row] for row in cells]
+    return pd.DataFrame([names, *texts], dtype=object)
+
+
+def _documents(text: str) -> Iterator[Any]:
+    at, decoder, gap = 0, json.JSONDecoder(), re.compile(r"\S")
+    while start := gap.search(text, at):
+        try:
+            document, at = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            raise SimmelError(f"not valid JSON: {error}") from None
+        yield document
 
 
 def workbook_grid(path: Path, matches: Matches) -> tuple[str, pd.DataFrame]:

@@ -1,4 +1,4 @@
-"""The one reader of users' tables: CSV, TSV and Excel files as people save them, data frames, and lists of rows."""
+"""The one reader of users' tables: CSV, TSV, JSON and Excel files as people save them, data frames, lists of rows."""
 
 import os
 import re
@@ -46,7 +46,7 @@ class Table:
         return list(self.frame.columns)
 
     def place(self, row: int | np.integer[Any]) -> str:
-        return f"{self.source} {self.frame.index[int(row)]}"
+        return f"{self.source} {self.frame.index[int(row)]}".lstrip()
 
     def distinct(self, column: str) -> tuple[NDArray[np.intp], list[str]]:
         """A code for each row, and the text of each code, in order of first appearance."""
@@ -224,6 +224,8 @@ def _read_file(source: str | os.PathLike[str], columns: _Columns) -> Table:
         if (path := Path(source)).suffix.lower() in grids.WORKBOOKS:
             sheet, grid = grids.workbook_grid(path, columns.matches)
             place = f"{source}, sheet {sheet}, row"
+        elif Path(path.name.lower().removesuffix(".gz")).suffix in grids.JSON:
+            place, grid = f"{source}, record", grids.json_grid(path)
         else:
             place, grid = f"{source}, line", grids.text_grid(path, columns.matches)
         labels = list(map(_label, grid.iloc[0])) if len(grid) else []

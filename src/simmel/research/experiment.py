@@ -38,6 +38,8 @@ class Item(NamedTuple):
 
     model: Model
     question: Mapping[str, Any]
+    stimulus: str
+    """Items that share one are held out together."""
 
 
 class Experiment:
@@ -99,9 +101,11 @@ class Experiment:
         self, item: str, values: Mapping[str, Any] | None = None, sampling: Sampling | None = None
     ) -> Readings:
         """The same numbers, by what was read and then by option."""
-        answer = self.answer(item, values, sampling)
+        return self.read(item, self.answer(item, values, sampling))
+
+    def read(self, item: str, answer: Any) -> Readings:
         with located(f"item {item}"):
-            return read(answer, _wanted(self._asked(item, values).get("read")))
+            return read(answer, _wanted(self._asked(item, None).get("read")))
 
     def answer(self, item: str, values: Mapping[str, Any] | None = None, sampling: Sampling | None = None) -> Any:
         """The query's whole answer. The same seed gives the same random numbers under any values."""
@@ -116,6 +120,9 @@ class Experiment:
             return query(
                 model, **asked, **{key: getattr(sampling, key) for key in _SAMPLING if key in (taken or [key])}
             )
+
+    def takes_seed(self, item: str) -> bool:
+        return "seed" in (_arguments(_query(self._asked(item, None)["query"])) or ["seed"])
 
     def model(self, item: str, values: Mapping[str, Any] | None = None) -> Model:
         """The item's model, with the experiment's parameters and these values as edits."""
@@ -193,7 +200,7 @@ def _item(name: str, own: Mapping[str, Any], models: Mapping[str, Model]) -> Ite
         stimulus = str(own.pop("stimulus", "" if "" in models else name))
         if stimulus not in models:
             raise unknown("stimulus", stimulus, [known for known in models if known])
-        return Item(edited(models[stimulus], dotted(assignments("set", own.pop("set", None)))), own)
+        return Item(edited(models[stimulus], dotted(assignments("set", own.pop("set", None)))), own, stimulus or name)
 
 
 def _query(query: Any) -> Callable[..., Any]:

@@ -40,7 +40,7 @@ def _facts(answer: Any) -> dict[str, Any]:
     if "true" in facts.get("distribution", ()):
         facts = {"probability": facts["distribution"]["true"], **facts}
     order = [*(key for key in _FIRST if key in facts), *facts]
-    return {str(key): facts[key] for key in order if key not in _FACTS or not hasattr(answer, "to_dict")}
+    return {str(key): facts[key] for key in order if key not in _FACTS or "version" not in facts}
 
 
 def _usual(facts: Mapping[str, Any]) -> dict[str, str]:

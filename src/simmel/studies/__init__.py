@@ -1,8 +1,8 @@
 """Published studies, run again on Simmel's own queries and compared with what people said."""
 
+from simmel.research.statistics import LinearFit, linear_fit
 from simmel.studies.catalog import published_studies, replicate
 from simmel.studies.data import Data, Repository, github
-from simmel.studies.fits import LinearFit, linear_fit
 from simmel.studies.replication import Replication
 from simmel.studies.study import Findings, Measure, Run, Study
 from simmel.studies.survey import replicate_all

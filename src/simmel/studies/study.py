@@ -10,7 +10,7 @@ import pandas as pd
 from simmel.core.errors import SimmelError, brief, located
 from simmel.core.reports import Sheet
 from simmel.core.running import progress
-from simmel.studies import fits
+from simmel.research import statistics
 from simmel.studies.data import Data, Repository
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Measure:
 
     def _fit(self, values: ByItem) -> dict[str, float | None]:
         human, model = self._means, self._beside_means(values)
-        return {"r": fits.correlation(human, model), "rmse": fits.rmse(human, model)}
+        return {"r": statistics.correlation(human, model), "rmse": statistics.rmse(human, model)}
 
     def items(self) -> list[dict[str, Any]]:
         rows = zip(self._means.index, self._means, self._beside_means(self.model), strict=True)
@@ -79,15 +79,15 @@ class Measure:
     def summary(self) -> dict[str, Any]:
         """The baseline predicts the mean of all items for each."""
         raw = self.human if isinstance(self.human, pd.DataFrame) else None
-        half = None if raw is None else fits.split_half(raw)
+        half = None if raw is None else statistics.split_half(raw)
         return {
             **self._fit(self.model),
             "items": len(self._means),
             "published_r": self.published_r,
-            "baseline_rmse": fits.rmse(self._means, self._means.mean()),
+            "baseline_rmse": statistics.rmse(self._means, self._means.mean()),
             "people": None if raw is None else len(raw),
             "split_half_r": half,
-            "noise_ceiling": None if half is None else fits.noise_ceiling(half),
+            "noise_ceiling": None if half is None else statistics.noise_ceiling(half),
             "against": self.against,
             "fitted": self.fitted,
             "parameters": dict(self.parameters),

@@ -1,6 +1,7 @@
 """How well predictions fit people's means, and how well any could."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,31 @@ def noise_ceiling(half: float) -> float:
     return math.sqrt(2 * half / (1 + half)) if half > 0 else 0.0
 
 
+def folds(groups: ArrayLike, count: int | None = None) -> list[NDArray[np.bool_]]:
+    """Which rows each fold leaves out. The sorted groups are dealt to `count` folds in turn, or each is its own."""
+    labels, codes = np.unique(np.asarray(groups), return_inverse=True)
+    count = min(count or len(labels), len(labels))
+    return [codes % count == fold for fold in range(count)]
+
+
+def held_out(
+    predict: Callable[[NDArray[np.bool_]], ArrayLike], groups: ArrayLike, count: int | None = None
+) -> NDArray[np.float64]:
+    """Each row from a fit that did not see its group. `predict` fits the rows that it is given, and predicts all."""
+    parts = folds(groups, count)
+    rows = np.concatenate([np.asarray(predict(~left_out), float)[left_out] for left_out in parts])
+    return np.asarray(rows[np.argsort(np.concatenate(list(map(np.flatnonzero, parts))))])
+
+
+def bootstrap_interval(draws: ArrayLike, units: int) -> tuple[float, float]:
+    """The central 95%, widened as Student's t widens the normal, since resampling few units spreads too little."""
+    from scipy.special import ndtr, stdtrit
+
+    tail = ndtr(math.sqrt(units / (units - 1)) * stdtrit(units - 1, 0.025))
+    low, high = np.quantile(np.asarray(draws, float), [tail, 1 - tail], method="inverted_cdf")
+    return float(low), float(high)
+
+
 class LinearFit(NamedTuple):
     """A least-squares fit. `held_out` predicts each item from a fit that did not see its group."""
 
@@ -59,13 +85,10 @@ def linear_fit(features: pd.DataFrame, human: "pd.Series[float]", groups: ArrayL
     """Fit an intercept and a weight for each column. `groups` labels the rows; by default each is its own group."""
     design = np.column_stack([np.ones(len(features)), features.to_numpy(float)])
     wanted, labels = human.loc[features.index].to_numpy(float), np.asarray(features.index if groups is None else groups)
-    held_out = np.empty(len(wanted))
-    for label in np.unique(labels):
-        left_out = labels == label
-        held_out[left_out] = design[left_out] @ np.linalg.lstsq(design[~left_out], wanted[~left_out])[0]
+    unseen = held_out(lambda seen: design @ np.linalg.lstsq(design[seen], wanted[seen])[0], labels)
     weights = np.linalg.lstsq(design, wanted)[0]
     return LinearFit(
         dict(zip(["intercept", *features.columns], weights.tolist(), strict=True)),
         pd.Series(design @ weights, features.index),
-        pd.Series(held_out, features.index),
+        pd.Series(unseen, features.index),
     )

@@ -1,0 +1,79 @@
+"""Tidy tables, and CSV files that R reads and that a spreadsheet does not run."""
+
+import csv
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from simmel.core.errors import SimmelError
+from simmel.core.files import StrPath, check_folder, replacing
+from simmel.research.fitting.settings import MAIN
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def tidy(facts: Mapping[str, Any], responses: pd.DataFrame, recovery: Sequence[Any]) -> dict[str, pd.DataFrame]:
+    estimates = [
+        {"model": MAIN, "person": who, "parameter": name, "estimate": own["estimate"]}
+        | dict(zip(("low", "high"), own["interval"] or (None, None), strict=True))
+        | {"determined": own["determined"], "at_bound": own["at_bound"]}
+        for who, found in (facts["people"] or {None: facts["estimates"]}).items()
+        for name, own in found.items()
+    ] + [
+        {"model": rival, "parameter": name, "estimate": value, "determined": name not in own["undetermined"]}
+        for rival, own in facts["models"].items()
+        for name, value in own["estimates"].items()
+        if rival != MAIN
+    ]
+    models = [
+        {"model": name, "measure": measure, **facts["measures"][measure], **fit}
+        | {key: value for key, value in own.items() if not isinstance(value, dict | list)}
+        for name, own in facts["models"].items()
+        for measure, fit in own["measures"].items()
+    ]
+    tables = {"estimates": estimates, "models": models, "items": facts["items"], "responses": responses}
+    found = {name: pd.DataFrame(rows) for name, rows in tables.items()}
+    return found | {
+        "dropped": pd.DataFrame(facts["dropped"], columns=["row", "reason"]),
+        "recovery": pd.DataFrame(list(recovery), columns=["run", "parameter", "true", "estimate"]),
+    }
+
+
+def inert(cell: Any) -> Any:
+    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """Text is quoted, truth is TRUE and FALSE, and what is missing is blank."""
+    cells = table.astype(object).map(inert).rename(columns=inert)
+    return cells.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+
+
+def check_new_folder(folder: StrPath) -> None:
+    """It may exist, or be one that can be made."""
+    if Path(folder).exists() and not Path(folder).is_dir():
+        raise SimmelError(f"cannot write into {folder}: it is a file")
+    if not Path(folder).exists():
+        check_folder(folder)
+
+
+def write_files(texts: Mapping[str, str], folder: StrPath) -> None:
+    """No file is replaced until all are written."""
+    check_new_folder(folder)
+    with ExitStack() as drafts:
+        for name, text in texts.items():
+            draft = drafts.enter_context(replacing(Path(folder, name)))
+            draft.parent.mkdir(exist_ok=True)
+            draft.write_text(text, encoding="utf-8", newline="")
+
+
+def write_tables(tables: Mapping[str, pd.DataFrame], folder: StrPath) -> None:
+    write_files({f"{name}.csv": csv_text(table) for name, table in tables.items()}, folder)

@@ -1,0 +1,1 @@
+"""People's responses, read from tables and exports as they come."""
