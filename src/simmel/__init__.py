@@ -33,9 +33,9 @@ if TYPE_CHECKING:
     from simmel.rendering import render
     from simmel.research.design.query import design
     from simmel.research.experiment import Experiment
-    from simmel.research.sweep.query import sweep
     from simmel.research.fitting.query import fit
     from simmel.research.fitting.simulating import simulate_responses, write_responses
+    from simmel.research.sweep.query import sweep
     from simmel.saving import save
     from simmel.studies import replicate
 
@@ -72,8 +72,8 @@ __all__ = [
     "replicate",
     "save",
     "simulate",
-    "sweep",
     "simulate_responses",
+    "sweep",
     "tools",
     "towers",
     "train",

@@ -91,6 +91,8 @@ class Search:
 
     def best(self, loss: Loss, cheap: Space = _NOTHING, *, thorough: bool = True) -> Point:
         """The best values that were really simulated. Unless `thorough`, only a few more simulations are made."""
+        for combination in range(len(self.pools)) if thorough and len(self.pools) > _CONTENDERS else ():
+            self._settled(loss, cheap, combination, 2 + 2 * self.size)
         found = self.contenders(loss, cheap)
         combinations = dict.fromkeys(point.combination for point in found)
         return min((self._refined(loss, cheap, own, thorough) for own in combinations), key=_loss)
@@ -181,7 +183,7 @@ def _downhill(losses: Callable[[Reals], Reals], start: Reals, axes: list[int]) -
 
     if axes:  # the first step is one unit long, so the cube is stretched to keep that step inside it
         scaled = optimize.fmin_l_bfgs_b(
-            lambda x: ((own := sloped(x / 20))[0], own[1] / 20), 20 * start[axes], bounds=[(0, 20)] * count, factr=1e4
+            lambda x: ((own := sloped(x / 20))[0], own[1] / 20), 20 * start[axes], bounds=[(0, 20)] * count, factr=1e5
         )
         place[axes] = scaled[0] / 20
     return place

@@ -29,7 +29,7 @@ class Range(NamedTuple):
     def at(self, share: Any) -> Any:
         if self.spacing == "log":
             return np.minimum(self.low * (self.high / self.low) ** share, self.high)
-        share = share**2 if self.spacing == "square" else share
+        share = share * (9 * share + 1) / 10 if self.spacing == "square" else share  # finer at the low end
         return self.low * (1 - share) + self.high * share
 
 

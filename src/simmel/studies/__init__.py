@@ -1,6 +1,7 @@
 """Published studies, run again on Simmel's own queries and compared with what people said."""
 
-from simmel.research.statistics import LinearFit, linear_fit
+from simmel.research.search import Search, minimum
+from simmel.research.statistics import LinearFit, correlation, held_out, linear_fit, rmse
 from simmel.studies.catalog import published_studies, replicate
 from simmel.studies.data import Data, Repository, github
 from simmel.studies.replication import Replication
@@ -15,10 +16,15 @@ __all__ = [
     "Replication",
     "Repository",
     "Run",
+    "Search",
     "Study",
+    "correlation",
     "github",
+    "held_out",
     "linear_fit",
+    "minimum",
     "published_studies",
     "replicate",
     "replicate_all",
+    "rmse",
 ]

@@ -99,7 +99,7 @@ def _usual_values(link: links.Link, numbers: Reals, scale: tuple[float, float]) 
 
 
 def write_responses(responses: pd.DataFrame, path: StrPath, form: str = "long") -> None:
-    """Write what `simulate_responses` gives: a `long` or a `wide` CSV file, or a folder with each person's `jspsych` file."""
+    """Write what `simulate_responses` gives: as a `long` or `wide` CSV file, or a folder of `jspsych` files."""
     if form not in FORMS:
         raise unknown("form", form, FORMS)
     if not isinstance(responses, pd.DataFrame) or not {"person", "item", "response"} <= set(responses.columns):

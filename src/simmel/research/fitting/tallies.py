@@ -131,10 +131,11 @@ def _abouts(responses: Responses, simulator: Simulator, task: Task) -> Any:
 def _ratings(responses: Responses, layout: Layout) -> Reals:
     ratings, (low, high) = responses.table.numbers("response"), layout.scale
     if (off := (ratings < low) | (ratings > high)).any() and "off-scale" not in layout.drop:
+        more = f", as are {off.sum() - 1:,} more" * int(off.sum() > 1)
         raise SimmelError(
             f"{responses.rows.index[off][0]}: the rating {ratings[off][0]:g} is off the scale of {low:g} to {high:g}"
-            f"{f', as are {off.sum() - 1:,} more' * (off.sum() > 1)}. State the scale (--scale LOW,HIGH), or a code for "
-            'no response (--missing), or leave such rows out with drop = ["off-scale"] (--drop off-scale)'
+            f"{more}. State the scale (--scale LOW,HIGH), or a code for no response (--missing), "
+            'or leave such rows out with drop = ["off-scale"] (--drop off-scale)'
         )
     responses.drop(off, f"off the scale of {low:g} to {high:g}")
     return np.asarray(ratings[~off])
@@ -193,7 +194,7 @@ def offered(simulator: Simulator, design: Design) -> NDArray[np.bool_]:
     """Which options each cell has. One that was chosen must be among them."""
     if simulator.samples and simulator.gives_chances:
         return np.ones((len(design.cells), len(design.options)), bool)
-    found = np.array([[own in simulator.options(cell.item) for own in design.options] for cell in design.cells])
+    found = np.array([[own in simulator.options(cell.item) for own in design.options] for cell in design.cells], bool)
     for cell, option in np.argwhere(~found & (design.pooled.choices > 0))[:1]:
         item = design.cells[cell].item
         raise SimmelError(

@@ -203,7 +203,8 @@ def _check_headings(table: Table, headings: dict[str, _Heading]) -> None:
                 f'columns, as in {column} = "{heading.item}.A", or delete one'
             )
     if not any(heading.item for heading in headings.values()):
+        own = ", ".join(column for column in table.columns if not _STANDARD.fullmatch(column))
         raise SimmelError(
             "has neither the columns item and response, nor a column for each item; name them with item and response, "
-            f"or with columns (its own: {brief(', '.join(own for own in table.columns if not _STANDARD.fullmatch(own)))})"
+            f"or with columns (its own: {brief(own)})"
         )

@@ -14,7 +14,7 @@ import pandas as pd
 
 import simmel
 from simmel.core.files import read_text
-from simmel.studies import Data, Findings, Measure, Run, Study, github
+from simmel.studies import Data, Findings, Measure, Run, Study, github, held_out, minimum, rmse
 from simmel.studies.published._alanqary_2021_files import DIGESTS, paths
 
 PAUSES = {
@@ -100,23 +100,23 @@ def _bounded(lookahead: float) -> dict[str, Any]:
     return AUTHORS | {"lookahead": lookahead, "budget": "random"}
 
 
-def _errors(fits: pd.DataFrame, human: "pd.Series[float]") -> pd.DataFrame:
-    """The squared error of each column, by scenario."""
-    return (fits.sub(human, axis="index") ** 2).groupby(human.index.str[:3]).sum()
+def _best(fits: pd.DataFrame, human: "pd.Series[float]") -> Any:
+    """The column with the least squared error."""
+    return minimum(lambda column: rmse(fits[column][human.index], human), {"column": {"values": list(fits)}})["column"]
 
 
 def _held_out(fits: pd.DataFrame, human: "pd.Series[float]") -> "pd.Series[float]":
     """Each scenario as judged by the column that fits the others best."""
-    errors = _errors(fits, human)
-    best = (errors.sum() - errors).idxmin(axis="columns")
-    return pd.Series({item: fits[best[item[:3]]][item] for item in human.index})
+    return pd.Series(
+        held_out(lambda seen: fits[_best(fits, human[seen])][human.index], human.index.str[:3]), human.index
+    )
 
 
 def _run(run: Run) -> Findings:
     judge = partial(_judge, run, {scenario: maze(run.data, scenario) for scenario in PAUSES})
     human = pd.concat(run.data.origin(paths(s)[2], partial(_means, s)) for s in PAUSES)
     fits = pd.DataFrame(run.each("lookahead", {mean: _bounded(mean) for mean in LOOKAHEADS}, judge))
-    best = LOOKAHEADS[_errors(fits, human).sum().argmin()]
+    best = _best(fits, human)
     others = {f"{mean}, {beta}": _bounded(mean) | {"beta": beta} for mean in LOOKAHEADS for beta in OTHER_BETAS}
     lesions = {
         "slips only": AUTHORS,

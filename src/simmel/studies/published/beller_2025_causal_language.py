@@ -13,18 +13,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
+from scipy import special
 
 import simmel
 from simmel.core.errors import SimmelError
 from simmel.core.files import read_text
 from simmel.core.model import Model
 from simmel.core.reports import Sheet
-from simmel.studies import Findings, Measure, Run, Study, github
+from simmel.studies import Findings, Measure, Run, Study, github, held_out, minimum, rmse
 
 CLIPS, STEP, SPEED, DURATION = 30, 0.02, 200, 10.0
 HEADING = 1 / math.sqrt(STEP)
 """The authors' one degree a step, in degrees per square-root second."""
+FREE = {"optimality": [0, 20], "leniency": [0, 1], "neglect": [0, 1]}
 WORDS = {"cause": "caused", "enable": "enabled", "affect": "affected", "no_difference": "made no difference"}
 RIVAL_WORDS = {"helped": "enabled", "despite": "affected", "no force": "made no difference"}
 """The nearest of the four words to those of force dynamics."""
@@ -161,14 +162,11 @@ def _choices(path: Path) -> pd.DataFrame:
 def _fitted(cases: list[dict[str, Any]], shares: np.ndarray, clips: np.ndarray, depth: int = 2) -> simmel.Conversation:
     """By maximum likelihood on the choices for those clips."""
 
-    def conversation(free: np.ndarray) -> simmel.Conversation:
-        optimality, leniency, neglect = special.expit(free)
-        return simmel.Conversation(cases, list(WORDS.values()), 20 * optimality, leniency, neglect)
+    def surprise(**values: float) -> float:
+        return float(-special.xlogy(shares, conversation(**values).speaker(depth))[clips].sum())
 
-    def surprise(free: np.ndarray) -> float:
-        return float(-special.xlogy(shares, conversation(free).speaker(depth))[clips].sum())
-
-    return conversation(optimize.minimize(surprise, [-2.5, 0, 0]).x)
+    conversation = partial(simmel.Conversation, cases, list(WORDS.values()))
+    return conversation(**minimum(surprise, FREE))
 
 
 def _by_item(values: np.ndarray) -> dict[str, float]:
@@ -177,11 +175,9 @@ def _by_item(values: np.ndarray) -> dict[str, float]:
 
 def _speaker(human: pd.DataFrame, cases: list[dict[str, Any]]) -> tuple[Measure, simmel.Conversation]:
     shares, clips = human.mean().to_numpy().reshape(CLIPS, -1), np.arange(CLIPS)
-    talk, held_out = _fitted(cases, shares, clips), np.empty_like(shares)
-    for fold in range(5):
-        held_out[fold::5] = _fitted(cases, shares, clips % 5 != fold).speaker()[fold::5]
+    talk = _fitted(cases, shares, clips)
     variants = {
-        "clips held out, in five folds": held_out,
+        "clips held out, in five folds": held_out(lambda seen: _fitted(cases, shares, seen).speaker(), clips, 5),
         "no pragmatics": _fitted(cases, shares, clips, depth=0).speaker(0),
         "force dynamics": np.array([[case["forces"] == word for word in WORDS.values()] for case in cases]),
     }
@@ -200,7 +196,7 @@ def _listener(rows: pd.DataFrame, talk: simmel.Conversation) -> Measure:
 
     def fit(depth: int) -> tuple[float, "pd.Series[float]"]:
         gap = talk.listener(depth)[rows["video_b"], words] - talk.listener(depth)[rows["video_a"], words]
-        slope = optimize.least_squares(lambda b: special.expit(b * gap) - human.to_numpy(), 10.0).x[0]
+        slope = minimum(lambda slope: rmse(special.expit(slope * gap), human), {"slope": [0.1, 1000]})["slope"]
         return float(slope), pd.Series(special.expit(slope * gap), human.index)
 
     slope, model = fit(1)

@@ -8,8 +8,7 @@ import pandas as pd
 
 import simmel
 from simmel.core.tables import read_table
-from simmel.research.statistics import correlation
-from simmel.studies import Findings, Measure, Run, Study, github
+from simmel.studies import Findings, Measure, Run, Study, correlation, github
 
 BLOCKS = "stimuli/whichisheavier-experimental.csv"
 SHOWN = {0.1: "experiment/static/json/0-cb0.json", 10.0: "experiment/static/json/3-cb0.json"}

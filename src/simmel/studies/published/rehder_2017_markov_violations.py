@@ -1,7 +1,8 @@
 """People judged one of three variables given others, in a fork or a collider. They break the Markov condition."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,10 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import simmel
-from simmel.core.model import Model
 from simmel.core.reports import Sheet
 from simmel.core.tables import read_table
-from simmel.studies import Findings, Measure, Run, Study, github
+from simmel.research.search import Point
+from simmel.research.spaces import Range
+from simmel.studies import Findings, Measure, Run, Search, Study, github, held_out
 
 FILES = {"fork": "data/raw/human/rw17/rw17_fork_cc.csv", "collider": "data/raw/human/rw17/rw17_collider_ce.csv"}
 PARENTS = {"fork": {"C": [], "EA": ["C"], "EB": ["C"]}, "collider": {"CA": [], "CB": [], "E": ["CA", "CB"]}}
@@ -46,58 +48,47 @@ def _kind(question: str) -> str:
 
 
 class Fit(NamedTuple):
-    """A root's prior, a link's strength and an effect's leak. A length of 0 stands for the net itself."""
-
-    error: float
-    length: int
-    values: NDArray[np.float64]
+    values: dict[str, Any]
+    answers: "pd.Series[float]"
+    held_out: "pd.Series[float]"
 
 
 @dataclass(frozen=True)
 class Network:
     name: str
 
-    def model(self, length: int, values: NDArray[np.float64]) -> Model:
-        prior, strength, leak = values.tolist()
+    def answers(self, questions: Sequence[str], values: Mapping[str, Any]) -> NDArray[np.float64]:
+        """The joint is asked for once, and conditioned here. A length of 0 stands for the net itself."""
+        effect = {"leak": values["leak"]}
         variables = {
-            name: {"noisy_or": dict.fromkeys(parents, strength), "leak": leak} if parents else {"p": prior}
+            name: {"noisy_or": dict.fromkeys(parents, values["strength"]), **effect}
+            if parents
+            else {"p": values["prior"]}
             for name, parents in PARENTS[self.name].items()
         }
         net = simmel.load({"kind": "net", "variables": variables})
-        return simmel.mutation_sampler(net, length) if length else net
-
-    def answers(self, fit: Fit, questions: Sequence[str]) -> "pd.Series[float]":
-        model = self.model(fit.length, fit.values)
-        return pd.Series(
-            {asked: 100 * simmel.predict(model, *_parsed(asked))[True] for asked in questions}, dtype=float
+        model = simmel.mutation_sampler(net, values["length"]) if values["length"] else net
+        joint = np.array(list(simmel.predict(model, list(variables)).distribution.values()))
+        on, asked = (
+            dict(zip(variables, np.indices((2, 2, 2)).reshape(3, -1) == 1, strict=True)),
+            map(_parsed, questions),
         )
+        cases = [
+            (on[target], np.all([on[key] == value for key, value in see.items()], axis=0)) for target, see in asked
+        ]
+        return np.array([100 * joint[given & true].sum() / joint[given].sum() for true, given in cases])
 
     def fit(self, means: "pd.Series[float]", lengths: Sequence[int]) -> Fit:
-        """Least squares, at the best of the lengths. Each try asks for the joint once, and conditions it here."""
-        from scipy.optimize import least_squares
+        """Least squares. A question is held out along with its mirror image, in which the twins swap."""
+        free = dict.fromkeys(("prior", "strength", "leak"), Range(0.01, 0.99)) | {"length": {"values": lengths}}
+        search, wanted = Search(partial(self.answers, list(means.index)), free), means.to_numpy()
 
-        names, wanted = list(PARENTS[self.name]), means.to_numpy()
-        on = dict(zip(names, np.indices((2, 2, 2)).reshape(3, -1) == 1, strict=True))
-        questions = list(map(_parsed, means.index))
-        given = np.array([np.all([on[name] == value for name, value in see.items()], axis=0) for _, see in questions])
-        both = given & np.array([on[target] for target, _ in questions])
+        def best(seen: NDArray[np.bool_]) -> Point:
+            return search.best(lambda answers, _: (answers - wanted) ** 2 @ seen)
 
-        def misses(values: NDArray[np.float64], length: int) -> Any:
-            joint = np.array(list(simmel.predict(self.model(length, values), names).distribution.values()))
-            return 100 * (both @ joint) / (given @ joint) - wanted
-
-        fits = []
-        for length in lengths:
-            found = least_squares(misses, np.full(3, 0.5), bounds=(0.01, 0.99), ftol=1e-4, args=(length,))
-            fits.append(Fit(found.cost, length, found.x))
-        return min(fits, key=lambda fit: fit.error)
-
-    def held_out(self, means: "pd.Series[float]", lengths: Sequence[int]) -> "pd.Series[float]":
-        """Each question from a fit that saw neither it nor its mirror image, in which the twins swap."""
-        kinds = means.index.map(_kind)
-        folds = kinds.factorize(sort=True)[0] % FOLDS
-        fits = [self.fit(means[folds != fold], lengths) for fold in range(FOLDS)]
-        return pd.concat([self.answers(fit, list(means.index[folds == fold])) for fold, fit in enumerate(fits)])
+        found = best(np.ones(len(means), bool))
+        unseen = held_out(lambda seen: best(seen).numbers, means.index.map(_kind), FOLDS)
+        return Fit(found.values, pd.Series(found.numbers, means.index), pd.Series(unseen, means.index))
 
     def contrast(self, answers: Any, known: str) -> Any:
         first, second = TWINS[self.name]
@@ -107,20 +98,15 @@ class Network:
 
 def _judge(network: Network, ratings: pd.DataFrame) -> tuple[Measure, list[dict[str, Any]]]:
     means = ratings.mean()
-    best = network.fit(means, LENGTHS)
-    sampler, net = (network.answers(fit, list(means.index)) for fit in (best, network.fit(means, [0])))
+    best, plain = network.fit(means, LENGTHS), network.fit(means, [0])
+    sampler, net = best.answers, plain.answers
     measure = Measure(
         network.name,
         ratings,
         sampler,
         fitted="the mutation sampler's three probabilities and its length, to these means",
-        parameters=dict(zip(("prior", "strength", "leak"), best.values.tolist(), strict=True))
-        | {"length": best.length},
-        variants={
-            "sampler, held out": network.held_out(means, LENGTHS),
-            "Bayes net": net,
-            "Bayes net, held out": network.held_out(means, [0]),
-        },
+        parameters=best.values,
+        variants={"sampler, held out": best.held_out, "Bayes net": net, "Bayes net, held out": plain.held_out},
     )
     contrasts = [
         {

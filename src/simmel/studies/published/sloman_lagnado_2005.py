@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import simmel
 from simmel.core.reports import Sheet
 from simmel.reasoning import ACCOUNTS, Verdict
-from simmel.research.statistics import rmse
-from simmel.studies import Findings, Measure, Run, Study
+from simmel.studies import Findings, Measure, Run, Study, rmse
 from simmel.studies.published._sloman_lagnado_items import DETERMINISTIC, ITEMS, NOISY, TABLE_1, Item, Parameters
 
 if TYPE_CHECKING:

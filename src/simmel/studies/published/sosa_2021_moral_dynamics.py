@@ -10,8 +10,7 @@ import pandas as pd
 import simmel
 from simmel.core.files import read_text
 from simmel.core.reports import Sheet
-from simmel.research.statistics import linear_fit
-from simmel.studies import Findings, Measure, Run, Study
+from simmel.studies import Findings, Measure, Run, Study, linear_fit
 
 SOURCE = "github.com/cicl-stanford/moral_dynamics"
 TICK, RADIUS, STRIDE, DURATION = 0.02, 25, 160, 6

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 import simmel
 from simmel.examples import example_path
-from simmel.studies import Findings, Measure, Run, Study, github
+from simmel.studies import Findings, Measure, Run, Study, github, held_out, minimum
 
 TASKS, TRIALS = "models/exp_2/data/tasks.csv", "behavioral_data/exp_2/exp2_trials.csv"
 STONES = [10 * edges + shade for edges in range(3, 8) for shade in range(1, 5)]
@@ -72,19 +71,22 @@ class Fit(NamedTuple):
 
 
 def _fit(candidates: Mapping[Setting | None, pd.DataFrame], counts: pd.DataFrame) -> Fit:
-    def tuned(setting: Setting | None, chances: pd.DataFrame) -> Fit:
-        known, chosen = chances.loc[counts.index].to_numpy(), counts.to_numpy()
-        t = minimize_scalar(lambda t: -(chosen * log_softmax(t * known, axis=1)).sum(), bounds=(0, 100)).x
-        return Fit(setting, float(t), pd.DataFrame(log_softmax(t * chances, axis=1), chances.index, chances.columns))
+    known, chosen = {key: own.loc[counts.index].to_numpy() for key, own in candidates.items()}, counts.to_numpy()
 
-    return max(itertools.starmap(tuned, candidates.items()), key=lambda fit: fit.log_likelihood(counts))
+    def surprise(t: float, setting: Setting | None) -> float:
+        return float(-(chosen * log_softmax(t * known[setting], axis=1)).sum())
+
+    best = minimum(surprise, {"t": [0, 100], "setting": {"values": list(candidates)}})
+    chances = candidates[best["setting"]]
+    return Fit(
+        **best, log_shares=pd.DataFrame(log_softmax(best["t"] * chances, axis=1), chances.index, chances.columns)
+    )
 
 
 def _held_out(candidates: Mapping[Setting | None, pd.DataFrame], counts: pd.DataFrame) -> Fit:
     """Each condition, predicted by a fit to the other three."""
-    conditions = counts.groupby(counts.index.str[:2])
-    parts = [_fit(candidates, counts.drop(own.index)).log_shares.loc[own.index] for _, own in conditions]
-    return Fit(None, np.nan, pd.concat(parts))
+    found = held_out(lambda seen: _fit(candidates, counts[seen]).log_shares.loc[counts.index], counts.index.str[:2])
+    return Fit(None, np.nan, pd.DataFrame(found, counts.index, counts.columns))
 
 
 def _by_item(table: pd.DataFrame) -> dict[str, float]:

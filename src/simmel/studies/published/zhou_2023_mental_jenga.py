@@ -10,8 +10,7 @@ import pandas as pd
 import simmel
 from simmel import towers
 from simmel.core.model import Model
-from simmel.research.statistics import linear_fit
-from simmel.studies import Findings, Measure, Run, Study, github
+from simmel.studies import Findings, Measure, Run, Study, github, linear_fit
 from simmel.studies.published._r_files import read_r
 
 FILES = {

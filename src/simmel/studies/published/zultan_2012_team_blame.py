@@ -9,8 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 import simmel
-from simmel.research.statistics import correlation
-from simmel.studies import Findings, Measure, Run, Study, github
+from simmel.studies import Findings, Measure, Run, Study, correlation, github
 
 FILE = "static/data/finding_data.zip"
 PLAYERS = "ABCD"
