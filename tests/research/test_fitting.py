@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import simmel
 from simmel.cli.app import app
 from simmel.core.model import Sampling
+from simmel.research.fitting.writing import check_tables_folder
 
 QUICK = {"workers": 1, "folds": 0, "resamples": 0}
 A, B = np.indices((3, 3)).reshape(2, -1) / 2
@@ -114,11 +115,11 @@ def test_a_scenes_noise_is_recovered_on_any_number_of_workers():
     items = {f"y{y}": {"set": {"B.y": y}} for y in (426, 430, 434, 438, 442, 446)}
     question = {"query": "counterfactual", "remove": "A"}
     experiment = simmel.Experiment(model="chain", items=items, question=question)
-    rows = simmel.simulate_responses(experiment, {"noise.heading": 2}, 300, link="matching", samples=4000, workers=1)
+    rows = simmel.simulate_responses(experiment, {"noise.heading": 6}, 300, link="matching", samples=4000, workers=1)
     settings = {"fixed": {"link.lapse": 0.05}, "samples": 2000, "folds": 0, "resamples": 40}
-    one, two = (simmel.fit(experiment, rows, {"noise.heading": [0.3, 12]}, workers=n, **settings) for n in (1, 2))
+    one, two = (simmel.fit(experiment, rows, {"noise.heading": [1, 25]}, workers=n, **settings) for n in (1, 2))
     low, high = one.estimates["noise.heading"]["interval"]
-    assert 1.2 < low < 2 < high < 3
+    assert 5 < low < 6 < high < 7
     assert one.to_dict() == two.to_dict()
     direct = experiment("y430", one.values, Sampling(2000, 0, 1))["probability"]
     assert one.items[1]["predicted"] == pytest.approx(0.025 + 0.95 * (2000 * direct + 0.5) / 2001)
@@ -142,7 +143,7 @@ def test_each_persons_view_of_an_agent_is_recovered():
 def test_what_the_data_cannot_determine_is_said(causes, ratings):
     found = simmel.fit(causes, ratings, {"idle": [0, 1], "a": [0, 1]}, fixed={"b": 0}, **QUICK)
     assert "The data cannot determine idle: it changes no prediction." in found.warnings
-    assert "The data cannot determine a: a change in it can be undone by link.slope." in found.warnings
+    assert "The data cannot determine a: a change in it can be undone by link.intercept and link.slope." in found.warnings
     assert re.search(r"\nidle +not determined", str(found))
 
 
@@ -203,6 +204,9 @@ def test_the_command_keeps_text_as_text(tmp_path, monkeypatch):
     page = (tmp_path / "r.html").read_text()
     assert "&lt;script&gt;x" in page
     assert not re.search(r"<script|<img src=x|https?:", page)
+    with pytest.raises(simmel.SimmelError, match=r"its items\.csv is not from a fit"):
+        CliRunner().invoke(app, words.replace("--tables out", "--tables .").split(), catch_exceptions=False)
+    check_tables_folder("out")
     back = pd.read_csv("out/responses.csv", dtype=str)
     assert set(back["person"]) == {"007", "'-cmd"}
     assert back["item"].tolist()[:4] == ["'=1+1", *names[1:3], "'@b"]

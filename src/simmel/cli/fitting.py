@@ -110,7 +110,7 @@ def fit(
     """Which parameters explain people's ratings, choices or response times, and how well?"""
     import simmel
 
-    _check_outputs(report, tables, responses or [])
+    _check_outputs(report, tables)
     opened = open_experiment(experiment, items, ask, query=query, target=target, read=read)
     ranges = pairs("--free", free) | {name: {"values": _listed(own)} for name, own in pairs("--among", among).items()}
     settings = {"fixed": pairs("--fixed", fixed), "rivals": _rivals(opened, lesion or [], rival or []), "link": link}
@@ -133,14 +133,14 @@ def fit(
     show(fitted, as_json, plot)
 
 
-def _check_outputs(report: Path | None, tables: Path | None, responses: list[Path]) -> None:
+def _check_outputs(report: Path | None, tables: Path | None) -> None:
     from simmel.research.fitting.page import check_page_path
-    from simmel.research.fitting.writing import check_new_folder
+    from simmel.research.fitting.writing import check_tables_folder
 
     if report is not None:
         check_page_path(report)
     if tables is not None:
-        check_new_folder(tables)
+        check_tables_folder(tables)
 
 
 def _rivals(experiment: "Experiment", lesions: list[str], files: list[Path]) -> dict[str, Any] | None:

@@ -15,6 +15,11 @@ def example_paths() -> dict[str, Path]:
     return dict(sorted((path.stem.replace("_", "-"), path) for path in paths))
 
 
+def experiment_paths() -> dict[str, Path]:
+    """The same for the examples that are experiments, and not models."""
+    return {path.stem: path for path in sorted(Path(__file__).parent.glob("experiments/*.toml"))}
+
+
 def example_path(name: str) -> Path:
     paths = example_paths()
     if name not in paths:

@@ -10,6 +10,7 @@ from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.files import StrPath
 from simmel.core.interventions import assignments, names
 from simmel.core.model import Model, Sampling
+from simmel.examples import experiment_paths
 from simmel.loading import read_content
 from simmel.queries.almost import almost
 from simmel.queries.asking import SAMPLES
@@ -75,11 +76,13 @@ class Experiment:
 
     @classmethod
     def load(cls, source: "StrPath | Experiment") -> "Experiment":
-        """Read a TOML or JSON file of the kind "experiment". Its paths start from its own folder."""
+        """Read a TOML or JSON file of the kind "experiment", or an example. Its paths start from its own folder."""
         if isinstance(source, Experiment):
             return source
         if not isinstance(source, str | Path):
             raise SimmelError(f"expected an experiment or its file's path, not {brief(source)}")
+        if not Path(source).suffix and not Path(source).exists():
+            source = _example(str(source))
         with located(str(source)):
             content = _checked_content(read_content(Path(source)))
             found = cls(**{key: content[key] for key in _ARGUMENTS if key in content}, folder=Path(source).parent)
@@ -182,6 +185,12 @@ def dotted(table: Mapping[str, Any], stop: tuple[str, ...] = ()) -> dict[str, An
         else:
             found[name] = value
     return found
+
+
+def _example(name: str) -> Path:
+    if name not in (paths := experiment_paths()):
+        raise unknown("file or example of an experiment", name, paths)
+    return paths[name]
 
 
 def _checked_content(content: Any) -> Mapping[str, Any]:

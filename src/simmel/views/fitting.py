@@ -107,7 +107,7 @@ def _curve(axes: Axes, curve: Row, own: Row, heights: Any) -> None:
         axes.axvspan(*own["interval"], color=ORANGE, alpha=0.15, linewidth=0)
     shown = [*values[np.convolve(smooth > -_DEPTH, [1, 1, 1], "same") > 0], *(own["interval"] or ())]
     axes.set(xlim=(min(shown), max(shown)), ylim=(-_DEPTH, 1.5))
-    _logarithmic(axes, "x" * (curve["log"] and max(shown) > 8 * min(shown)))
+    _logarithmic(axes, "x" * bool(curve["log"] and max(shown) > 8 * min(shown)))
 
 
 def _people(name: str, curve: Row, facts: Row, axes: Axes) -> None:

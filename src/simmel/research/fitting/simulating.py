@@ -19,7 +19,7 @@ from simmel.research.experiment import Experiment, dotted
 from simmel.research.fitting import links
 from simmel.research.fitting.fitter import link_of, numbers_of
 from simmel.research.fitting.settings import Account, LinkName, Settings
-from simmel.research.fitting.simulator import Cell, Simulator
+from simmel.research.fitting.simulator import YES_NO, Cell, Simulator
 from simmel.research.fitting.writing import csv_text, write_files
 from simmel.research.spaces import Reals
 
@@ -78,7 +78,8 @@ def _layout(simulator: Simulator, link: LinkName) -> tuple[list[Cell], list[str]
     """Everything that has a number of its own is rated, or can be chosen."""
     if link == "linear":
         each = {item: max(own.values(), key=len) for item, own in simulator.first.items()}
-        cells = [Cell(item, about if len(own) > 1 else "") for item, own in each.items() for about in own]
+        abouts = {item: [""] if len(own) == 1 or {*own} == {*YES_NO} else list(own) for item, own in each.items()}
+        cells = [Cell(item, about) for item, own in abouts.items() for about in own]
         return cells, [], np.zeros((len(cells), 0), bool)
     options = list(dict.fromkeys(option for item in simulator.items for option in simulator.options(item)))
     offered = np.array([[option in simulator.options(item) for option in options] for item in simulator.items])

@@ -100,6 +100,8 @@ def _rated(options: Mapping[str, float], label: str, cell: Cell) -> float:
         return options[cell.about]
     if len(options) == 1 and ("" in options or not cell.about):
         return next(iter(options.values()))
+    if not cell.about and options.keys() == set(YES_NO):
+        return options["true"]
     if cell.about:
         raise SimmelError(f"item {cell.item}: {unknown('thing to rate:', cell.about, options)}")
     raise SimmelError(

@@ -10,9 +10,17 @@ from typing import Any
 import pandas as pd
 
 from simmel.core.errors import SimmelError
-from simmel.core.files import StrPath, check_folder, replacing
+from simmel.core.files import StrPath, check_folder, read_bytes, replacing
 from simmel.research.fitting.settings import MAIN
 
+_FIRST_COLUMNS = {
+    "estimates": ("model", "person", "parameter"),
+    "models": ("model", "measure"),
+    "items": ("model", "measure", "item"),
+    "responses": ("row", "person", "item", "about"),
+    "dropped": ("row", "reason"),
+    "recovery": ("run", "parameter"),
+}
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
@@ -75,5 +83,15 @@ def write_files(texts: Mapping[str, str], folder: StrPath) -> None:
             draft.write_text(text, encoding="utf-8", newline="")
 
 
+def check_tables_folder(folder: StrPath) -> None:
+    """A user's own items.csv or responses.csv must not be lost."""
+    check_new_folder(folder)
+    for name, columns in _FIRST_COLUMNS.items():
+        start = ",".join(f'"{column}"' for column in columns).encode()
+        if (path := Path(folder, f"{name}.csv")).is_file() and not read_bytes(path).startswith(start):
+            raise SimmelError(f"cannot write into {folder}: its {path.name} is not from a fit; choose another folder")
+
+
 def write_tables(tables: Mapping[str, pd.DataFrame], folder: StrPath) -> None:
+    check_tables_folder(folder)
     write_files({f"{name}.csv": csv_text(table) for name, table in tables.items()}, folder)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from simmel.core.errors import SimmelError, brief, unknown
 from simmel.core.tables import Table
@@ -46,8 +47,9 @@ def part_of(table: Table, name: str, layout: Layout, matcher: Matcher) -> Part:
     return _wide(table, name, layout, matcher, questions)
 
 
-def _rows(table: Table, suffix: str = "", **columns: Texts | str) -> pd.DataFrame:
-    places = [f"{table.source} {row}{suffix}" for row in table.frame.index]
+def _rows(table: Table, suffix: str = "", /, **columns: Texts | str) -> pd.DataFrame:
+    source = re.sub(r"[^\s/\\]+@[^\s/\\,]+(?=,)", "(a file named by an address)", table.source)
+    places = [f"{source} {row}{suffix}" for row in table.frame.index]
     return pd.DataFrame(dict.fromkeys(ROW, "") | columns, pd.Index(places, dtype=object), dtype=object)
 
 
@@ -69,13 +71,12 @@ def _long(table: Table, name: str, layout: Layout, matcher: Matcher, *, trials: 
     for role in () if trials else ("item", "response"):
         if not found[role]:
             raise SimmelError(f"has no column {role}; name the one that is (columns: {', '.join(table.columns)})")
+    if trials and layout.person is None:  # a trial may have a name or an id of its own
+        found["person"] = [own for own in found["person"] if folded(own) not in ("id", "name")]
     if len(found["response"]) > 1 and not trials:
         raise SimmelError(f"could have its responses in {' or '.join(found['response'])}; say which with response")
     item = max(found["item"], key=lambda own: (matcher.all(cells(table, own)) != "").sum(), default=None)
     used = {role: _first(names) for role, names in found.items()} | {"item": item}
-    for role in ("item", "response", "about"):
-        if _PRIVATE.fullmatch(used[role] or ""):
-            raise SimmelError(f"{role}: the column {used[role]} is personal, and is never read")
     read = {role: cells(table, column) for role, column in used.items()}
     read |= {"named": read["item"], "item": matcher.all(read["item"])}
     rows = _rows(table, reason=_unkept(table, layout), **read)
@@ -87,10 +88,15 @@ def _long(table: Table, name: str, layout: Layout, matcher: Matcher, *, trials: 
     return Part("long", rows, notes, bool(_PRIVATE.search(used["person"] or "")))
 
 
+def _runs(table: Table) -> NDArray[np.int64]:
+    """A new person starts at each trial 0."""
+    return np.cumsum(table.texts("trial_index") == "0")
+
+
 def _jspsych(table: Table, name: str, layout: Layout, matcher: Matcher) -> Part:
-    """A person's name may be on only some of their trials, or on none. A new person starts at trial 0."""
+    """A person's name may be on only some of their trials, or on none."""
     part = _long(table, name, layout, matcher, trials=True)
-    rows, runs = part.rows, np.cumsum(table.texts("trial_index") == "0")
+    rows, runs = part.rows, _runs(table)
     named = rows["person"].where(rows["person"] != "").groupby(runs).transform("first").to_numpy(object)
     unnamed = [f"{name} {run}" for run in runs] if len(set(runs)) > 1 else name
     rows["person"] = np.where(rows["person"] != "", rows["person"], np.where(pd.isna(named), unnamed, named))

@@ -75,7 +75,8 @@ class Layout(Section):
         """The column that was named for the role, or else those with a usual name."""
         if (name := getattr(self, role)) is not None:
             return [name]
-        return [found for usual in USUAL[role] if (found := column_of(table, usual))]
+        taken = {folded(getattr(self, other) or "") for other in USUAL}
+        return [found for usual in USUAL[role] if (found := column_of(table, usual)) and folded(found) not in taken]
 
 
 def folded(text: str) -> str:

@@ -68,15 +68,24 @@ def _parts(source: Any, layout: Layout, matcher: Matcher) -> Iterator[Part]:
     names = [*layout.names(), *MARKS, *(name for usual in USUAL.values() for name in usual)]
     known = list({folded(name): name for name in names}.values())
     with progress("Reading", len(sources)) as advance:
-        for one in sources:
+        for one, name in zip(sources, _names(sources), strict=True):
             table = read_table(one, (), known, others=True)
             place = str(one) if isinstance(one, Path) else "responses"
             try:
-                yield part_of(table, one.name.partition(".")[0] if isinstance(one, Path) else "all", layout, matcher)
+                yield part_of(table, name, layout, matcher)
             except SimmelError as error:
                 with located(None if str(error).startswith(place) else place):
                     raise
             advance(1)
+
+
+def _names(sources: list[Any]) -> list[str]:
+    """What stands for a person whom a table does not name: its file's stem, and if need be, its folder."""
+    if not isinstance(sources[0], Path):
+        return ["all"]
+    paths = [path.with_name(Path(path.name.removesuffix(".gz")).stem) for path in sources]
+    distinct = len({path.name for path in paths}) == len(set(paths))
+    return [path.name if distinct else path.as_posix() for path in paths]
 
 
 def _files(source: Any) -> list[Any]:
