@@ -22,7 +22,7 @@ Loss = Callable[[Reals, dict[str, Any]], Reals]
 
 _CONTENDERS = 3
 """How many combinations of listed values stay in the running."""
-_STEP = 1e-6
+_STEP, _ROUNDS = 1e-6, 12
 _NOTHING = Space()
 
 
@@ -149,14 +149,23 @@ class Search:
         """Simulate at the optimum until it stays put; then around it, ever closer, in case it stayed by mistake."""
         pool, point = self.pools[combination], self._settled(loss, cheap, combination, 3 + 9 * thorough)
         for radius in self.radii if thorough else ():
-            for step in np.vstack([np.eye(self.size), -np.eye(self.size)]):
-                pool.add((point.place[: self.size] + radius * step).clip(0, 1))
-            point = self._settled(loss, cheap, combination, 10 + 5 * self.size)
+            point = self._surrounded(loss, cheap, point, radius)
 
         def simulated(places: Reals) -> Reals:
             return np.array(list(map(pool.simulated, places)))
 
         return self.descended(loss, cheap, point[-2:], self.starts_near(point), range(self.size), simulated)
+
+    def _surrounded(self, loss: Loss, cheap: Space, point: Point, radius: float) -> Point:
+        """An optimum can be trusted only if there are simulations on all sides of it."""
+        for _ in range(_ROUNDS):
+            centre = point.place[: self.size]
+            for step in np.vstack([np.eye(self.size), -np.eye(self.size)]):
+                self.pools[point.combination].add((centre + radius * step).clip(0, 1))
+            point = self._settled(loss, cheap, point.combination, 4 + 2 * self.size)
+            if np.linalg.norm(point.place[: self.size] - centre) < radius / 2:
+                break
+        return point
 
     def _settled(self, loss: Loss, cheap: Space, combination: int, most: int) -> Point:
         for _ in range(most):
