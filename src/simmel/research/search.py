@@ -213,3 +213,16 @@ def minimum(loss: Callable[..., float], free: Mapping[str, Any]) -> dict[str, An
         return at(best), space.values(np.sin(best) ** 2, combination)
 
     return min(map(solved, range(len(space.combinations))), key=lambda found: found[0])[1]
+
+
+def least_squares(
+    misses: Callable[[dict[str, float]], ArrayLike], free: Mapping[str, tuple[float, float, float]]
+) -> dict[str, float]:
+    """A quick local fit of many smooth values, each given as (low, start, high). Steps of 1% stand in for slopes."""
+
+    def named(numbers: Reals) -> dict[str, float]:
+        return dict(zip(free, numbers.tolist(), strict=True))
+
+    low, start, high = np.transpose(list(free.values()))
+    options = {"bounds": (low, high), "diff_step": 0.01, "x_scale": "jac", "ftol": 1e-3}
+    return named(optimize.least_squares(lambda numbers: np.ravel(misses(named(numbers))), start, **options).x)

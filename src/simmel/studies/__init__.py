@@ -1,6 +1,6 @@
 """Published studies, run again on Simmel's own queries and compared with what people said."""
 
-from simmel.research.search import Search, minimum
+from simmel.research.search import Search, least_squares, minimum
 from simmel.research.statistics import LinearFit, correlation, held_out, linear_fit, rmse
 from simmel.studies.catalog import published_studies, replicate
 from simmel.studies.data import Data, Repository, github
@@ -21,6 +21,7 @@ __all__ = [
     "correlation",
     "github",
     "held_out",
+    "least_squares",
     "linear_fit",
     "minimum",
     "published_studies",

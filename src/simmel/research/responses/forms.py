@@ -38,7 +38,7 @@ class Part(NamedTuple):
 
 def part_of(table: Table, name: str, layout: Layout, matcher: Matcher) -> Part:
     """`name` stands for the person if the table names none."""
-    if "trial_type" in table and "trial_index" in table:
+    if column_of(table, "trial_type") and column_of(table, "trial_index"):
         return _jspsych(table, name, layout, matcher)
     table, questions = _without_qualtrics_headers(table)
     long = layout.candidates(table, "item") and layout.candidates(table, "response")
@@ -90,7 +90,7 @@ def _long(table: Table, name: str, layout: Layout, matcher: Matcher, *, trials: 
 
 def _runs(table: Table) -> NDArray[np.int64]:
     """A new person starts at each trial 0."""
-    return np.cumsum(table.texts("trial_index") == "0")
+    return np.cumsum(cells(table, "trial_index") == "0")
 
 
 def _jspsych(table: Table, name: str, layout: Layout, matcher: Matcher) -> Part:
@@ -100,7 +100,7 @@ def _jspsych(table: Table, name: str, layout: Layout, matcher: Matcher) -> Part:
     named = rows["person"].where(rows["person"] != "").groupby(runs).transform("first").to_numpy(object)
     unnamed = [f"{name} {run}" for run in runs] if len(set(runs)) > 1 else name
     rows["person"] = np.where(rows["person"] != "", rows["person"], np.where(pd.isna(named), unnamed, named))
-    rows["trial_type"] = table.texts("trial_type")
+    rows["trial_type"] = cells(table, "trial_type")
     if "slider_start" in table:
         rows["unmoved"] = table.texts("slider_start") == rows["response"].to_numpy()
     return part._replace(form="jsPsych")

@@ -13,7 +13,7 @@ import simmel
 from simmel import process
 from simmel.core.tables import read_table
 from simmel.process.accumulating import Reals
-from simmel.studies import Findings, Measure, Run, Study, github
+from simmel.studies import Findings, Measure, Run, Study, github, held_out, least_squares
 from simmel.studies.published._smith_2013_files import RESPONSES, TABLES
 
 FOLDER = "psiturk-rg/templates/trials"
@@ -144,23 +144,12 @@ class Fitting:
 
     def best(self, fixed: Mapping[str, float], rows: Any = slice(None)) -> dict[str, float]:
         """Least squares over those responses."""
-        from scipy.optimize import least_squares
-
-        def named(numbers: Reals) -> dict[str, float]:
-            return dict(zip(free, numbers.tolist(), strict=True)) | dict(fixed)
-
-        def misses(numbers: Reals) -> Reals:
-            return np.ravel((self.keys(named(numbers)) - self._human)[:, rows])
-
-        low, start, high = np.transpose(list((free := {k: v for k, v in RANGES.items() if k not in fixed}).values()))
-        return named(least_squares(misses, start, bounds=(low, high), diff_step=0.01, x_scale="jac", ftol=1e-3).x)
+        free = {name: ends for name, ends in RANGES.items() if name not in fixed}
+        return least_squares(lambda own: (self.keys({**own, **fixed}) - self._human)[:, rows], free) | dict(fixed)
 
     def held_out(self, fixed: Mapping[str, float]) -> Reals:
         """Each table's keys, under a fit to the tables of the other folds."""
-        keys = np.empty_like(self._human)
-        for left_out in (self._tables % FOLDS == fold for fold in range(FOLDS)):
-            keys[:, left_out] = self.keys(self.best(fixed, ~left_out))[:, left_out]
-        return keys
+        return held_out(lambda seen: self.keys(self.best(fixed, seen)).T, self._tables, FOLDS).T
 
 
 def _ceiling(shares: Reals, people: Reals) -> float:
