@@ -216,13 +216,13 @@ def minimum(loss: Callable[..., float], free: Mapping[str, Any]) -> dict[str, An
 
 
 def least_squares(
-    misses: Callable[[dict[str, float]], ArrayLike], free: Mapping[str, tuple[float, float, float]]
+    misses: Callable[[dict[str, float]], ArrayLike], free: Mapping[str, tuple[float, float, float]], **options: Any
 ) -> dict[str, float]:
-    """A quick local fit of many smooth values, each given as (low, start, high). Steps of 1% stand in for slopes."""
+    """A local fit by finite differences, with each value given as (low, start, high). The options are SciPy's."""
 
     def named(numbers: Reals) -> dict[str, float]:
         return dict(zip(free, numbers.tolist(), strict=True))
 
     low, start, high = np.transpose(list(free.values()))
-    options = {"bounds": (low, high), "diff_step": 0.01, "x_scale": "jac", "ftol": 1e-3}
+    options["bounds"] = low, high
     return named(optimize.least_squares(lambda numbers: np.ravel(misses(named(numbers))), start, **options).x)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,13 +12,12 @@ from numpy.typing import NDArray
 import simmel
 from simmel.core.reports import Sheet
 from simmel.core.tables import read_table
-from simmel.research.search import Point
-from simmel.research.spaces import Range
-from simmel.studies import Findings, Measure, Run, Search, Study, github, held_out
+from simmel.studies import Findings, Measure, Run, Study, github, held_out, least_squares, rmse
 
 FILES = {"fork": "data/raw/human/rw17/rw17_fork_cc.csv", "collider": "data/raw/human/rw17/rw17_collider_ce.csv"}
 PARENTS = {"fork": {"C": [], "EA": ["C"], "EB": ["C"]}, "collider": {"CA": [], "CB": [], "E": ["CA", "CB"]}}
 LENGTHS = (3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 36, 64)
+FREE = dict.fromkeys(("prior", "strength", "leak"), (0.01, 0.5, 0.99))
 FOLDS = 4
 CONTRASTS = {
     "fork": {"other effect, cause on": "C=1,", "other effect, cause off": "C=0,"},
@@ -57,38 +55,36 @@ class Fit(NamedTuple):
 class Network:
     name: str
 
-    def answers(self, questions: Sequence[str], values: Mapping[str, Any]) -> NDArray[np.float64]:
-        """The joint is asked for once, and conditioned here. A length of 0 stands for the net itself."""
-        effect = {"leak": values["leak"]}
+    def joint(self, length: int, prior: float, strength: float, leak: float) -> NDArray[np.float64]:
+        """A length of 0 stands for the net itself."""
         variables = {
-            name: {"noisy_or": dict.fromkeys(parents, values["strength"]), **effect}
-            if parents
-            else {"p": values["prior"]}
+            name: {"noisy_or": dict.fromkeys(parents, strength), "leak": leak} if parents else {"p": prior}
             for name, parents in PARENTS[self.name].items()
         }
         net = simmel.load({"kind": "net", "variables": variables})
-        model = simmel.mutation_sampler(net, values["length"]) if values["length"] else net
-        joint = np.array(list(simmel.predict(model, list(variables)).distribution.values()))
-        on, asked = (
-            dict(zip(variables, np.indices((2, 2, 2)).reshape(3, -1) == 1, strict=True)),
-            map(_parsed, questions),
-        )
-        cases = [
-            (on[target], np.all([on[key] == value for key, value in see.items()], axis=0)) for target, see in asked
-        ]
-        return np.array([100 * joint[given & true].sum() / joint[given].sum() for true, given in cases])
+        model = simmel.mutation_sampler(net, length) if length else net
+        return np.array(list(simmel.predict(model, list(variables)).distribution.values()))
 
     def fit(self, means: "pd.Series[float]", lengths: Sequence[int]) -> Fit:
-        """Least squares. A question is held out along with its mirror image, in which the twins swap."""
-        free = dict.fromkeys(("prior", "strength", "leak"), Range(0.01, 0.99)) | {"length": {"values": lengths}}
-        search, wanted = Search(partial(self.answers, list(means.index)), free), means.to_numpy()
+        """Least squares, at the best of the lengths. A question is held out with its mirror image."""
+        on = dict(zip(PARENTS[self.name], np.indices((2, 2, 2)).reshape(3, -1) == 1, strict=True))
+        questions, wanted = list(map(_parsed, means.index)), means.to_numpy()
+        given = np.array([np.all([on[name] == value for name, value in see.items()], axis=0) for _, see in questions])
+        both = given & np.array([on[target] for target, _ in questions])
 
-        def best(seen: NDArray[np.bool_]) -> Point:
-            return search.best(lambda answers, _: (answers - wanted) ** 2 @ seen)
+        def answers(values: Mapping[str, Any]) -> Any:
+            return 100 * (both @ (joint := self.joint(**values))) / (given @ joint)
 
-        found = best(np.ones(len(means), bool))
-        unseen = held_out(lambda seen: best(seen).numbers, means.index.map(_kind), FOLDS)
-        return Fit(found.values, pd.Series(found.numbers, means.index), pd.Series(unseen, means.index))
+        def tuned(length: int, seen: NDArray[np.bool_]) -> dict[str, Any]:
+            found = least_squares(lambda own: (answers({**own, "length": length}) - wanted)[seen], FREE, ftol=1e-4)
+            return found | {"length": length}
+
+        def best(seen: NDArray[np.bool_]) -> dict[str, Any]:
+            return min((tuned(own, seen) for own in lengths), key=lambda own: rmse(answers(own)[seen], wanted[seen]))
+
+        values = best(np.ones(len(means), bool))
+        unseen = held_out(lambda seen: answers(best(seen)), means.index.map(_kind), FOLDS)
+        return Fit(values, pd.Series(answers(values), means.index), pd.Series(unseen, means.index))
 
     def contrast(self, answers: Any, known: str) -> Any:
         first, second = TWINS[self.name]

@@ -145,7 +145,9 @@ class Fitting:
     def best(self, fixed: Mapping[str, float], rows: Any = slice(None)) -> dict[str, float]:
         """Least squares over those responses."""
         free = {name: ends for name, ends in RANGES.items() if name not in fixed}
-        return least_squares(lambda own: (self.keys({**own, **fixed}) - self._human)[:, rows], free) | dict(fixed)
+        options = {"diff_step": 0.01, "x_scale": "jac", "ftol": 1e-3}
+        found = least_squares(lambda own: (self.keys({**own, **fixed}) - self._human)[:, rows], free, **options)
+        return found | dict(fixed)
 
     def held_out(self, fixed: Mapping[str, float]) -> Reals:
         """Each table's keys, under a fit to the tables of the other folds."""
