@@ -44,6 +44,9 @@ def test_a_line_is_that_of_least_squares(causes, ratings):
     means, own = ratings.mean().to_numpy(), found.measures["rating"]
     unseen = [np.polyval(np.polyfit(np.delete(CHANCES, at), np.delete(means, at), 1), CHANCES[at]) for at in range(9)]
     assert [row["held_out"] for row in found.items] == pytest.approx(unseen)
+    errors = ratings.to_numpy() - unseen
+    wanted = stats.norm.logpdf(errors, 0, np.sqrt(np.mean(errors**2))).sum()
+    assert found.models["model"]["held_out_log_likelihood"] == pytest.approx(wanted)
     assert own["baseline_rmse"] == pytest.approx(means.std())
     assert own["noise_ceiling"] == pytest.approx(math.sqrt(1 - 25 / 20 / means.var(ddof=1)), abs=0.002)
 
@@ -143,7 +146,9 @@ def test_each_persons_view_of_an_agent_is_recovered():
 def test_what_the_data_cannot_determine_is_said(causes, ratings):
     found = simmel.fit(causes, ratings, {"idle": [0, 1], "a": [0, 1]}, fixed={"b": 0}, **QUICK)
     assert "The data cannot determine idle: it changes no prediction." in found.warnings
-    assert "The data cannot determine a: a change in it can be undone by link.intercept and link.slope." in found.warnings
+    assert (
+        "The data cannot determine a: a change in it can be undone by link.intercept and link.slope." in found.warnings
+    )
     assert re.search(r"\nidle +not determined", str(found))
 
 

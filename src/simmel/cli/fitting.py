@@ -113,7 +113,8 @@ def fit(
     _check_outputs(report, tables)
     opened = open_experiment(experiment, items, ask, query=query, target=target, read=read)
     ranges = pairs("--free", free) | {name: {"values": _listed(own)} for name, own in pairs("--among", among).items()}
-    settings = {"fixed": pairs("--fixed", fixed), "rivals": _rivals(opened, lesion or [], rival or []), "link": link}
+    settings: dict[str, Any] = {"fixed": pairs("--fixed", fixed), "link": link}
+    settings |= {"rivals": _rivals(opened, lesion or [], rival or [])}
     settings |= {"by": by, "folds": folds, "resamples": resamples, "resample": resample, "recover": recover}
     settings |= {"person": person, "item": item, "about": about, "response": response, "time": time}
     settings |= {"columns": _texts("--column", column), "options": _texts("--option", option), "drop": drop or None}
@@ -145,7 +146,7 @@ def _check_outputs(report: Path | None, tables: Path | None) -> None:
 
 def _rivals(experiment: "Experiment", lesions: list[str], files: list[Path]) -> dict[str, Any] | None:
     """They join those in the experiment's file."""
-    added = {text: {"fixed": pairs("--lesion", [text])} for text in lesions}
+    added: dict[str, Any] = {text: {"fixed": pairs("--lesion", [text])} for text in lesions}
     added |= {str(file): {"experiment": file} for file in files}
     return {**experiment.sections.get("fit", {}).get("rivals", {}), **added} if added else None
 

@@ -114,7 +114,7 @@ class Fit(Report):
         for name, analysis in self.analyses.items():
             both = {"predicted": analysis.pooled(held_out=False), "held_out": analysis.pooled(held_out=True)}
             for own in self._measures:
-                columns = {"model": name, "measure": own.name, "item": [cells[cell].item for cell in own.cells]}
+                columns: Row = {"model": name, "measure": own.name, "item": [cells[cell].item for cell in own.cells]}
                 columns |= {"option": own.options, "responses": own.counts.sum(axis=0).astype(int), "human": own.human}
                 columns |= {key: None if found is None else own.of(found) for key, found in both.items()}
                 rows += pd.DataFrame(columns).to_dict("records")

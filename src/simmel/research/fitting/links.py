@@ -89,10 +89,7 @@ class Link:
         if self.sd is None:
             return values
         values |= _least_squares(features := self._features(numbers, values), self.line, values, tally)
-        total = tally.count.sum()
-        variance = tally.squares(self._on_line(features, values)).sum(axis=-1) / total
-        least = 1e-10 * tally.array[:, 2].sum() / total + 1e-100
-        return {self.sd: np.sqrt(variance + least), **values}
+        return {self.sd: _sd(self._on_line(features, values), tally), **values}
 
     def expected(self, numbers: Reals, values: Mapping[str, Any]) -> dict[str, Reals]:
         """By measure: the share of each choice, and the mean rating or time."""
@@ -105,8 +102,22 @@ class Link:
 
     def log_likelihoods(self, numbers: Reals, values: Mapping[str, Any], tally: Tally) -> Reals:
         """For each cell."""
+        return self._scored(self.expected(numbers, values), values, tally)
+
+    def rescored(self, columns: Reals, tally: Tally) -> Reals:
+        """The log likelihoods of predictions from several fits, side by side, with the SD of their own errors.
+
+        A fit to few responses has too small an SD, which would count against it more than its errors do.
+        """
+        expected = {} if self.task == "ratings" else {"choice": columns[:, : self.offered.shape[1]]}
+        if self.sd is None:
+            return self._scored(expected, {}, tally)
+        values = {self.sd: _sd(columns[:, -1], tally), **self.fixed}
+        return self._scored(expected | {"mean": columns[:, -1]}, values, tally)
+
+    def _scored(self, predictions: Mapping[str, Reals], values: Mapping[str, Any], tally: Tally) -> Reals:
         total: Any = 0.0
-        for measure, expected in self.expected(numbers, values).items():
+        for measure, expected in predictions.items():
             if measure == "choice":
                 total = total + (tally.choices * np.log(expected + _FLOOR)).sum(axis=-1)
             else:
@@ -163,6 +174,12 @@ class Link:
     def _on_line(self, features: Reals, values: Mapping[str, Any]) -> Reals:
         intercept, *weights = (_by_cell(values[name]) for name in self.line)
         return np.asarray(intercept + sum(weight * features[..., at] for at, weight in enumerate(weights)))
+
+
+def _sd(expected: Reals, tally: Tally) -> Reals:
+    """It stays above zero even if the fit is perfect."""
+    least = 1e-10 * tally.array[:, 2].sum() + 1e-100
+    return np.asarray(np.sqrt((tally.squares(expected).sum(axis=-1) + least) / tally.count.sum()))
 
 
 def _by_cell(value: Any) -> Reals:

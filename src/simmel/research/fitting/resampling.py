@@ -1,6 +1,6 @@
 """Refits: to resampled people or items, with items held out, and to responses simulated from known values."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -81,10 +81,11 @@ def cross_validated(fitter: Fitter, tally: Tally, folds: Codes, *, simulate: boo
         solution = fitter.best(training) if simulate else fitter.near(training, fitter.contenders(training)[:1])
         return predictions(fitter, solution, tally)
 
-    return statistics.held_out(predict, folds)
+    columns = statistics.held_out(predict, folds)[:, 1:]
+    return np.column_stack([fitter.link.rescored(columns, tally), columns])
 
 
-def recovered(fitter: Fitter, solution: Solution, count: int, scale: Sequence[float]) -> list[dict[str, Any]]:
+def recovered(fitter: Fitter, solution: Solution, count: int, scale: tuple[float, float]) -> list[dict[str, Any]]:
     """Fit responses like the real ones, made from values all over the ranges with other random numbers."""
     generator, space, link, rows = _generator(fitter, "recovery"), fitter.space, fitter.link, []
     cells = np.repeat(np.arange(len(fitter.design.cells)), solution.tally.count.astype(int))

@@ -144,7 +144,7 @@ def _trials(rows: pd.DataFrame) -> list[dict[str, Any]]:
     trials: list[dict[str, Any]] = [{"trial_type": "html-keyboard-response", "stimulus": "<p>Press a key.</p>"}]
     trials[0] |= {"response": "k", "rt": _READING_TIME}
     for row in rows.to_dict("records"):
-        trial = {"trial_type": f"video-{'slider' if slider else 'keyboard'}-response"}
+        trial: dict[str, Any] = {"trial_type": f"video-{'slider' if slider else 'keyboard'}-response"}
         trial |= {"stimulus": [f"videos/{row['item']}.mp4"], "item": row["item"], "response": row["response"]}
         trials.append(trial | {"rt": row.get("time")} | ({"about": row["about"]} if "about" in row else {}))
     elapsed = np.cumsum([trial["rt"] or _READING_TIME for trial in trials]).round().astype(int).tolist()

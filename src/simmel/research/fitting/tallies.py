@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,8 @@ MOST_TALLIES = 50_000_000
 _OPTIONS_HINT = "say what each response means with options, as in options = { f = true, j = false } (--option f=true)"
 
 
-class Tally(NamedTuple):
+@dataclass(frozen=True)
+class Tally:
     """Along the last axis: how many responses; the sum of the ratings or times, and of their squares; each choice."""
 
     array: Reals
@@ -30,7 +31,8 @@ class Tally(NamedTuple):
     def of(cls, shape: tuple[int, ...], at: tuple[Codes, ...], choices: Codes | None, amounts: Reals | None) -> "Tally":
         """`shape` ends with the number of options."""
         array, amounts = np.zeros((*shape[:-1], 3 + shape[-1])), np.zeros(len(at[0])) if amounts is None else amounts
-        for place, values in ((0, 1), (1, amounts), (2, amounts**2), *([] if choices is None else [(3 + choices, 1)])):
+        parts: list[tuple[Any, Any]] = [(0, 1), (1, amounts), (2, amounts**2)]
+        for place, values in parts if choices is None else [*parts, (3 + choices, 1)]:
             np.add.at(array, (*at, place), values)
         return cls(array)
 
@@ -104,7 +106,7 @@ def design_of(responses: Responses, simulator: Simulator, task: Task, layout: La
     tally = Tally.of((len(people), len(cells), len(options)), (person, cell), choices, amounts)
     kept = rows[["person", "item", "about"]].assign(response=amounts if choices is None else np.array(options)[choices])
     kept = kept.assign(time=amounts) if task == "choices and times" else kept
-    return Design(task, people.tolist(), cells, options, tally, kept.rename_axis("row").reset_index())
+    return Design(task, list(map(str, people)), cells, options, tally, kept.rename_axis("row").reset_index())
 
 
 def _cells(rows: pd.DataFrame, items: Sequence[str]) -> tuple[Codes, list[Cell]]:
