@@ -90,6 +90,7 @@ for command in (
     fitting.fit,
     fitting.respond,
     converting.convert,
+    converting.schema,
     lab.lab,
     examples,
 ):

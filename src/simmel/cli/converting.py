@@ -1,5 +1,6 @@
-"""The command that turns one file format into another."""
+"""The commands about file formats."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -16,3 +17,10 @@ def convert(file: File, out: Out) -> None:
 
     for note in write(open_model(file), out):
         echo(f"simmel: {note}", err=True)
+
+
+def schema(kind: Annotated[str | None, Argument(help="Such as scene or net. By default, any.")] = None) -> None:
+    """Print the JSON Schema of model files, for an editor."""
+    from simmel.schemas import json_schema
+
+    echo(json.dumps(json_schema(kind), indent=2))

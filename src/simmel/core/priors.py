@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,10 @@ _FAMILIES = {
     "beta": "a, b",
 }
 _SIGNED = ("uniform", "normal")
+_KEYS = ("values", "weights", "zero", *_FAMILIES)
+_Key: Any = Literal[_KEYS]
+Written: Any = float | list[float] | dict[_Key, float | list[float]]
+"""A prior as a file gives it, for the JSON Schema."""
 
 
 @dataclass(frozen=True)
@@ -110,8 +114,8 @@ def read_prior(given: Any, parameters: Mapping[str, float]) -> Prior:
     if not isinstance(given, Mapping):
         listed = isinstance(given, list | tuple | range | np.ndarray)
         return _listed(given if listed else [given], None, parameters)
-    for key in given.keys() - {"values", "weights", "zero", *_FAMILIES}:
-        raise unknown("key of a prior", key, ["values", "weights", "zero", *_FAMILIES])
+    for key in given.keys() - set(_KEYS):
+        raise unknown("key of a prior", key, _KEYS)
     if "values" in given and given.keys() <= {"values", "weights"}:
         return _listed(given["values"], given.get("weights"), parameters)
     families = list(given.keys() - {"zero"})
@@ -156,7 +160,7 @@ def uncertain(low: float = -np.inf, high: float = np.inf) -> PlainValidator:
             raise SimmelError(f"must be {wanted}, not {brief(given)}")
         return prior
 
-    return PlainValidator(read)
+    return PlainValidator(read, json_schema_input_type=Written)
 
 
 Uncertain = Annotated[Prior, uncertain()]

@@ -43,7 +43,14 @@ class Move(Section):
     """One part of a script. A second `speed` is the one that it has gone over to by the end of the distance."""
 
     heading: Number | None = None
-    speed: Annotated[list[Positive], BeforeValidator(_listed), Field(min_length=1, max_length=2)] | None = None
+    speed: (
+        Annotated[
+            list[Positive],
+            BeforeValidator(_listed, json_schema_input_type=float | list[float]),
+            Field(min_length=1, max_length=2),
+        ]
+        | None
+    ) = None
     distance: Positive | None = None
     wait: Positive | None = None
     hold: Positive | None = None
@@ -66,14 +73,18 @@ class Agent(Section):
     moves: Annotated[list[Move], Field(max_length=MOST_THINGS)] | None = None
 
     strength: NonNegative | None = None
-    directions: Annotated[list[Number], BeforeValidator(_compass), Field(min_length=1)] = _compass(16)
+    directions: Annotated[
+        list[Number], BeforeValidator(_compass, json_schema_input_type=int | list[float]), Field(min_length=1)
+    ] = _compass(16)
     levels: Annotated[StrictInt, Field(ge=1)] = 4
     lookahead: Positive | None = None
     depth: Annotated[StrictInt, Field(ge=1, le=12)] = 1
     flies: StrictBool = False
 
     goals: Annotated[dict[Name, str], Field(max_length=MOST_GOALS)] = {}
-    goal: Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)] = [ALL_GOALS]
+    goal: Annotated[
+        list[str], BeforeValidator(_listed, json_schema_input_type=str | list[str]), Field(min_length=1)
+    ] = [ALL_GOALS]
     later: dict[str, Positive] = {}
     rewards: dict[str, Uncertain] = {}
     cost: UncertainAmount = Prior.certain(1)

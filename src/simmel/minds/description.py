@@ -28,7 +28,11 @@ def _truth_as_number(given: Any) -> Any:
     return int(given) if isinstance(given, bool) else given
 
 
-Options = Annotated[dict[StrictStr, NonNegative], BeforeValidator(_options), Field(min_length=1)]
+Options = Annotated[
+    dict[StrictStr, NonNegative],
+    BeforeValidator(_options, json_schema_input_type=str | list[str] | dict[str, float]),
+    Field(min_length=1),
+]
 Cell = tuple[StrictInt, StrictInt]
 
 
@@ -78,7 +82,7 @@ class Description(Header):
     start: Options | None = None
 
     belief: Any = None
-    knows: Annotated[Fraction, BeforeValidator(_truth_as_number)] | None = None
+    knows: Annotated[Fraction, BeforeValidator(_truth_as_number, json_schema_input_type=bool | float)] | None = None
     sight: NonNegative | None = None
     interpolate: Annotated[StrictInt, Field(ge=1, le=1000)] | None = None
     theory: Literal["full", "true belief", "goals only", "no cost", "motion cues"] = "full"

@@ -36,13 +36,13 @@ def _one_or_three(value: Any, read: Any) -> Any:
 
 Point = Annotated[tuple[Number, ...], BeforeValidator(coordinates)]
 Size = Annotated[tuple[Positive, ...], BeforeValidator(coordinates)]
-Spread = Annotated[tuple[NonNegative, ...], BeforeValidator(_per_axis)]
+Spread = Annotated[tuple[NonNegative, ...], BeforeValidator(_per_axis, json_schema_input_type=float | list[float])]
 Corners = Annotated[list[tuple[Number, Number]], Field(min_length=3, max_length=MOST_CORNERS)]
 Approximation = Literal["shape", "hull", "box"]
 if TYPE_CHECKING:
     Turn = float | tuple[float, ...]
 else:
-    Turn = Annotated[tuple[Number, ...], WrapValidator(_one_or_three)]
+    Turn = Annotated[tuple[Number, ...], WrapValidator(_one_or_three, json_schema_input_type=float | list[float])]
 """Degrees about z, or in space about each axis."""
 
 

@@ -23,7 +23,7 @@ class _Question(Section):
     still: StrictBool = False
 
 
-class _Description(Section):
+class Description(Section):
     format: Literal[1] = 1
     kind: Literal["argument"] = "argument"
     description: str = ""
@@ -72,7 +72,7 @@ class Argument:
             raise SimmelError(f"must be a table with premises and questions, not {brief(content)}")
         if content.get("kind", "argument") != "argument":
             raise SimmelError(f"kind: reason takes an argument, not a {brief(content['kind'])}")
-        given = validated(_Description, content)
+        given = validated(Description, content)
         links, facts = _premises(given)
         events = _events(links)
         with located("premises"):
@@ -97,7 +97,7 @@ class Argument:
         return [link for link in self.links if link.claims not in worded]
 
 
-def _premises(given: _Description) -> tuple[tuple[Link, ...], tuple[Claim, ...]]:
+def _premises(given: Description) -> tuple[tuple[Link, ...], tuple[Claim, ...]]:
     links: list[Link] = []
     facts: list[Claim] = []
     for index, text in enumerate(given.premises):

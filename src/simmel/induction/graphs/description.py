@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, StrictSt
 
 from simmel.core.errors import SimmelError, brief, unknown
 from simmel.core.model import Sampling
-from simmel.core.priors import UncertainFraction
+from simmel.core.priors import UncertainFraction, Written
 from simmel.core.schema import Fraction, Header, NonNegative, Positive, Section, validated
 from simmel.queries.asking import SAMPLES
 
@@ -66,13 +66,20 @@ def _as_list(given: Any) -> Any:
 
 
 Variable = Annotated[StrictStr, AfterValidator(_name)]
-Names = Annotated[list[StrictStr], BeforeValidator(_as_list)]
+Names = Annotated[list[StrictStr], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
 
 
 class Mechanism(Section):
     """How a variable depends on its causes. What is left out comes from the more general mechanism."""
 
-    form: Annotated[dict[str, NonNegative], BeforeValidator(_forms), AfterValidator(_some_weight)] | None = None
+    form: (
+        Annotated[
+            dict[str, NonNegative],
+            BeforeValidator(_forms, json_schema_input_type=str | list[str] | dict[str, float]),
+            AfterValidator(_some_weight),
+        ]
+        | None
+    ) = None
     strength: UncertainFraction | None = None
     leak: UncertainFraction | None = None
     preventive: Fraction | None = None
@@ -93,17 +100,22 @@ class Description(Header):
 
     kind: Literal["theory"]
     over: Literal["graphs"] = "graphs"
-    variables: Annotated[dict[StrictStr, list[Variable]], BeforeValidator(_types)]
-    hidden: Annotated[list[Variable], BeforeValidator(_as_list)] = []
+    variables: Annotated[
+        dict[StrictStr, list[Variable]],
+        BeforeValidator(_types, json_schema_input_type=list[str] | dict[str, list[str]]),
+    ]
+    hidden: Annotated[list[Variable], BeforeValidator(_as_list, json_schema_input_type=str | list[str])] = []
     causes: Names | None = None
     order: list[Names] = []
     edge_prior: UncertainFraction = Field(0.5, validate_default=True)
-    edges: dict[StrictStr, Annotated[Link, BeforeValidator(_link)]] = {}
+    edges: dict[StrictStr, Annotated[Link, BeforeValidator(_link, json_schema_input_type=Link | Written)]] = {}
     structure: Literal["any", "chain", "tree"] = "any"
     max_parents: Annotated[StrictInt, Field(ge=0)] | None = None
     mechanism: Mechanism = Field({}, validate_default=True)
     mechanisms: dict[StrictStr, Mechanism] = {}
-    shared: Annotated[list[Literal["strength", "leak"]], BeforeValidator(_as_list)] = []
+    shared: Annotated[
+        list[Literal["strength", "leak"]], BeforeValidator(_as_list, json_schema_input_type=str | list[str])
+    ] = []
     prior: NonNegative = 1.0
     data: Any = None
     learned_with: Any = None

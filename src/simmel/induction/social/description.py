@@ -45,25 +45,35 @@ def _depth(given: Any) -> int | None:
     return given
 
 
-Amounts = Annotated[float | dict[str, float], PlainValidator(_amounts)]
-Chance = Annotated[Fraction, BeforeValidator(lambda given: float(given) if isinstance(given, bool) else given)]
+Amounts = Annotated[float | dict[str, float], PlainValidator(_amounts, json_schema_input_type=float | dict[str, float])]
+Chance = Annotated[
+    Fraction,
+    BeforeValidator(
+        lambda given: float(given) if isinstance(given, bool) else given, json_schema_input_type=bool | float
+    ),
+]
 Count = Annotated[StrictInt, Field(ge=1)]
 
 
 class Person(Section):
     """What the learner assumes about somebody."""
 
-    can: Annotated[list[str], BeforeValidator(_names)] = []
+    can: Annotated[list[str], BeforeValidator(_names, json_schema_input_type=str | list[str])] = []
     at_once: Count | None = None
     costs: Amounts = COST
-    wants: Annotated[dict[str, Fraction], BeforeValidator(_wants)] | None = None
+    wants: (
+        Annotated[
+            dict[str, Fraction], BeforeValidator(_wants, json_schema_input_type=str | list[str] | dict[str, float])
+        ]
+        | None
+    ) = None
     reward: Amounts = REWARD
     beta: UncertainAmount = Prior.certain(1)
     knowledgeable: Chance = 1.0
     teaches: Chance = 0.0
     deceives: Chance = 0.0
     lesson: NonNegative = 1.0
-    depth: Annotated[int | None, PlainValidator(_depth)] = 1
+    depth: Annotated[int | None, PlainValidator(_depth, json_schema_input_type=int | Literal["fixed point"])] = 1
 
     @property
     def intents(self) -> dict[str, float]:

@@ -60,10 +60,15 @@ class Description(Section):
     def _dotted(cls, vary: Any) -> Any:
         return dotted(vary, _PRIOR_KEYS) if isinstance(vary, Mapping) else vary
 
-    @field_validator("spread", "require", mode="before")
+    @field_validator("require", mode="before", json_schema_input_type=str | list[str])
     @classmethod
-    def _short(cls, given: Any, info: Any) -> Any:
-        return given if not isinstance(given, str) else [given] if info.field_name == "require" else {"measure": given}
+    def _one_condition(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
+    @field_validator("spread", mode="before", json_schema_input_type=str | Spread | None)
+    @classmethod
+    def _bare_measure(cls, given: Any) -> Any:
+        return {"measure": given} if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

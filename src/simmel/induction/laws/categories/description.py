@@ -21,7 +21,9 @@ QUESTIONS = ("law", "strength", "category", "same")
 
 _Fractions = Annotated[
     tuple[Fraction, ...],
-    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
+    BeforeValidator(
+        lambda given: given if isinstance(given, list | tuple) else [given], json_schema_input_type=float | list[float]
+    ),
     Field(min_length=1, max_length=100),
 ]
 

@@ -28,7 +28,11 @@ def _weighted(given: Any) -> Any:
     return {text: texts.count(text) for text in texts}
 
 
-_Rules = Annotated[dict[str, Positive], BeforeValidator(_weighted), Field(min_length=1, max_length=1000)]
+_Rules = Annotated[
+    dict[str, Positive],
+    BeforeValidator(_weighted, json_schema_input_type=float | bool | list[float | bool] | dict[str, float]),
+    Field(min_length=1, max_length=1000),
+]
 
 
 class Local(Section):
