@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint docs bench
 
 demo: .venv/.base
 	mkdir -p build
@@ -17,6 +17,10 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/.docs
+	$(BIN)/mkdocs build --strict
+	@echo "The site is build/site/index.html"
+
 bench: .venv/.test .venv/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
@@ -25,6 +29,6 @@ bench: .venv/.test .venv/.bench
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/.test .venv/.lint .venv/.bench: .venv/.%: .venv/.base
+.venv/.test .venv/.lint .venv/.docs .venv/.bench: .venv/.%: .venv/.base
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@

@@ -22,7 +22,8 @@ BLOCKS = {
     for place, text in enumerate(re.findall(r"^```toml\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S))
 }
 FILES = {name: tomllib.loads(text) for name, text in sorted((EXAMPLES | BLOCKS).items())}
-FILES = {name: content for name, content in FILES.items() if "kind" in content}  # the others are fragments
+FILES = {name: {"kind": "argument"} | content if "premises" in content else content for name, content in FILES.items()}
+FILES = {name: content for name, content in FILES.items() if "kind" in content}  # the others are parts of files
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 """JSON Schemas for editors, made from the descriptions that check the files."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import create_model
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
@@ -9,6 +9,7 @@ from pydantic_core import core_schema
 
 from simmel.core.errors import unknown
 from simmel.core.schema import Name, Section
+from simmel.induction.forces import description as forces
 from simmel.induction.graphs import description as graphs
 from simmel.induction.laws.categories import description as categories
 from simmel.induction.laws.grammars import description as laws
@@ -19,6 +20,7 @@ from simmel.nets import description as nets
 from simmel.physics.particles.description import Liquid, LiquidDescription
 from simmel.qualitative import description as qualitative
 from simmel.reasoning import argument
+from simmel.research import experiment
 from simmel.research.design import description as design
 
 _Scene = create_model(
@@ -41,11 +43,22 @@ _Graphs = create_model(
     actor=(Actor | None, None),
     rivals=(dict[str, _Rival], {}),  # type: ignore[valid-type]
 )
+_EXPERIMENT_KEYS: dict[str, Any] = dict.fromkeys((*experiment.ARGUMENTS, *experiment.SECTIONS), (Any, None))
+_Experiment = create_model(
+    "Experiment",
+    __base__=Section,
+    __doc__="The content of an experiment's file.",
+    format=(Literal[1], 1),
+    kind=(Literal["experiment"], ...),
+    description=(str, ""),
+    **_EXPERIMENT_KEYS,
+)
 
 THEORIES: dict[str, type[Section]] = {
     "graphs": _Graphs,
     "categories": categories.Description,
     "laws": laws.Description,
+    "forces": forces.Description,
 }
 """By their key `over`. The first is the default."""
 KINDS: dict[str, type[Section] | dict[str, type[Section]]] = {
@@ -57,6 +70,7 @@ KINDS: dict[str, type[Section] | dict[str, type[Section]]] = {
     "theory": THEORIES,
     "argument": argument.Description,
     "design": design.Description,
+    "experiment": _Experiment,
 }
 _BOUNDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", "le": "maximum"}
 

@@ -29,7 +29,7 @@ QUERIES: dict[str, Callable[..., Any]] = {
 }
 SECTIONS = ("fit", "sweep")
 """Tables of an experiment's file that belong to a command."""
-_ARGUMENTS = ("stimuli", "model", "items", "question", "parameters")
+ARGUMENTS = ("stimuli", "model", "items", "question", "parameters")
 _SAMPLING = ("samples", "seed", "workers")
 _QUESTION = "question."
 
@@ -85,7 +85,7 @@ class Experiment:
             source = _example(str(source))
         with located(str(source)):
             content = _checked_content(read_content(Path(source)))
-            found = cls(**{key: content[key] for key in _ARGUMENTS if key in content}, folder=Path(source).parent)
+            found = cls(**{key: content[key] for key in ARGUMENTS if key in content}, folder=Path(source).parent)
         found.source, found.description = str(source), str(content.get("description", ""))
         found.sections = {key: content[key] for key in SECTIONS if key in content}
         return found
@@ -198,7 +198,7 @@ def _checked_content(content: Any) -> Mapping[str, Any]:
         raise SimmelError('is not an experiment, whose file says kind = "experiment" and names its stimuli')
     if content.get("format", 1) != 1:
         raise SimmelError(f"format: this version of Simmel reads format 1, not {brief(content['format'])}")
-    for key in content.keys() - (keys := {"format", "kind", "description", *_ARGUMENTS, *SECTIONS}):
+    for key in content.keys() - (keys := {"format", "kind", "description", *ARGUMENTS, *SECTIONS}):
         raise unknown("key", key, sorted(keys))
     return content
 
