@@ -43,16 +43,13 @@ _Graphs = create_model(
     actor=(Actor | None, None),
     rivals=(dict[str, _Rival], {}),  # type: ignore[valid-type]
 )
-_EXPERIMENT_KEYS: dict[str, Any] = dict.fromkeys((*experiment.ARGUMENTS, *experiment.SECTIONS), (Any, None))
-_Experiment = create_model(
-    "Experiment",
-    __base__=Section,
-    __doc__="The content of an experiment's file.",
-    format=(Literal[1], 1),
-    kind=(Literal["experiment"], ...),
-    description=(str, ""),
-    **_EXPERIMENT_KEYS,
-)
+_EXPERIMENT_KEYS: dict[str, Any] = {
+    "format": (Literal[1], 1),
+    "kind": (Literal["experiment"], ...),
+    "description": (str, ""),
+    **dict.fromkeys((*experiment.ARGUMENTS, *experiment.SECTIONS), (Any, None)),
+}
+_Experiment = create_model("Experiment", __base__=Section, __doc__="An experiment's file.", **_EXPERIMENT_KEYS)
 
 THEORIES: dict[str, type[Section]] = {
     "graphs": _Graphs,
