@@ -76,6 +76,7 @@ nav:
       - Design: design.md
       - Rendering: rendering.md
       - Sweeps: sweeps.md
+      - Fitting: fitting.md
       - Studies: studies.md
   - Reference:
       - Files: files.md
