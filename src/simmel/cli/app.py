@@ -1,9 +1,12 @@
 """The command line's entry point."""
 
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from itertools import groupby
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from simmel.cli import (
     bodies,
@@ -29,7 +32,21 @@ from simmel.cli import (
 from simmel.core.errors import SimmelError
 from simmel.core.version import __version__
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+class _Grouped(TyperGroup):
+    """Lists the commands under their headings, which Typer itself does only with Rich, a slow import."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        column = max(map(len, self.commands))
+        for heading, group in groupby(self.commands.items(), lambda pair: vars(pair[1])["rich_help_panel"]):
+            with formatter.section(heading):
+                room = formatter.width - column - 6
+                formatter.write_dl([(name.ljust(column), one.get_short_help_str(room)) for name, one in group])
+
+
+app = typer.Typer(
+    cls=_Grouped, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 
 
 @app.callback(invoke_without_command=True)
@@ -53,49 +70,44 @@ def examples(name: Annotated[str | None, typer.Argument(help="Print this example
     typer.echo("\nTry one with `simmel explain chain`, or copy it with `simmel examples chain > mine.toml`.")
 
 
-for command in (
-    queries.predict,
-    queries.infer,
-    queries.counterfactual,
-    queries.explain,
-    planning.plan,
-    learning.learn,
-    learning.probe,
-    judging.contingency,
-    judging.mutate,
-    queries.almost,
-    causes.effects,
-    causes.reason,
-    envisioning.envision,
-    scenes.simulate,
-    designing.design,
-    rendering.render,
-    sweeping.sweep,
-    bodies.animate,
-    bodies.intentions,
-    bodies.efforts,
-    tools.solve,
-    tools.ssup,
-    tools.place,
-    towers.tower,
-    planning.build,
-    towers.falls,
-    towers.responsibility,
-    training.train,
-    process.decide,
-    process.estimate_k,
-    process.anticipate,
-    process.weigh,
-    process.recall,
-    fitting.fit,
-    fitting.respond,
-    converting.convert,
-    converting.schema,
-    lab.lab,
-    examples,
-):
-    app.command()(command)
-app.command()(studies.replicate)
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Start": [examples, lab.lab],
+    "Ask any model": [
+        queries.predict,
+        queries.infer,
+        queries.counterfactual,
+        queries.explain,
+        planning.plan,
+        queries.almost,
+    ],
+    "Objects": [
+        scenes.simulate,
+        towers.tower,
+        towers.falls,
+        towers.responsibility,
+        planning.build,
+        tools.solve,
+        tools.ssup,
+        tools.place,
+        envisioning.envision,
+    ],
+    "Agents with bodies": [bodies.animate, bodies.intentions, bodies.efforts],
+    "Causes and learning": [causes.effects, causes.reason, learning.learn, learning.probe, judging.contingency],
+    "Process models": [
+        process.decide,
+        process.estimate_k,
+        process.anticipate,
+        process.weigh,
+        process.recall,
+        judging.mutate,
+        training.train,
+    ],
+    "Research": [designing.design, rendering.render, sweeping.sweep, fitting.respond, fitting.fit, studies.replicate],
+    "Files": [converting.convert, converting.schema],
+}
+for heading, commands in _COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=heading)(command)
 
 
 def main() -> None:
