@@ -1,12 +1,14 @@
 """Writing tidy tables that R and spreadsheets can open."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from simmel.core.files import StrPath, replacing
 
-_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
 def write_csv(rows: Sequence[Mapping[str, Any]], path: StrPath) -> None:
@@ -22,4 +24,9 @@ def write_csv(rows: Sequence[Mapping[str, Any]], path: StrPath) -> None:
 def _cell(value: Any) -> Any:
     if isinstance(value, list | tuple | dict):
         return json.dumps(value, default=str)
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA) else value
+    return inert(value)
+
+
+def inert(cell: Any) -> Any:
+    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

@@ -1,7 +1,6 @@
 """Tidy tables, and CSV files that R reads and that a spreadsheet does not run."""
 
 import csv
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,6 +11,7 @@ import pandas as pd
 from simmel.core.errors import SimmelError
 from simmel.core.files import StrPath, check_folder, read_bytes, replacing
 from simmel.research.fitting.settings import MAIN
+from simmel.research.writing import inert
 
 _FIRST_COLUMNS = {
     "estimates": ("model", "person", "parameter"),
@@ -21,8 +21,6 @@ _FIRST_COLUMNS = {
     "dropped": ("row", "reason"),
     "recovery": ("run", "parameter"),
 }
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
 def tidy(facts: Mapping[str, Any], responses: pd.DataFrame, recovery: Sequence[Any]) -> dict[str, pd.DataFrame]:
@@ -52,16 +50,13 @@ def tidy(facts: Mapping[str, Any], responses: pd.DataFrame, recovery: Sequence[A
     }
 
 
-def inert(cell: Any) -> Any:
-    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
-
-
 def csv_text(table: pd.DataFrame) -> str:
     """Text is quoted, truth is TRUE and FALSE, and what is missing is blank."""
-    cells = table.astype(object).map(inert).rename(columns=inert)
+    cells = (
+        table.astype(object)
+        .map(lambda cell: str(cell).upper() if isinstance(cell, bool) else inert(cell))
+        .rename(columns=inert)
+    )
     return cells.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
 
 
