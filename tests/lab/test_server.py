@@ -17,6 +17,9 @@ from simmel.lab.activity import Turns, is_compiling
 from simmel.lab.api import Lab
 from simmel.lab.server import MOST_BYTES, Server
 
+HEARING_CTRL_C = "import signal, simmel.cli.app; signal.signal(signal.SIGINT, signal.default_int_handler); simmel.cli.app.main()"
+"""A process that was started in the background is born deaf to it."""
+
 
 def test_the_page_is_served_on_loopback_under_a_strict_policy(server, send):
     response, body = send("GET", "/")
@@ -148,7 +151,7 @@ def test_it_knows_when_a_kernel_is_compiling():
 
 
 def test_the_command_serves_its_file_until_ctrl_c():
-    command = [sys.executable, "-m", "simmel", "lab", "fire", "--port", "0", "--no-browser"]
+    command = [sys.executable, "-c", HEARING_CTRL_C, "lab", "fire", "--port", "0", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             url = next(word for word in process.stdout.readline().split() if word.startswith("http://127.0.0.1:"))

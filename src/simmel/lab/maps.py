@@ -18,6 +18,7 @@ from simmel.minds.grid import Grid
 from simmel.minds.maps import Map
 from simmel.minds.variables import Sighting
 from simmel.minds.watching import Watching
+from simmel.queries.infer import Inference
 from simmel.queries.prediction import Prediction
 from simmel.views.agent import cells
 
@@ -39,6 +40,7 @@ def setting(agent: Agent) -> Json:
         "marks": list(_marks(layout)),
         "fences": given.fences,
         "diagonals": given.moves == 8,
+        "pauses": [name for name in ("stay", "take") if name in agent.variant.setting.problem.actions],
         "steps": steps,
         "cells": cells(agent.variant, Watching(agent, agent.variant, agent.path).likeliest_states(0)).tolist(),
         "target": agent.target or "goal",
@@ -48,19 +50,29 @@ def setting(agent: Agent) -> Json:
 
 
 def calls(agent: Agent, ask: Ask) -> dict[str, Call]:
+    """Whatever the target, what is hidden is inferred too."""
     target = ask.target or agent.target or "goal"
     path = " ".join(ask.path) if ask.path and all(isinstance(step, str) for step in ask.path) else ask.path
     if ask.remove:
         return {"answer": Call.of("counterfactual", ask, target=target, remove=ask.remove, path=path)}
-    return {"answer": Call.of("infer", ask, target=target, path=path)}
+    targets = list(dict.fromkeys([target, *agent.variant.vocabulary.hidden]))
+    return {"answer": Call.of("infer", ask, target=targets, path=path)}
 
 
 def answer(agent: Agent, made: Mapping[str, Call]) -> Json:
     found = made["answer"].run(agent)
-    (part,) = found.parts.values() if hasattr(found, "parts") else [found]
-    watching = Watching(agent, agent.variant, agent.path)
-    timeline = getattr(found, "timeline", {}).get(part.question.target)
-    return {"answer": summary(part), "timeline": timeline, "trails": _trails(part, watching)}
+    first, *others = found.parts.values() if isinstance(found, Inference) else [found]
+    assert isinstance(first, Prediction)
+    return {
+        "answer": summary(first),
+        "others": [summary(part) for part in others if isinstance(part, Prediction) and _is_open(part)],
+        "timelines": found.timeline if isinstance(found, Inference) else {},
+        "trails": _trails(first, Watching(agent, agent.variant, agent.path)),
+    }
+
+
+def _is_open(part: Prediction) -> bool:
+    return len(part.distribution) != 1
 
 
 def _map(agent: Agent) -> Map:

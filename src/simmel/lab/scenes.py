@@ -21,13 +21,13 @@ from simmel.queries.prediction import Prediction
 from simmel.views.clouds import SceneQuantity, chosen
 from simmel.views.framing import frame
 from simmel.views.painter import COLORS, CROWD_COLOR
-from simmel.views.runs import run_of
+from simmel.views.runs import Run, run_of
 from simmel.views.scenery import REGION, TELEPORT, WALL
-from simmel.views.solids import Pose, Solids
+from simmel.views.solids import Pose, Solids, extremes
 from simmel.views.style import INK
 
 _MOST_MOVERS = 100
-_MOST_RUNS, _FEWEST_RUNS, _PATHS = 60, 10, 240
+_MOST_RUNS, _FEWEST_RUNS, _BLOCK_RUNS, _PATHS = 60, 10, 16, 240
 _FRAMES, _ACTUAL_FRAMES = 151, 601
 _BLOCK = "#e4d9bf"
 
@@ -45,7 +45,7 @@ def setting(model: Scene) -> Json:
     named, blocks = _named(model, model.target), solids.blocks()
     return {
         "duration": scene.duration,
-        "view": frame([solids], [], blocks).tolist(),
+        "view": _view(solids, [], blocks),
         "things": [_thing(solids, name, _color(solids, name, named, blocks)) for name in scene.things],
         "links": [_link(solids, name) for name in scene.links],
         "blocks": sorted(blocks),
@@ -68,14 +68,24 @@ def calls(model: Scene, ask: Ask) -> dict[str, Call]:
 def answer(model: Scene, made: Mapping[str, Call]) -> Json:
     found, clip = made["answer"].run(model), simulate(model, frames=_ACTUAL_FRAMES)
     solids = Solids(model.stage.layout)
+    blocks = solids.blocks()
     return {
         "answer": summary(found),
         "actual": _packed([clip.tracks]),
-        "cloud": _cloud(found, len(model.description.movers)),
+        "cloud": _cloud(found, _BLOCK_RUNS if blocks else max(_FEWEST_RUNS, _PATHS // len(model.description.movers))),
         "named": _named(model, found.question.target),
         "things": [_placed(solids, name) for name in model.description.things],
-        "view": frame([solids], [run_of(clip.world, clip.tracks)], solids.blocks()).tolist(),
+        "view": _view(solids, [run_of(clip.world, clip.tracks)], blocks),
     }
+
+
+def _view(solids: Solids, runs: list[Run], blocks: set[str]) -> Any:
+    """A picture's frame, changed so that every body is within reach, and blocks are large enough to handle."""
+    movers = np.concatenate([extremes(solids.shape(name)) for name in solids.scene.movers])
+    low, high, view = movers.min(axis=0), movers.max(axis=0), frame([solids], runs, blocks)
+    if blocks and not solids.scene.view:
+        view = view.clip(low - max(high - low) * np.array([0.8, 0.4]), high + max(high - low) * np.array([0.8, 0.15]))
+    return [np.minimum(view[0], low).tolist(), np.maximum(view[1], high).tolist()]
 
 
 def _target(model: Scene) -> str:
@@ -147,11 +157,11 @@ def _link(solids: Solids, name: str) -> Json:
     return {"ends": ends, "spring": isinstance(link, Spring)}
 
 
-def _cloud(found: Prediction, movers: int) -> Json:
+def _cloud(found: Prediction, wanted: int) -> Json:
     """Samples with neighbouring numbers are run together."""
     quantity: SceneQuantity = found.quantity  # type: ignore[assignment]
     sampling = found.question.sampling
-    picks = chosen(quantity, sampling, min(sampling.samples, _MOST_RUNS, max(_FEWEST_RUNS, _PATHS // movers)))
+    picks = chosen(quantity, sampling, min(sampling.samples, _MOST_RUNS, wanted))
     runs = []
     for _, group in itertools.groupby(enumerate(picks), lambda pair: (id(pair[1][0]), pair[1][1] - pair[0])):
         (world, first, _), *others = (pick for _, pick in group)

@@ -9,32 +9,44 @@ const ASPECTS = {
   sufficient: "Without the other causes, would it have been enough?",
 };
 
-export function answerView({ answer, sheet, timeline }, state, step = state.path?.length) {
+export function answerView({ answer, others = [], sheet, timelines = {} }, state, step = state.path?.length) {
   if (sheet) return sheetView(sheet);
-  const isEarlier = timeline && step < state.path.length;
-  const values = isEarlier ? answer.values.map(({ value, color }) => ({ value, color, p: timeline[value]?.[step] ?? 0 })) : answer.values;
+  const timelineOf = ({ target }) => Object.hasOwn(timelines, target) && timelines[target];
+  const timeline = timelineOf(answer);
+  const [now, ...rest] = [answer, ...others].map((own) => after(own, timelineOf(own), step, state.path?.length));
+  const { values } = now;
   const isYesOrNo = values.length && values.every((own) => ["true", "false"].includes(own.value));
   const truth = isYesOrNo && (values.find((own) => own.value === "true") ?? complement(values[0]));
   return [
     html("h2", {}, { predict: "Prediction", counterfactual: "Counterfactual", infer: "Inference" }[answer.query]),
-    html("p", { class: "question" }, question(answer, state, step)),
-    truth ? probability(truth, answer) : answer.mean !== null && mean(isEarlier ? moments(values, answer) : answer),
+    html("p", { class: "question" }, question(now, state)),
+    truth ? probability(truth, answer) : answer.mean !== null && mean(now),
     truth ? meter(truth, "wide") : bars(values),
     answer.actual !== null && html("p", {}, "In fact it was ", html("b", {}, answer.actual), "."),
     timeline && chart(timeline, values, step),
-    html("p", { class: "footer" }, answer.footer),
+    ...rest.flatMap((own) => other(own, now.step)),
+    html("p", { class: "footer" }, [answer, ...others].find(({ exact }) => !exact)?.footer ?? answer.footer),
   ].filter(Boolean);
 }
 
-function moments(values, { exact }) {
+/** The answer as it stood after some of the steps, if that is known. */
+function after(answer, timeline, step, steps) {
+  if (!timeline || step === steps) return { ...answer, step: steps };
+  const values = answer.values.map(({ value, color }) => ({ value, color, p: timeline[value]?.[step] ?? 0 }));
   const expected = (term) => values.reduce((sum, { value, p }) => sum + p * term(Number(value)), 0);
-  const mean = expected((value) => value);
-  return { mean, sd: Math.sqrt(expected((value) => (value - mean) ** 2)), exact };
+  const mean = answer.mean === null ? null : expected((value) => value);
+  return { ...answer, step, values, mean, sd: Math.sqrt(expected((value) => (value - mean) ** 2)), error: null };
+}
+
+function other({ target, step, values, mean, sd }, shownStep) {
+  const when = step !== shownStep && `, after ${step} steps`;
+  const spread = mean !== null && html("span", {}, html("b", {}, figure(mean, 3)), ` with SD ${figure(sd, 2)}`);
+  return [html("p", { class: "other" }, html("span", {}, html("code", {}, target), when), spread), !spread && bars(values)];
 }
 
 const complement = ({ p, interval }) => ({ p: 1 - p, interval: interval?.map((end) => 1 - end).reverse() });
 
-function question({ query, target }, state, step) {
+function question({ query, target, step }, state) {
   const pairs = (table) => listing(Object.entries(table).map(([name, value]) => `${name}\u00a0=\u00a0${value}`));
   const conditions = [
     state.remove.length && `without ${listing(state.remove)}`,
@@ -51,8 +63,8 @@ function probability({ p, interval }, { exact }) {
 }
 
 function mean({ mean, sd, error, exact }) {
-  const spread = exact ? "exact" : error && `standard error ${Number(error.toPrecision(2))}`;
-  return headline(figure(mean), `mean, with SD ${figure(sd)}`, spread);
+  const spread = exact ? "exact" : error && `standard error ${figure(error, 2)}`;
+  return headline(figure(mean), `mean, with SD ${figure(sd, 2)}`, spread);
 }
 
 const headline = (number, what, note) =>

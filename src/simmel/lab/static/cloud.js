@@ -4,7 +4,6 @@ import { legendEntry } from "./dom.js";
 import { Runs } from "./runs.js";
 
 const [INK, GREY, BLUE] = ["#22262b", "#6b727c", "#0072b2"];
-const MOST_BLOCK_RUNS = 16;
 
 export class Cloud {
   constructor({ answer, actual, cloud, named }, { things, blocks }) {
@@ -18,20 +17,20 @@ export class Cloud {
     const { runs, actual } = this;
     const count = this.colors.length;
     const moving = this.things.filter(({ name, role }) => role === "mover" && runs.names.includes(name));
-    context.lineJoin = context.lineCap = "round";
+    Object.assign(context, { lineJoin: "bevel", lineCap: "butt" });
     for (const { name, color, pieces } of moving.toSorted((a, b) => this.#tells(a.name) - this.#tells(b.name))) {
       const [tells, isBlock] = [this.#tells(name), this.blocks.includes(name)];
       const shape = new Path2D(camera.outline(pieces));
-      for (let run = 0; run < (isBlock ? Math.min(count, MOST_BLOCK_RUNS) : count); run++) {
+      for (let run = 0; run < count; run++) {
         context.strokeStyle = context.fillStyle = tells ? this.colors[run] : isBlock ? GREY : color;
-        const strength = (tells ? 1 : 0.4) * Math.max(0.3, count ** -0.5);
-        if (!isBlock) stroke(context, runs.path(run, name, camera), strength * (time ? 0.45 : 1), count > 1 ? 1.3 : 3);
+        const strength = (tells ? 1 : 0.42) * Math.max(0.42, count ** -0.5);
+        if (!isBlock) stroke(context, runs.path(run, name, camera), strength * (time ? 0.45 : 1), count > 1 ? 1 : 3);
         const pose = (time || tells || isBlock) && runs.pose(run, name, time || runs.times.at(-1));
         if (pose) ghost(context, camera, shape, pose, strength);
       }
       if (tells && !isBlock) this.#halo(context, camera, name, shape);
     }
-    context.strokeStyle = INK;
+    Object.assign(context, { strokeStyle: INK, lineCap: "round" });
     context.setLineDash([0.1, 6]);
     for (const { name } of moving.filter(({ name }) => !this.blocks.includes(name))) {
       stroke(context, actual.path(0, name, camera), 0.85, 2.6);
@@ -85,8 +84,8 @@ function placed(context, camera, [x, y, angle], draw) {
 
 function ghost(context, camera, shape, pose, strength) {
   placed(context, camera, pose, () => {
-    context.globalAlpha = 0.1 * strength;
+    context.globalAlpha = 0.07 * strength;
     context.fill(shape);
-    stroke(context, shape, 0.6 * strength, 1);
+    stroke(context, shape, 0.5 * strength, 1);
   });
 }

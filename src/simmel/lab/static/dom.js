@@ -17,7 +17,7 @@ export function set(element, attributes) {
     if (typeof value === "function") element.addEventListener(name, value);
     else if (name === "style") for (const pair of Object.entries(value)) element.style.setProperty(...pair);
     else if (value === null || value === false) element.removeAttribute(name);
-    else element.setAttribute(name, value);
+    else if (element.getAttribute(name) !== `${value}`) element.setAttribute(name, value);
   }
   return element;
 }
@@ -30,7 +30,7 @@ export function chance(p) {
 
 export const percent = (share) => `${100 * share}%`;
 
-export const figure = (number) => (number === null ? "unbounded" : String(Number(number.toPrecision(4))));
+export const figure = (number, digits = 4) => (number === null ? "unbounded" : String(Number(number.toPrecision(digits))));
 
 export const listing = (names) => new Intl.ListFormat("en-GB").format(names);
 

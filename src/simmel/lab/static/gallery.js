@@ -2,7 +2,10 @@
 
 import { byId, html } from "./dom.js";
 
-const GROUPS = { scene: "Scenes", agent: "Agents on maps", net: "Causal nets", other: "To look at" };
+const GROUPS = { first: "Start here", net: "Causal nets", agent: "Agents on maps", scene: "Scenes", other: "To look at" };
+const FIRST = ["chain", "close-call", "double-prevention", "jenga", "wall-with-gap", "intended", "sprinkler", "firing-squad"];
+
+const groupOf = ({ name, kind }) => (FIRST.includes(name) ? "first" : kind in GROUPS ? kind : "other");
 
 export function fillGallery(examples, open) {
   const [gallery, search] = [byId("gallery"), byId("search")];
@@ -13,7 +16,7 @@ export function fillGallery(examples, open) {
     const wanted = search.value.toLowerCase();
     const found = examples.filter((own) => `${own.name} ${own.kind} ${own.description}`.toLowerCase().includes(wanted));
     const groups = Object.entries(GROUPS).flatMap(([kind, title]) => {
-      const cards = found.filter((own) => (own.kind in GROUPS ? own.kind : "other") === kind).map(card);
+      const cards = found.filter((own) => groupOf(own) === kind).map(card);
       return cards.length ? [html("h2", {}, title), html("div", { class: "cards" }, cards)] : [];
     });
     byId("examples").replaceChildren(...(found.length ? groups : [html("p", {}, "No example has those words.")]));

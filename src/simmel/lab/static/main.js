@@ -6,7 +6,7 @@ import { MapBench } from "./maps.js";
 import { NetBench } from "./nets.js";
 import { Panel } from "./panel.js";
 import { PictureBench } from "./pictures.js";
-import { Asker, post } from "./requests.js";
+import { Asker, post, uploadOf } from "./requests.js";
 import { SceneBench } from "./scenes.js";
 import { showBusy, showProgress } from "./status.js";
 import { Transport } from "./transport.js";
@@ -88,7 +88,7 @@ function dial(own) {
   const step = Number(((own.high - own.low) / 200).toPrecision(1));
   own.slider = html("input", { type: "range", min: own.low, max: own.high, step, input, change: () => (lastGesture = null) });
   own.output = html("output", { "aria-live": "off" });
-  return html("label", { "data-dial": own.name }, html("span", {}, own.name), own.slider, own.output);
+  return html("label", { "data-dial": own.name }, html("span", {}, own.name.replace(/[._]/g, "$&\u200b")), own.slider, own.output);
 }
 
 /** If the model cannot be opened, the one on the page stays as it is. */
@@ -123,7 +123,7 @@ function begin(opened) {
   adopt({ ...UNTOUCHED, target: setting.target, ...bench.initial });
 }
 
-const upload = (file) => file && open("upload", file.text().then((text) => ({ name: file.name, text })));
+const upload = (file) => file && open("upload", uploadOf(file));
 
 async function save() {
   const { name, text } = await post("save", question());

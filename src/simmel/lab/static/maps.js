@@ -8,14 +8,15 @@ const FILLS = { thing: "#d5ecc8", key: "#ffd84d", door: "#c99a63", gate: "#d8c7e
 const SPREAD = 0.26; // sampled ways are set off from the middles of cells by up to this much
 
 export class MapBench {
-  hint = "Drag from anywhere on the path to redraw it, or click a cell to walk there. With the keyboard: arrows and Backspace.";
+  hint = "Drag from anywhere on the path to redraw it, or click a cell, or use the arrow keys and Backspace.";
 
   constructor(stage, setting, change) {
     Object.assign(this, { setting, change, floor: new Floor(setting) });
     this.initial = { path: setting.steps, cells: setting.cells };
     this.terrains = [...new Set(setting.marks.map(({ terrain }) => terrain))].filter((name) => name !== "floor");
     [this.trails, this.ahead, this.walked] = [svg("g", { class: "trails" }), svg("polyline", { class: "ahead" }), svg("polyline", { class: "walked" })];
-    this.agent = svg("g", { class: "agent" }, svg("circle", { r: 0.3, class: "halo" }), svg("circle", { r: 0.19 }));
+    this.agent = svg("g", { class: "agent" }, svg("circle", { r: 0.3, class: "halo" }), svg("circle", { r: 0.19, class: "dot" }),
+      svg("circle", { r: 0.43, class: "ring" }));
     this.marks = setting.marks.map((mark) => ({ ...mark, group: this.#mark(mark) }));
     const [[width, height], [x, y]] = [setting.size, setting.cells[0]];
     const layer = (solid) => this.marks.filter((mark) => isGround(mark) === solid).map(({ group }) => group);
@@ -26,8 +27,9 @@ export class MapBench {
     }, this.#ground(), layer(true), this.trails, this.ahead, this.walked,
     svg("circle", { class: "start", cx: x, cy: y, r: 0.13 }), layer(false), setting.fences.map(fence), this.agent);
     stage.append(this.board);
-    this.controls = [html("button", { id: "clear", click: () => this.#walk(0, []) }, "Clear the path")];
-    if (this.marks.some(isRemovable)) this.hint += " Click a named wall to imagine it gone.";
+    this.controls = [html("button", { id: "clear", click: () => this.#walk(0, []) }, "Clear the path"),
+      ...setting.pauses.map((action) => html("button", { click: () => this.#pause(action) }, action))];
+    if (this.marks.some(isRemovable)) this.hint += " Click a named wall to remove it.";
   }
 
   #ground() {
@@ -43,7 +45,7 @@ export class MapBench {
     const tint = terrain !== "floor" && square(1, { fill: this.#tint(terrain), class: "tint" });
     const shape = isGround(mark) ? type !== "place" && square(1, { class: "solid" })
       : ["place", "thing", "key"].includes(type) ? svg("circle", { r: 0.36, class: "token" }) : square(0.76, { class: "token", rx: 0.08 });
-    const size = Math.min(40, 125 / (name?.length ?? 1)); // in hundredths of a cell
+    const size = Math.min(40, 105 / (name?.length ?? 1)); // in hundredths of a cell
     const text = name && shape && svg("text", { "font-size": size, transform: "scale(0.01)" }, name);
     const group = svg("g", { transform: `translate(${cell})`, "data-name": name, style: { "--own": FILLS[type] ?? "white" } },
       tint, name !== "S" && shape, name !== "S" && text, svg("title", {}, name ? `${name} (${type})` : terrain === "floor" ? type : terrain));
@@ -59,11 +61,25 @@ export class MapBench {
     this.change({ remove: toggled(this.state.remove, name) });
   }
 
-  /** Keep so many steps, and then go through these cells. */
+  /** Keep so many steps, and then go through these cells. A door is unlocked on the way. */
   #walk(kept, more, gesture) {
-    const cells = [...this.state.cells.slice(0, kept + 1), ...more];
-    const moves = more.map((cell, index) => moveOf(cells[kept + index], cell));
-    if (kept < this.state.path.length || more.length) this.change({ path: [...this.state.path.slice(0, kept), ...moves], cells }, gesture);
+    const [path, cells] = [this.state.path.slice(0, kept), this.state.cells.slice(0, kept + 1)];
+    for (const cell of more) {
+      const [from, move] = [cells.at(-1), moveOf(cells.at(-1), cell)];
+      const isDoor = this.marks.some((mark) => mark.type === "door" && same(mark.cell, cell));
+      if (isDoor && !path.some((step, index) => step === `unlock-${moveOf(cells[index], cell)}`)) {
+        path.push(`unlock-${move}`);
+        cells.push(from);
+      }
+      path.push(move);
+      cells.push(cell);
+    }
+    if (kept < this.state.path.length || more.length) this.change({ path, cells }, gesture);
+  }
+
+  #pause(action) {
+    const { path, cells } = this.state;
+    this.change({ path: [...path, action], cells: [...cells, cells.at(-1)] });
   }
 
   #cellAt({ clientX, clientY }) {
@@ -82,7 +98,8 @@ export class MapBench {
       const [cell, { cells }] = [this.#cellAt(event), this.state];
       if (same(cell, last)) return;
       last = cell;
-      if (same(cell, cells.at(-2))) this.#walk(cells.length - 2, [], press);
+      const before = cells.findLastIndex((own) => !same(own, cells.at(-1)));
+      if (same(cell, cells[before])) this.#walk(before, [], press);
       else this.#reach(cell, press);
     });
   }
@@ -114,12 +131,14 @@ export class MapBench {
     const { cells, path } = this.state;
     set(this.ahead, { points: track(cells).join(" ") });
     set(this.walked, { points: track(cells.slice(0, step + 1)).join(" ") });
-    set(this.agent, { transform: `translate(${cells[step]})` });
+    const covers = this.marks.some((mark) => same(mark.cell, cells[step]) && !isGround(mark) && mark.name !== "S");
+    set(this.agent, { transform: `translate(${cells[step]})`, class: covers ? "agent around" : "agent" });
     set(this.trails, { display: step < path.length && "none" });
   }
 
-  show({ answer, trails }) {
+  show({ answer, others, trails }) {
     this.answer = answer;
+    this.goals = [answer, ...others].find(({ target }) => target === "goal")?.values;
     this.trails.replaceChildren(...trails.map(({ cells, value }, index) => {
       const [dx, dy] = [0.618, 0.4142].map((turn) => SPREAD * (2 * (((index + 1) * turn) % 1) - 1));
       const stroke = answer.values.find((own) => own.value === value)?.color ?? "#0072b2";
@@ -131,15 +150,16 @@ export class MapBench {
   /** A goal takes its colour from the answer. */
   #paint() {
     for (const { name, type, group } of this.marks) {
-      const color = this.answer?.values.find(({ value }) => value === name)?.color;
+      const color = this.goals?.find(({ value }) => value === name)?.color;
       const kind = `mark ${type} ${color ? "goal" : ""} ${this.state.remove.includes(name) ? "gone" : ""}`;
       set(group, { class: kind, style: { "--goal": color ?? "" } });
     }
   }
 
   legend() {
+    const drawn = [...this.trails.children].some(({ points }) => points.length > 1);
     const ways = this.answer.query === "counterfactual" ? "ways it might have gone" : "ways it may go on";
-    return [legendEntry("line", "#22262b", "watched path"), this.trails.hasChildNodes() && legendEntry("thin", "#0072b2", ways),
+    return [legendEntry("line", "#22262b", "watched path"), drawn && legendEntry("thin", "#0072b2", ways),
       ...this.terrains.map((name) => legendEntry("box", this.#tint(name), name))].filter(Boolean);
   }
 

@@ -34,7 +34,7 @@ export class Panel {
   /** On a map, the answer is the one after this many steps. */
   seek(step) {
     const { reply, state } = this.#shown ?? {};
-    if (reply?.timeline) byId("answer").replaceChildren(...answerView(reply, state, step));
+    if (reply?.timelines) byId("answer").replaceChildren(...answerView(reply, state, step));
   }
 
   causes({ reply, error }, colorOf) {

@@ -7,14 +7,28 @@ const MOST_BYTES = 10e6;
 const page = crypto.randomUUID();
 
 export async function post(route, request = {}) {
-  const body = new Blob([JSON.stringify(request)], { type: "application/json" });
-  if (body.size > MOST_BYTES) throw new Error("The page opens files of up to 10 MB. Start with `simmel lab FILE`.");
-  const response = await fetch(`api/${route}`, { method: "POST", body }).catch(() => {
+  const [body, headers] = [JSON.stringify(request), { "Content-Type": "application/json" }];
+  checkSize(body.length);
+  const response = await fetch(`api/${route}`, { method: "POST", body, headers }).catch(() => {
     throw new Error("The lab is not running. Start `simmel lab` again; your changes are still here.");
   });
   const reply = await response.json();
   if (!response.ok) throw new Error(reply.error);
   return reply;
+}
+
+export async function uploadOf(file) {
+  checkSize(file.size);
+  const bytes = await file.arrayBuffer();
+  try {
+    return { name: file.name, text: new TextDecoder("utf-8", { fatal: true }).decode(bytes) };
+  } catch {
+    throw new Error(`${file.name} is not UTF-8 text. The page opens TOML, JSON and BIF files.`);
+  }
+}
+
+function checkSize(size) {
+  if (size > MOST_BYTES) throw new Error("The page opens files of up to 10 MB. Start with `simmel lab FILE`.");
 }
 
 /** Asks for the answer, then its causes, then their words. Questions that are overtaken while waiting are never sent. */

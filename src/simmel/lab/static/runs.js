@@ -28,18 +28,52 @@ export class Runs {
 
   /** The path on the screen. It breaks where a step is far longer than those around it, as through a teleport. */
   path(run, name, camera) {
-    const [path, body, { poses }] = [new Path2D(), this.names.indexOf(name), this];
+    const [body, { poses }] = [this.names.indexOf(name), this];
     const points = this.times.map((_, frame) => {
       const at = this.#offset(run, frame, body);
       return camera.toScreen([poses[at], poses[at + 1]]);
     });
-    const steps = points.map(([x, y], index) => (index ? Math.hypot(x - points[index - 1][0], y - points[index - 1][1]) : 0));
+    const steps = points.map((point, index) => (index ? distance(point, points[index - 1]) : 0));
+    const pen = new Pen();
     points.forEach((point, index) => {
-      const jumps = steps[index] > 12 + 4 * Math.max(steps[index - 1] ?? 0, steps[index + 1] ?? 0);
-      if (!index || jumps) path.moveTo(...point);
-      else if (steps[index]) path.lineTo(...point);
+      if (!index || steps[index] > 12 + 4 * Math.max(steps[index - 1], steps[index + 1] || 0)) pen.jump(point);
+      else if (steps[index] > 0.01) pen.go(point);
     });
-    return path;
+    return pen.finish();
+  }
+}
+
+const distance = (a, b) => Math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2);
+
+/** Joins steps that go the same way into one line, since drawing takes time for each line. */
+class Pen {
+  #path = new Path2D();
+  #from = null;
+  #last = null;
+  #heading = null;
+
+  jump(point) {
+    this.finish().moveTo(...point);
+    this.#from = this.#last = point;
+  }
+
+  go(point) {
+    if (this.#heading && !this.#isAhead(point)) this.finish();
+    const [from, length] = [this.#from, distance(point, this.#from)];
+    this.#heading ??= [(point[0] - from[0]) / length, (point[1] - from[1]) / length];
+    this.#last = point;
+  }
+
+  #isAhead(point) {
+    const [heading, from, last] = [this.#heading, this.#from, this.#last];
+    const aside = (point[0] - from[0]) * heading[1] - (point[1] - from[1]) * heading[0];
+    return Math.abs(aside) < 1 && (point[0] - last[0]) * heading[0] + (point[1] - last[1]) * heading[1] > 0;
+  }
+
+  finish() {
+    if (this.#heading) this.#path.lineTo(...this.#last);
+    [this.#from, this.#heading] = [this.#last, null];
+    return this.#path;
   }
 }
 

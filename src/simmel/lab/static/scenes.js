@@ -87,9 +87,11 @@ export class SceneBench {
   draw() {
     const { clientWidth: width, clientHeight: height } = this.stage;
     this.camera = new Camera(this.view, width, height);
-    set(this.canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+    const size = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
+    if (this.canvas.width !== size.width || this.canvas.height !== size.height) set(this.canvas, size);
     const context = this.canvas.getContext("2d");
-    context.scale(devicePixelRatio, devicePixelRatio);
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.clearRect(0, 0, width, height);
     this.cloud?.draw(context, this.camera, this.time);
     this.#place();
   }
@@ -112,7 +114,7 @@ export class SceneBench {
       const marks = [role, gone && "gone", this.blamed.includes(name) && "blamed", isDark(color) && "dark"];
       set(sprite.shape, { d, transform: `translate(${x} ${y}) rotate(${-pose[2]})` });
       set(sprite.group, { class: marks.filter(Boolean).join(" "), "aria-pressed": role !== "region" && `${gone}` });
-      set(sprite.group, { "aria-label": `${name}, at ${this.#value(sprite, "position").map(figure).join(", ")}` });
+      set(sprite.group, { "aria-label": `${name}, at ${this.#value(sprite, "position").map((own) => figure(own)).join(", ")}` });
       if (exit) set(sprite.exit, { d, transform: `translate(${this.camera.toScreen(exit)})` });
       this.#label(sprite, x, y, pose[2]);
       if (sprite.arrow) this.#aim(sprite, x, y, gone);
@@ -154,7 +156,7 @@ export class SceneBench {
     set(sprite.arrow, { class: `arrow ${length ? "" : "still"}`, transform, display: (gone || this.time > 0) && "none" });
     set(sprite.shaft, { d: length ? `M${rim + 3},0H${tip - 6}` : "" });
     set(sprite.head, { d: `M${tip + 7},0l-15,-7.5v15z` });
-    set(sprite.handle, { cx: tip, "aria-label": `velocity of ${sprite.thing.name}: ${velocity.map(figure).join(", ")}` });
+    set(sprite.handle, { cx: tip, "aria-label": `velocity of ${sprite.thing.name}: ${velocity.map((own) => figure(own)).join(", ")}` });
   }
 
   #edit({ thing }, key, value, gesture, perPixel) {
@@ -166,9 +168,18 @@ export class SceneBench {
     this.#edit(sprite, "position", [x + right / this.camera.scale, y - down / this.camera.scale], gesture);
   }
 
+  /** Kept on the stage, so that nothing is dragged out of reach. */
+  #pointer({ clientX, clientY }) {
+    const { x, y, width, height } = this.stage.getBoundingClientRect();
+    return [Math.min(Math.max(clientX - x, 0), width), Math.min(Math.max(clientY - y, 0), height)];
+  }
+
   #drag(press, sprite) {
     const from = this.#value(sprite, "position");
-    const move = (event) => this.#move(sprite, from, [event.clientX - press.clientX, event.clientY - press.clientY], press);
+    const move = (event) => {
+      const [to, at] = [this.#pointer(event), this.#pointer(press)];
+      this.#move(sprite, from, [to[0] - at[0], to[1] - at[1]], press);
+    };
     follow(press, move, () => this.#toggle(sprite));
   }
 
@@ -184,10 +195,11 @@ export class SceneBench {
   }
 
   #throw(press, sprite) {
-    const [[x, y], box] = [this.camera.toScreen(this.#pose(sprite)), this.stage.getBoundingClientRect()];
+    const [x, y] = this.camera.toScreen(this.#pose(sprite));
     const perPixel = 1 / (this.seconds * this.camera.scale);
     follow(press, (event) => {
-      const offset = [event.clientX - box.x - x, box.y + y - event.clientY];
+      const to = this.#pointer(event);
+      const offset = [to[0] - x, y - to[1]];
       const share = Math.max(0, 1 - (this.#rim(sprite) + GAP) / Math.hypot(...offset));
       this.#edit(sprite, "velocity", offset.map((own) => own * share * perPixel), press, perPixel / 2);
     });
