@@ -17,6 +17,7 @@ ASKED = [
     {"model": "sprinkler", "see": {"wet": True}, "do": {"sprinkler": False}},
     {"model": "fire", "see": {"fire": True}, "do": {"match": False}, "imagine": True},
     {"model": "wall", "path": ["up", "left"], "edits": {"beta": 0.5}},
+    {"model": "sprinkler", "see": {"rain": True}, "do": {"dry_spell": True}, "imagine": True, "assume": "ordered"},
     {"model": "wall", "path": []},
     {"model": "intended", "remove": ["W"]},
 ]

@@ -1,6 +1,7 @@
 """The page, used in Chromium as a person would use it."""
 
 import json
+import threading
 
 from selenium.webdriver import Keys
 
@@ -51,13 +52,36 @@ def test_a_ball_in_a_wall_is_an_error_that_loses_nothing(page):
     assert shown(page)["model"].description.bodies["E"].position[1] > 340
 
 
-def test_time_is_scrubbed_and_played(page):
+def test_the_view_is_zoomed_and_time_is_scrubbed_and_played(page):
     page.open("chain")
     start = page.find("[data-thing=E]").rect["x"]
+    width = page.find("[data-thing=E]").rect["width"]
+    page.find('[title="Zoom in"]').click()
+    assert page.find("[data-thing=E]").rect["width"] > 1.2 * width
+    page.find('[title="Fit the scene"]').click()
     page.press("#time", Keys.END, Keys.LEFT * 4)
     assert page.text("#clock") == "4.41 s" and page.find("[data-thing=E]").rect["x"] < start - 100
     page.find("#play").click()
     page.until(lambda: page.text("#clock") == "4.50 s")
+
+
+def test_it_says_when_kernels_compile_and_does_not_wait_for_a_stale_answer(page, server, monkeypatch):
+    page.open("fire")
+    answer, compiled = server.lab.routes["/api/answer"], threading.Event()
+
+    def held(request):
+        if not request["see"].get("oxygen"):
+            compiled.wait(300)
+        return answer(request)
+
+    monkeypatch.setitem(server.lab.routes, "/api/answer", held)
+    monkeypatch.setitem(server.lab.routes, "/api/status", lambda _: {"compiling": not compiled.is_set()})
+    page.find("[data-variable=sprinkler] [data-state=false]").click()
+    page.until(lambda: "Compiling" in page.text("#status"))
+    page.click("[data-variable=oxygen] [data-state=true]")
+    compiled.set()
+    page.click("[data-variable=match] [data-state=true]")
+    assert (page.text("#number"), page.text("#status")) == ("0.90", "")
 
 
 def test_seeing_and_setting_look_and_work_differently(page):
@@ -83,6 +107,13 @@ def test_a_path_is_drawn_and_the_posterior_follows(page):
     assert page.text("[data-value=B] b") == f"{expected.posterior['goal']['B']:.2f}"
     page.press("#time", Keys.HOME)
     assert page.text("[data-value=B] b") == "0.33"
+
+
+def test_a_door_is_unlocked_on_the_way(page):
+    page.open("wasted-key")
+    page.click("#clear")
+    page.press("#map", Keys.RIGHT * 4)
+    assert "'right right unlock-right right right'" in page.text("#python")
 
 
 def test_an_uploads_text_stays_text_and_a_bad_one_changes_nothing(page, tmp_path):

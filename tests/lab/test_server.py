@@ -17,7 +17,9 @@ from simmel.lab.activity import Turns, is_compiling
 from simmel.lab.api import Lab
 from simmel.lab.server import MOST_BYTES, Server
 
-HEARING_CTRL_C = "import signal, simmel.cli.app; signal.signal(signal.SIGINT, signal.default_int_handler); simmel.cli.app.main()"
+HEARING_CTRL_C = (
+    "import signal, simmel.cli.app; signal.signal(signal.SIGINT, signal.default_int_handler); simmel.cli.app.main()"
+)
 """A process that was started in the background is born deaf to it."""
 
 

@@ -28,6 +28,7 @@ class Ask(Section):
     do: dict[str, bool | int | float | str] = {}
     imagine: bool = False
     """In a net: whether `see` is about the actual world, and `do` about an imagined one."""
+    assume: str | None = None
     path: list[Any] | None = None
     samples: Annotated[int, Field(ge=1, le=100_000)] = SAMPLES
 

@@ -34,17 +34,21 @@ def setting(net: Net) -> Json:
         for (parent, child), bends in layout.bends.items()
     ]
     shown = {"variables": variables, "edges": edges, "width": layout.width}
-    return shown | {"target": _target(net), "targets": list(net.parents)}
+    tables = any(variable.table is not None for variable in net.description.variables.values())
+    return shown | {"tables": tables, "target": _target(net), "targets": list(net.parents)}
 
 
 def calls(net: Net, ask: Ask) -> dict[str, Call]:
     target, imagined = ask.target or _target(net), ask.imagine and bool(ask.do)
-    made = {"answer": Call.of("counterfactual" if imagined else "predict", ask, target=target, see=ask.see, do=ask.do)}
-    if not imagined:
+    seen: Json = {"target": target, "see": ask.see}
+    if imagined:
+        made = {"answer": Call.of("counterfactual", ask, **seen, do=ask.do, assume=ask.assume)}
+    else:
+        made = {"answer": Call.of("predict", ask, **seen, do=ask.do)}
         made["beliefs"] = Call.of("infer", ask, target=list(net.parents), see=ask.see, do=ask.do)
     if target in ask.see and net.parents.get(target) and (imagined or not ask.do):
-        made["causes"] = Call.of("explain", ask, target=target, see=ask.see)
-        made["words"] = Call.of("explain", ask, target=target, see=ask.see, definition="words")
+        made["causes"] = Call.of("explain", ask, **seen, assume=ask.assume)
+        made["words"] = Call.of("explain", ask, **seen, assume=ask.assume, definition="words")
     return made
 
 

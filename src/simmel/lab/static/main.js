@@ -14,7 +14,7 @@ import { Transport } from "./transport.js";
 // A bench has `hint`, `update(state)`, `show(reply, isLatest)` and `draw()`.
 // It may have `initial`, `controls`, `legend()`, `span()`, `seek(time)`, `colorOf(name)` and `refuse(message)`.
 const BENCHES = { scenes: SceneBench, nets: NetBench, maps: MapBench, pictures: PictureBench };
-const UNTOUCHED = { edits: {}, remove: [], see: {}, do: {}, imagine: false, path: null, samples: 1000 };
+const UNTOUCHED = { edits: {}, remove: [], see: {}, do: {}, imagine: false, assume: null, path: null, samples: 1000 };
 
 let setting, bench, state, history, lastGesture;
 let openings = 0;

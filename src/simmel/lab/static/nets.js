@@ -22,9 +22,12 @@ export class NetBench {
     this.room = html("div", { class: "room" }, this.board);
     stage.append(this.room);
     this.imagining = html("input", { type: "checkbox", id: "imagine", change: ({ target }) => change({ imagine: target.checked }) });
+    this.assuming = html("input", { type: "checkbox", change: ({ target }) => change({ assume: target.checked ? "ordered" : null }) });
     this.controls = [
       html("div", { class: "switch", role: "radiogroup", "aria-label": "What a click does" }, this.#choice("see"), this.#choice("set")),
       html("label", { title: "What is seen is what really happened, and what is set is imagined" }, this.imagining, "counterfactual"),
+      html("label", { title: "Settles what tables leave open: one uniform draw for each variable", hidden: !setting.tables && "" },
+        this.assuming, "assume ordered"),
     ];
   }
 
@@ -97,7 +100,7 @@ export class NetBench {
 
   update(state) {
     this.state = state;
-    this.imagining.checked = state.imagine;
+    [this.imagining.checked, this.assuming.checked] = [state.imagine, Boolean(state.assume)];
     for (const [name, { element, tag, rows }] of this.cards) {
       const [seen, isSet] = [Object.hasOwn(state.see, name), Object.hasOwn(state.do, name)];
       set(element, { class: `card ${isSet ? "set" : seen ? "seen" : ""} ${name === state.target ? "target" : ""}` });
@@ -127,7 +130,7 @@ export class NetBench {
 
   legend() {
     const prevents = this.edges.some((edge) => edge.prevents) ? [legendEntry("line", "#b3261e", "prevents")] : [];
-    return [legendEntry("box", "#c3c9d2", "seen"), legendEntry("box", "#39414d", "set, and cut from its causes"),
+    return [legendEntry("box", "#c3c9d2", "seen"), legendEntry("box", "#39414d", "set"),
       ...prevents, legendEntry("tick", "#22262b", "at first")];
   }
 

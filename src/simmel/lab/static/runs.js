@@ -76,33 +76,3 @@ class Pen {
     return this.#path;
   }
 }
-
-/** From the scene's units, with y upwards, to pixels. */
-export class Camera {
-  constructor([[left, bottom], [right, top]], width, height) {
-    const margin = 20;
-    this.scale = Math.min((width - 2 * margin) / (right - left), (height - 2 * margin) / (top - bottom));
-    this.x = width / 2 - (this.scale * (left + right)) / 2;
-    this.y = height / 2 + (this.scale * (top + bottom)) / 2;
-  }
-
-  toScreen([x, y]) {
-    return [this.x + this.scale * x, this.y - this.scale * y];
-  }
-
-  /** SVG path data for a thing's pieces, in pixels about its centre. */
-  outline(pieces) {
-    const pixels = ([x, y]) => [this.scale * x, -this.scale * y];
-    return pieces.map(({ centre, radius, corners }) => {
-      if (!radius) return `M${corners.map(pixels).join("L")}Z`;
-      const [[x, y], r] = [pixels(centre), this.scale * radius];
-      return `M${x - r},${y}a${r},${r} 0 1 0 ${2 * r},0a${r},${r} 0 1 0 ${-2 * r},0Z`;
-    }).join("");
-  }
-
-  /** A number of the scene's, with no more digits than a pixel can show. */
-  rounded(number, perPixel = 1 / this.scale) {
-    const digits = Math.ceil(-Math.log10(perPixel) - 0.31);
-    return Number(number.toFixed(Math.min(20, Math.max(0, digits))));
-  }
-}

@@ -1,8 +1,8 @@
 // A scene: bodies to drag, throw and take out.
 
+import { Viewer } from "./camera.js";
 import { Cloud } from "./cloud.js";
 import { ARROWS, figure, follow, html, set, svg, toggled } from "./dom.js";
-import { Camera } from "./runs.js";
 
 const GAP = 14; // pixels from a body's edge to the handle of its velocity, when that is zero
 const [NUDGE, SHOVE] = [3, 18]; // pixels for an arrow key, and with Shift
@@ -16,14 +16,16 @@ export class SceneBench {
   blamed = [];
 
   constructor(stage, setting, change) {
-    Object.assign(this, { stage, setting, change, view: setting.view });
+    Object.assign(this, { stage, setting, change });
     this.sprites = setting.things.map((thing) => this.#sprite(thing));
     this.links = setting.links.map(({ spring }) => svg("line", { class: spring ? "link spring" : "link" }));
     const layer = (...roles) => this.sprites.filter(({ thing }) => roles.includes(thing.role));
     this.canvas = html("canvas");
-    stage.append(this.canvas, svg("svg", { role: "group", "aria-label": "The scene" },
+    const surface = svg("svg", { role: "group", "aria-label": "The scene" },
       layer("region").map(({ group }) => group), this.links,
-      layer("fixed").map(({ group }) => group), layer("mover").flatMap(({ group, arrow }) => [group, arrow])));
+      layer("fixed").map(({ group }) => group), layer("mover").flatMap(({ group, arrow }) => [group, arrow]));
+    this.viewer = new Viewer(stage, surface, setting.view, () => this.draw());
+    stage.append(this.canvas, surface, this.viewer.buttons);
     const fastest = Math.max(...setting.things.map(({ velocity }) => Math.hypot(...velocity)));
     const width = setting.view[1][0] - setting.view[0][0];
     this.seconds = fastest ? (0.12 * width) / fastest : setting.duration / 12; // an arrow reaches this far ahead
@@ -64,7 +66,7 @@ export class SceneBench {
   }
 
   show(reply, isLatest) {
-    if (!this.cloud && !Object.keys(this.state.edits).length) this.view = reply.view;
+    if (!this.cloud && !Object.keys(this.state.edits).length) this.viewer.home = reply.view;
     this.cloud = new Cloud(reply, this.setting);
     this.sprites.forEach((sprite, index) => (sprite.now = reply.things[index]));
     if (isLatest) this.blamed = [];
@@ -86,7 +88,7 @@ export class SceneBench {
 
   draw() {
     const { clientWidth: width, clientHeight: height } = this.stage;
-    this.camera = new Camera(this.view, width, height);
+    this.camera = this.viewer.camera();
     const size = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
     if (this.canvas.width !== size.width || this.canvas.height !== size.height) set(this.canvas, size);
     const context = this.canvas.getContext("2d");
