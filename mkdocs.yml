@@ -73,6 +73,7 @@ nav:
       - Process models: heuristics.md
       - Learned models: neural.md
   - Research:
+      - From an idea to a report: tutorial.md
       - Design: design.md
       - Rendering: rendering.md
       - Sweeps: sweeps.md
