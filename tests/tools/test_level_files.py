@@ -5,6 +5,7 @@ import math
 import pytest
 
 import simmel
+from simmel import tools
 from tests.tools.levels import ball, box, goal, ledge, level, poly
 
 
@@ -23,15 +24,16 @@ def test_numbers_may_be_text():
     assert one.to_dict() == other.to_dict()
 
 
-def test_materials_multiply():
+@pytest.mark.parametrize("elasticity", [0.8, 1.1])
+def test_materials_multiply(elasticity):
     objects = {
-        "Ball": ball(300, 316, elasticity=0.8),
+        "Ball": ball(300, 316, elasticity=elasticity),
         "Goal": goal(0, 0, 9, 9),
         "_Floor": poly(0, -50, 600, 1, elasticity=0.9),
     }
     clip = simmel.simulate(simmel.load(level(objects, {"type": "AnyInGoal", "goal": "Goal", "duration": 1})))
     speeds = clip.velocities[:, 0, 1]
-    assert speeds.max() / -speeds.min() == pytest.approx(0.72, abs=0.005)
+    assert speeds.max() / -speeds.min() == pytest.approx(0.9 * elasticity, abs=0.005)
 
 
 def test_compounds_and_segments_have_their_mass():
@@ -100,6 +102,21 @@ def test_a_movable_cup_carries_its_goal_along():
     assert not wins(level({"Cup": cup, "Ball": ball(200, 450)}, condition))
 
 
+def test_keys_without_physical_meaning_change_nothing():
+    world = (content := ledge())["world"]
+    for table in (content, world, world["defaults"], world["gcond"], world["blocks"]["Sky"], world["objects"]["Cup"]):
+        table |= {"name": "n", "description": "d", "id": 3, "innerColor": None, "outerColor": "red", "sprite": "a.png"}
+    content["sucText"] = world["constraints"] = None
+    one, other = (simmel.simulate(simmel.load(own), {"place": ["obj1", 185, 300]}) for own in (ledge(), content))
+    assert one.trajectory.equals(other.trajectory)
+
+
+def test_the_tool_may_be_all_that_moves():
+    content = level({"Goal": goal(200, 0, 400, 50)}, {"type": "AnyInGoal", "goal": "Goal", "duration": 1})
+    assert [wins(content, place) for place in (None, ["obj1", 300, 200], ["obj1", 100, 200])] == [False, True, False]
+    assert tools.solve(simmel.load(content)).solved and tools.ssup(simmel.load(content), 2, workers=1).solved == 1
+
+
 def test_awkward_names_and_colours_load():
     objects = {
         "red ball": ball(300, 100, color=[255, 0, 0, 255], name="x"),
@@ -116,6 +133,7 @@ def test_awkward_names_and_colours_load():
         (("objects", "Ball", "radius"), None, "Ball: radius: is required"),
         (("objects", "Ball", "radius"), -1, "Ball.radius: must be greater than 0"),
         (("objects", "Ball", "fricton"), 1, "did you mean 'friction'"),
+        (("objects", "Ball", "mass"), 1, "unknown key 'mass'"),
         (("gcond", "goal"), "Ledge", "gcond: goal: unknown goal or container 'Ledge'"),
         (("gcond", "obj"), "Bal", "did you mean 'Ball'"),
         (("gcond", "type"), "Win", "unknown type 'Win'"),

@@ -292,7 +292,7 @@ class Description(Header):
                 if section_of.setdefault(name, section) != section:
                     raise SimmelError(f"{section}.{name}: that name is already used under {section_of[name]}")
         movers = self.movers
-        if not (movers or self.substances) or len(movers) > MOST_MOVERS:
+        if not (movers or self.substances or self.tools) or len(movers) > MOST_MOVERS:
             raise SimmelError(f"bodies: a scene has from 1 to {MOST_MOVERS} movable bodies, not {len(movers):,}")
         for key, corners in (("view", self.view), ("area", self.area)):
             if corners and not all(low < high for low, high in zip(*corners, strict=True)):
@@ -307,6 +307,15 @@ class Description(Header):
             raise SimmelError("jolt: needs gravity, without which nothing rests on anything")
         if self.events is not None and self.recording is None:
             raise SimmelError("events: needs a recording")
+        return self
+
+    @model_validator(mode="after")
+    def _no_gain_in_bounces(self) -> Self:
+        """The game allows more, as in a very springy ball on a dull floor."""
+        solids = {f"{key}.{name}": own for key in ("bodies", "tools") for name, own in getattr(self, key).items()}
+        for place, own in ({"material": self.material} | solids).items():
+            if own.restitution > 1 and self.solver != "game":
+                raise SimmelError(f"{place}.restitution: must be less than or equal to 1, not {own.restitution:g}")
         return self
 
 

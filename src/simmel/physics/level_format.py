@@ -2,13 +2,14 @@
 
 # ruff: noqa: N815 (the keys are the authors')
 
+import difflib
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from simmel.core.errors import SimmelError, located, unknown
-from simmel.core.schema import Fraction, NonNegative, Number, Positive, Section
+from simmel.core.errors import SimmelError, brief, located, unknown
+from simmel.core.schema import NonNegative, Number, Positive, Section
 from simmel.physics.things import MOST_CORNERS, MOST_THINGS, Corners
 
 Pair = tuple[Number, Number]
@@ -29,6 +30,32 @@ _CONDITIONS = {
     "SpecificTouch": ("obj",),
     "AnyTouch": (),
 }
+_LABELS = ("color", "outerColor", "toolNames", "sucText")
+_PHYSICAL = (
+    *("mass", "moment", "inertia", "restitution", "damping", "static", "fixed", "gravity", "force"),
+    *("angle", "rotation", "spin", "angular_velocity"),
+)
+"""Words that would change the physics, so they are refused where the format does not have them."""
+
+
+class _Entry(Section):
+    """Levels carry labels and colours under many keys. Those are passed over, and a null is as good as no key."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            raise SimmelError(f"must be a table of keys and values, not {brief(given)}")
+        fields = cls.__pydantic_fields__
+        meaningful = [*_PHYSICAL, *(key for key in fields if key not in _LABELS)]
+        for key in given:
+            if key not in fields and difflib.get_close_matches(str(key).lower(), meaningful, cutoff=0.8):
+                raise unknown("key", key, fields)
+        return {key: value for key, value in given.items() if key in fields and not _is_blank(value)}
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, list) and not value)
 
 
 def _check_type(entry: "Object | Condition", needs: Mapping[str, tuple[str, ...]]) -> None:
@@ -36,27 +63,23 @@ def _check_type(entry: "Object | Condition", needs: Mapping[str, tuple[str, ...]
         if entry.type not in needs:
             raise unknown("type", entry.type, needs)
     for key in needs[entry.type]:
-        if getattr(entry, key) in (None, []):
+        if getattr(entry, key) is None:
             raise SimmelError(f"{key}: is required in a {entry.type}")
 
 
-class Defaults(Section):
+class Defaults(_Entry):
     density: NonNegative = 1.0
     friction: NonNegative = 0.5
-    elasticity: Fraction = 0.5
-    color: Any = None
-    bk_color: Any = None
+    elasticity: NonNegative = 0.5
 
 
-class Object(Section):
+class Object(_Entry):
     type: str
-    name: Any = None
     color: Any = None
-    innerColor: Any = None
     outerColor: Any = None
     density: NonNegative | None = None
     friction: NonNegative | None = None
-    elasticity: Fraction | None = None
+    elasticity: NonNegative | None = None
     velocity: Pair | None = None
     position: Pair | None = None
     radius: Positive | None = None
@@ -73,14 +96,11 @@ class Object(Section):
         return self
 
 
-class Block(Section):
+class Block(_Entry):
     vertices: Corners
-    color: Any = None
-    name: Any = None
-    type: Any = None
 
 
-class Condition(Section):
+class Condition(_Entry):
     type: str
     goal: str
     duration: NonNegative
@@ -94,7 +114,7 @@ class Condition(Section):
         return self
 
 
-class World(Section):
+class World(_Entry):
     dims: tuple[Positive, Positive]
     gravity: Number
     bts: Positive = 0.01
@@ -105,9 +125,8 @@ class World(Section):
     gcond: Condition
 
 
-class Level(Section):
+class Level(_Entry):
     world: World
     tools: Annotated[dict[str, Polygons], Field(min_length=1)]
     toolNames: list[str] = []
     sucText: str = ""
-    name: Any = None

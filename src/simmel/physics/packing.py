@@ -190,8 +190,8 @@ class Layout:
 
     @functools.cached_property
     def smallest_size(self) -> float:
-        """Half of the least width of any movable body: a ball's radius."""
-        return min(self.solids[name].size for name in self.movers)
+        """Half of the least width of any movable body: a ball's radius. If only a tool will move, of any thing."""
+        return min((self.solids[name].size for name in self.movers or self.names), default=1.0)
 
     @functools.cached_property
     def step(self) -> float:

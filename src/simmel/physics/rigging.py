@@ -155,7 +155,7 @@ class Rigging:
     def _burden(self) -> float:
         """How much shorter the step must be where impulses settle slowly: in tall stacks, and under heavy bodies."""
         layout, movers = self.layout, self.layout.movers
-        if not self.pull or self.substeps < _SUBSTEPS:
+        if not self.pull or not movers or self.substeps < _SUBSTEPS:
             return 1.0
         depths = self._depths[: len(movers)]
         lightness = layout.bodies["inverse_mass"][np.argsort(-depths)]

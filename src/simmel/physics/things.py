@@ -69,7 +69,7 @@ class Noise(Section):
 
 class Material(Section):
     friction: NonNegative = 0.5
-    restitution: Fraction = 0.0
+    restitution: NonNegative = 0.0  # above 1 only for the game solver
     density: Positive = 1.0
     damping: NonNegative = 0.0  # per second
 

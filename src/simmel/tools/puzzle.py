@@ -155,6 +155,8 @@ class Puzzle:
 
     def guess(self, dice: Dice, owners: Array, margin: float, wander: float) -> Moves:
         """Anywhere with the chance `wander`, and otherwise near a body. `margin` is a share of the area's size."""
+        if not len(self._objects):
+            return self.anywhere(dice, owners)
         roaming = dice.by_round().uniform("wander") < wander
         return self.anywhere(dice, owners).where(roaming, self._near_objects(dice, margin * self.size))
 
