@@ -1,9 +1,9 @@
 """The sample-simulate-update model of Allen, Smith and Tenenbaum (2020). Many runs go side by side."""
 
 import dataclasses
+import functools
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -78,7 +78,7 @@ class _Mind:
         self.puzzle, self.learner, self.lesion = puzzle, learner, lesion
         noise = {"collision_direction": learner.direction, "collision_strength": learner.strength}
         # Where the goal is reached with no tool, or is out of reach with none, only winning tells attempts apart.
-        self._untouched = _mean(predict(puzzle.noisy({}), puzzle.miss, samples=64, workers=1).to_dict())
+        self._untouched = _miss_with_no_tool(puzzle)
         self._graded = 0 < self._untouched < math.inf
         imagined = puzzle.noisy(noise, learner.horizon if self._graded else None)
         self._imagined = Placements(imagined.stage, [puzzle.miss if self._graded else puzzle.win])
@@ -101,9 +101,13 @@ class _Mind:
         return self.reward(mean, mean)
 
 
-def _mean(answer: dict[str, Any]) -> float:
-    mean = answer["mean"] if "mean" in answer else answer["distribution"].get("true", 0.0)
-    return math.inf if mean is None else float(mean)
+def _miss_with_no_tool(puzzle: Puzzle) -> float:
+    """It is infinite if it is the tool itself that must reach the goal."""
+    ask = functools.partial(predict, puzzle.noisy({}), samples=64, workers=1)
+    if ask(f"1 * ({puzzle.miss}) > {limits.MAGNITUDE}").probability:
+        return math.inf
+    answer = ask(puzzle.miss).to_dict()
+    return float(answer["mean"] if "mean" in answer else answer["distribution"].get("true", 0.0))
 
 
 class _Runs:

@@ -17,7 +17,7 @@ from simmel.studies.published._allen_2020_files import AUTHORS_MODEL, LEVELS, PE
 ATTEMPTS = 10
 FILE_OF = {name: name for name in LEVELS} | {"Launch_A": "Launch_B", "Launch_B": "Launch_A"}
 """The tables and the level files have these two names the other way round."""
-_LESION_SHARE = 6
+_LESION_SHARE = 15
 """Each lesion gets one run for every so many of the whole model."""
 _FITTED = "the prior, the noise, the policy and the amount of simulation were chosen after seeing these data"
 
@@ -106,5 +106,5 @@ STUDY = Study(
     "use and physical reasoning. PNAS 117(47).",
     run=_run,
     repositories=REPOSITORIES,
-    samples=60,
+    samples=150,
 )
