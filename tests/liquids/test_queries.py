@@ -22,6 +22,12 @@ def test_a_share_is_the_part_that_falls_on_that_side():
     assert value(model, "share(water, right) @ 0") == 0
 
 
+def test_liquids_that_fill_one_container_lie_in_layers():
+    layers = {"oil": {"fills": "jar", "level": 0.8, "density": 0.8}, "water": {"fills": "jar", "level": 0.4}}
+    model = scene(None, {"jar": tank(1, 1)}, 0.2, 100, liquids=layers)
+    assert [value(model, f"{name}.y") for name in ("water", "oil")] == pytest.approx([0.2, 0.6], abs=0.04)
+
+
 def test_times_are_those_of_free_fall():
     regions = {"gate": {"box": [5, 1], "position": [0, 0.7]}}
     model = scene(block(0.5, 0.5, 0, 2), {"floor": FLOOR}, 1, 100, regions=regions)
