@@ -14,6 +14,8 @@ from simmel.induction.forces.description import Senses
 from simmel.induction.forces.laws import Setting
 
 MOST_ROWS = 50_000
+_LONGEST = 100
+"""A clip that lasts more than so many times its scene's duration is probably timed in milliseconds."""
 FIELDS = ("x", "y", "vx", "vy")
 _UNUSED = ("angle", "spin")
 """Columns that `simulate` also writes."""
@@ -84,5 +86,10 @@ def _clip(table: Table, setting: Setting, senses: Senses) -> Clip:
             )
         if seen[own].sum() < 2:
             raise SimmelError(f"{table.place(0)}: the clip that starts here must show {name} at least twice")
+    if np.ptp(times) > _LONGEST * (duration := setting.stage.description.duration):
+        raise SimmelError(
+            f"{table.place(0)}: this clip lasts {np.ptp(times):g} s, but the scene only {duration:g} s; "
+            "give times in seconds, or raise the scene's duration"
+        )
     order = np.flatnonzero(seen)[np.lexsort((bodies[seen], times[seen]))]
     return Clip(setting, times[order], bodies[order], values[order])

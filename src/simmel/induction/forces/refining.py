@@ -175,7 +175,7 @@ class _Search:
         if excess > _HOPELESS**2:
             raise SimmelError(
                 f"no laws fit: errors are {excess**0.5:.0f} times what senses allows. Check it, and the scene's sizes, "
-                "walls and restitution"
+                "walls and restitution; or the rows may be too far apart in time"
             )
         precision, gradient = (own[kept].sum(axis=0) / max(excess, 1) for own in (self._curvature, self._gradient))
         rows = sum(own.rows.stop - own.rows.start for own in itertools.compress(windows, kept))
