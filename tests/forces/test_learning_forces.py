@@ -200,6 +200,15 @@ def test_bad_tables_are_refused(spoil, message):
         learn(theory(), spoil(passing()))
 
 
+def test_one_sample_matches_the_probability_of_each_law(repelled):
+    assert simmel.process.decide(repelled, k=1)["pull"]["distribution"] == pytest.approx(repelled.laws["pull"])
+
+
+def test_times_in_milliseconds_are_refused():
+    with pytest.raises(simmel.SimmelError, match="give times in seconds"):
+        learn(theory(), passing().eval("time = 1000 * time"))
+
+
 def test_understated_noise_is_noticed_and_allowed_for(repelled):
     answer = learn(theory(senses={"position": NOISE / 2}, horizon=1.5), passing())
     assert "times what senses allows" in answer.to_dict()["warning"]

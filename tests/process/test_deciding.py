@@ -118,6 +118,16 @@ def test_the_error_of_the_query_carries_over():
     assert np.mean([own.to_dict()["standard_error"] for own in answers]) == pytest.approx(spread, rel=0.35)
 
 
+def test_people_vote_on_each_link_that_was_learned(tmp_path):
+    mechanism = {"form": "noisy_or", "strength": 0.9, "leak": 0.1}
+    theory = {"kind": "theory", "variables": ["A", "B"], "edge_prior": 0.5, "mechanism": mechanism}
+    (tmp_path / "theory.json").write_text(json.dumps(theory))
+    (tmp_path / "data.csv").write_text("A,B,do\n1,1,A\n")
+    words = ["decide", str(tmp_path / "theory.json"), "--query", "learn", "--data", str(tmp_path / "data.csv")]
+    items = json.loads(CliRunner().invoke(app, [*words, "--k", "3", "--json"], catch_exceptions=False).stdout)["items"]
+    assert items["A->B"]["distribution"]["true"] == pytest.approx(binom.sf(1, 3, 0.91 / (0.91 + 0.1 + 0.1)))
+
+
 def test_responses_are_slowest_where_the_ball_only_just_goes_through(tmp_path):
     words = ["decide", "ball-and-hole", "--threshold", "2", "--vary", "margin=0,40,90,140,300", "--json", "--responses"]
     result = CliRunner().invoke(app, [*words, str(tmp_path / "people.csv")], catch_exceptions=False)

@@ -36,11 +36,12 @@ if TYPE_CHECKING:
     from simmel.core.interventions import Intervention
 
 _TAKEN = {
-    "predict": ("target", "do"),
-    "infer": ("target", "do"),
-    "counterfactual": ("target", "do", "assume"),
-    "explain": ("target", "candidates", "definition", "assume"),
-    "plan": ("loss", "assume"),
+    "predict": ("see", "path", "target", "do"),
+    "infer": ("see", "path", "target", "do"),
+    "counterfactual": ("see", "path", "target", "do", "assume"),
+    "explain": ("see", "path", "target", "candidates", "definition", "assume"),
+    "plan": ("see", "path", "loss", "assume"),
+    "learn": ("data",),
 }
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 
@@ -63,6 +64,7 @@ def decide(
     candidate: Annotated[list[str] | None, names_option("For explain: a cause to report on.")] = None,
     definition: Annotated[str | None, Option(help="For explain.")] = None,
     loss: Annotated[str | None, Option(help="For plan, whose actions are the file's.")] = None,
+    data: Annotated[Path | None, Option(metavar="FILE", help="For learn: the table.")] = None,
     assume: Assume = None,
     path: Steps = None,
     samples: Samples = 1000,
@@ -74,8 +76,8 @@ def decide(
     """What would people answer from a few samples, and after how long?"""
     done, model = intervention(do, remove, at), open_model(file)
     given = {"target": target, "do": done, "candidates": candidate, "definition": definition, "loss": loss}
-    own = _arguments(query, given | {"assume": assume}, vary) | {"see": pairs("--see", see, bare=True)}
-    own |= {"path": steps(path), "samples": samples, "seed": seed, "workers": workers}
+    rest = {"assume": assume, "data": data, "see": pairs("--see", see, bare=True), "path": steps(path)}
+    own = _arguments(query, given | rest, vary) | {"samples": samples, "seed": seed, "workers": workers}
     if responses:
         check_folder(responses)
 

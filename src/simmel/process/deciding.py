@@ -18,7 +18,7 @@ from simmel.core.version import __version__
 from simmel.process.accumulating import Reals
 from simmel.process.checking import amount
 from simmel.process.stopping import Outcome, Rule, outcome, simulated
-from simmel.process.urns import Answer, Urn, urns_of
+from simmel.process.urns import Urn, urns_of
 from simmel.queries.asking import footer
 
 if TYPE_CHECKING:
@@ -208,7 +208,7 @@ def _story(person: Mapping[str, Any]) -> str:
 
 
 def decide(
-    answer: Answer | Mapping[str, Answer],
+    answer: Report | Mapping[str, Report],
     k: int | None = None,
     threshold: float | None = None,
     *,
@@ -220,7 +220,7 @@ def decide(
     """How people would answer a query, if each drew only a few samples from its answer.
 
     Args:
-        answer: of `predict`, `infer`, `counterfactual`, `explain` or `plan`; or several, by the names of the stimuli.
+        answer: of any of the six queries; or several, by the names of the stimuli.
         k: how many samples each person draws. With a `threshold`, the most: 1,000 by default.
         threshold: stop once an option leads all others by so many samples; for `plan`, by so much total loss.
         sample_time, base_time: a response takes `base_time` + `sample_time` x the number of samples, in seconds.
@@ -241,7 +241,7 @@ def decide(
     return Decision(_source(answer), urns, outcomes, rule, *times, people, seed)
 
 
-def _urns(answer: Answer | Mapping[str, Answer], rule: Rule) -> dict[str, Urn]:
+def _urns(answer: Report | Mapping[str, Report], rule: Rule) -> dict[str, Urn]:
     if isinstance(answer, Mapping):
         each = {str(name): urns_of(own) for name, own in answer.items()}
         urns = {name + f": {item}" * (len(own) > 1): urn for name, own in each.items() for item, urn in own.items()}
@@ -254,7 +254,7 @@ def _urns(answer: Answer | Mapping[str, Answer], rule: Rule) -> dict[str, Urn]:
     return urns
 
 
-def _source(answer: Answer | Mapping[str, Answer]) -> dict[str, Any]:
+def _source(answer: Report | Mapping[str, Report]) -> dict[str, Any]:
     """How the answer was reached. Of several, the one that is least sure speaks for all."""
     each = [own.to_dict() for own in (answer.values() if isinstance(answer, Mapping) else [answer])]
     facts = min(each, key=lambda own: own["effective_samples"] or math.inf)

@@ -13,6 +13,8 @@ from simmel.core.errors import SimmelError, brief
 from simmel.core.estimates import Estimate
 from simmel.core.interventions import spell
 from simmel.core.priors import pick
+from simmel.induction.forces.answer import LearnedForces
+from simmel.induction.graphs.posterior import Posterior
 from simmel.process.accumulating import Reals
 from simmel.queries.accounts.attribution import Attribution
 from simmel.queries.asking import rows_of
@@ -24,7 +26,6 @@ from simmel.queries.planning.searches import ranked
 from simmel.queries.prediction import Prediction, Predictions
 
 MOST_ACTIONS, MOST_OPTIONS = 20, 100
-Answer = Prediction | Predictions | Inference | Explanation | Attribution | Plan
 
 
 class Lottery(NamedTuple):
@@ -84,7 +85,7 @@ class Urn(NamedTuple):
 
 
 def urns_of(answer: object) -> dict[str, Urn]:
-    """By item: a target, a row of evidence, a candidate cause or the choice of an action."""
+    """By item: a target, a row of evidence, a candidate cause, the choice of an action, a link or a law."""
     match answer:
         case Prediction():
             return {answer.question.target: _values(answer.estimate)}
@@ -98,7 +99,21 @@ def urns_of(answer: object) -> dict[str, Urn]:
             return {name: _cause(row["score"], errors[name]["score"]) for name, row in answer.causes.items()}
         case Plan():
             return {"action": _actions(answer)}
-    raise SimmelError(f"expected the answer of predict, infer, counterfactual, explain or plan, not {brief(answer)}")
+        case LearnedForces():
+            error = answer.facts["standard_error"]
+            return {law: Urn(tuple(own), np.array([*own.values()]), error=error) for law, own in answer.laws.items()}
+        case Posterior():
+            error = answer.to_dict()["standard_error"]
+            return {edge: _link(chance, error) for edge, chance in answer.edges.items()}
+    raise SimmelError(
+        "expected the answer of predict, infer, counterfactual, explain or plan, or of learn over graphs or forces, "
+        f"not {brief(answer)}"
+    )
+
+
+def _link(chance: float, error: float) -> Urn:
+    chances = np.array([chance, 1 - chance]).clip(0, 1)
+    return Urn(("true", "false"), chances, amount=Lottery(np.array([1.0, 0.0]), chances), error=error)
 
 
 def _values(found: Estimate) -> Urn:
