@@ -69,6 +69,7 @@ def theory(**keys):
         (scene(velocty=[1, 0]), False),
         (scene(circle=0), False),
         (scene(restitution=1.5), False),
+        (scene({"solver": "game"}, restitution=1.5), True),
         (scene(fixed="yes"), False),
         (scene({"solver": "exakt"}), False),
         (scene({"priors": {"A.mass": {"uniform": [1, "r"]}}}), True),

@@ -142,7 +142,9 @@ class Clip(Report):
             for name, end in final[:_BODIES_SHOWN]
         )
         ends += f", and {len(final) - _BODIES_SHOWN:,} more" if len(final) > _BODIES_SHOWN else ""
-        return Sheet(self._title(), ["time", "first", "second", "kind"], rows, [*notes, f"At the end: {ends}."])
+        return Sheet(
+            self._title(), ["time", "first", "second", "kind"], rows, [*notes, f"At the end: {ends or 'nothing'}."]
+        )
 
     def figure(self) -> "Figure":
         from simmel.views.scene import clip_figure

@@ -70,6 +70,12 @@ KINDS: dict[str, type[Section] | dict[str, type[Section]]] = {
     "experiment": _Experiment,
 }
 _BOUNDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", "le": "maximum"}
+_NO_GAIN = {"properties": {"restitution": {"maximum": 1}}}
+_EACH = {"additionalProperties": _NO_GAIN}
+_BOUNCES = {
+    "if": {"properties": {"solver": {"const": "game"}}, "required": ["solver"]},
+    "else": {"properties": {"material": _NO_GAIN, "bodies": _EACH, "tools": _EACH}},
+}
 
 
 class _AsWritten(GenerateJsonSchema):
@@ -108,7 +114,7 @@ def json_schema(kind: str | None = None) -> JsonSchemaValue:
     def described(own: type[Section] | dict[str, type[Section]]) -> JsonSchemaValue:
         if isinstance(own, dict):
             return _switch("over", {over: described(one) for over, one in own.items()})
-        return places[own, "validation"]
+        return places[own, "validation"] | (_BOUNCES if own is _Scene else {})
 
     cases = {name: described(own) for name, own in chosen.items()}
     top = cases[kind] if kind else {"required": ["kind"], **_switch("kind", cases)}

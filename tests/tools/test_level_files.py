@@ -114,6 +114,8 @@ def test_keys_without_physical_meaning_change_nothing():
 def test_the_tool_may_be_all_that_moves():
     content = level({"Goal": goal(200, 0, 400, 50)}, {"type": "AnyInGoal", "goal": "Goal", "duration": 1})
     assert [wins(content, place) for place in (None, ["obj1", 300, 200], ["obj1", 100, 200])] == [False, True, False]
+    assert simmel.counterfactual(simmel.load(content), do={"place": ["obj1", 300, 200]}).probability == 1
+    assert simmel.simulate(simmel.load(content)).trajectory.empty and simmel.predict(simmel.load(content)).figure().axes
     assert tools.solve(simmel.load(content)).solved and tools.ssup(simmel.load(content), 2, workers=1).solved == 1
 
 

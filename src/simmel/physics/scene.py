@@ -57,7 +57,7 @@ class Scene:
 
     def __repr__(self) -> str:
         scene = self.description
-        return f"<scene of {scene.duration:g} s with {', '.join(scene.movers + scene.substances)}>"
+        return f"<scene of {scene.duration:g} s with {', '.join(scene.movers + scene.substances or scene.tools)}>"
 
     @property
     def description(self) -> Description:

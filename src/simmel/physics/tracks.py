@@ -41,7 +41,7 @@ def tracks(world: World, seed: int = 0, samples: range = range(1), frames: int =
     )
     rows = [world.row(name, _IN_ENGINE.get(field, field)) for name in names for field in (*fields, "present")]
     times, output = world.trace(seed, samples, frames, rows)
-    states = np.moveaxis(output.frames, 2, 0).reshape(len(samples), len(times), len(names), -1)
+    states = np.moveaxis(output.frames, 2, 0).reshape(len(samples), len(times), len(names), len(fields) + 1)
     states = np.where(states[..., -1:] > 0, states[..., :-1], np.nan)
     angular = [index for index, field in enumerate(fields) if field.startswith(("angle", "spin"))]
     states[..., angular] = np.degrees(states[..., angular])

@@ -207,7 +207,7 @@ class World:
         work = self.ticks * (
             self.machine.movers * (_STEPPED_WORK if self.layout.rigging else 1) + len(self.machine.pairs)
         )
-        return WIDTH * max(1, min(_WORK_PER_CHUNK // work, 20_000) // WIDTH)
+        return WIDTH * max(1, min(_WORK_PER_CHUNK // max(work, 1), 20_000) // WIDTH)
 
     @functools.cached_property
     def precision(self) -> Precision:

@@ -104,7 +104,7 @@ class _Mind:
 def _miss_with_no_tool(puzzle: Puzzle) -> float:
     """It is infinite if it is the tool itself that must reach the goal."""
     ask = functools.partial(predict, puzzle.noisy({}), samples=64, workers=1)
-    if ask(f"1 * ({puzzle.miss}) > {limits.MAGNITUDE}").probability:
+    if ask(f"1 * ({puzzle.miss}) > {limits.MAGNITUDE}").to_dict()["distribution"]["true"]:
         return math.inf
     answer = ask(puzzle.miss).to_dict()
     return float(answer["mean"] if "mean" in answer else answer["distribution"].get("true", 0.0))

@@ -49,7 +49,7 @@ def world_of(quantity: SceneQuantity) -> World:
 def cloud(quantity: SceneQuantity, sampling: Sampling, blocks: Collection[str]) -> Cloud:
     world = world_of(quantity)
     most = getattr(world.machine, "most_drawn", world.most_drawn)
-    wanted = min(most, max(_SMALLEST_CLOUD, _PATHS_PER_CLOUD // len(world.layout.movers)))
+    wanted = min(most, max(_SMALLEST_CLOUD, _PATHS_PER_CLOUD // max(len(world.layout.movers), 1)))
     if isinstance(quantity, Mixture):
         return _mixed(quantity, sampling, wanted, blocks)
     values, log_weights = _draws(quantity, sampling, wanted)

@@ -55,9 +55,9 @@ class Basin:
         liquid = self.scene.liquids[name]
         if liquid.fills:
             area = self._filled(liquid.fills, liquid.level)
-            for other in self.scene.liquids.values():
-                if other.fills == liquid.fills and other.level < liquid.level:
-                    area = area.difference(self._filled(liquid.fills, other.level))
+            for layer in self.scene.liquids.values():
+                if layer.fills == liquid.fills and layer.level < liquid.level:
+                    area = area.difference(self._filled(liquid.fills, layer.level))
         else:
             pieces = [piece.placed(frame_of(liquid, 2), origin_of(liquid, 2)) for piece in pieces_of(liquid, 2)]
             area = outline(pieces, _SEGMENTS)
