@@ -7,6 +7,8 @@ theme:
   name: mkdocs
   highlightjs: false # which would be fetched from elsewhere
 
+extra_css: [site.css]
+
 validation:
   omitted_files: warn
   unrecognized_links: warn
@@ -29,8 +31,8 @@ plugins:
             docstring_options: { warnings: false } # one line may describe several arguments
 
 nav:
-  - Home: index.md
   - Start:
+      - Contents: index.md
       - First models: first-models.md
       - The lab: lab.md
       - Examples: examples.md
