@@ -33,7 +33,7 @@ def replicate(
     """
     study = _find(name)
     sampling = Sampling.checked(study.samples if samples is None else samples, seed, workers)
-    files = Data(study.name, study.repositories, data_folder(data))
+    files = Data(study.folder or study.name, study.repositories, data_folder(data))
     findings = study.run(Run(files, {"samples": sampling.samples, "seed": sampling.seed, "workers": sampling.workers}))
     if not isinstance(findings, Findings):
         raise SimmelError(f"{study.name}: run must return Findings, not {brief(findings)}")

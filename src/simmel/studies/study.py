@@ -158,6 +158,7 @@ class Study:
         run: reads the data, asks the queries, and hands back the findings.
         repositories: where the authors' files are published.
         samples: how many each query draws, unless the user says.
+        folder: the name of another study, if it reads that one's files.
     """
 
     name: str
@@ -166,3 +167,4 @@ class Study:
     run: Callable[[Run], Findings]
     repositories: Sequence[Repository] = ()
     samples: int = 1000
+    folder: str | None = None

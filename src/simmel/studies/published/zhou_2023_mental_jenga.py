@@ -24,7 +24,7 @@ FILES = {
 }
 CATCH_TRIALS = {1: 5, 3: 43}
 TABLE_FRICTION = {1: 1.0, 3: 0.6}
-NOISE = {
+NOISE: dict[str, Any] = {
     "noise": {"position": [0.06, 0], "bounce_direction": math.degrees(0.4)},
     "jolt": {"speed": {"gamma": [5, 3 / 3.2]}, "tilt": {"uniform": [-45, 45]}},
 }
@@ -103,12 +103,12 @@ def _chances(run: Run, noise: dict[str, Any], pile: Pile) -> "pd.Series[float]":
     return pd.Series({brick: answer[brick] for brick in answer.blocks})
 
 
-def _simulated(run: Run, stimuli: dict[Any, Pile], noise: dict[str, Any]) -> "pd.Series[float]":
+def chances_of(run: Run, stimuli: dict[Any, Pile], noise: dict[str, Any]) -> "pd.Series[float]":
     """The chance of falling, by trial and brick."""
     return pd.Series(pd.concat(run.each("Piles", stimuli, partial(_chances, run, noise))), dtype=float)
 
 
-def _features(pile: Pile) -> pd.DataFrame:
+def features_of(pile: Pile) -> pd.DataFrame:
     """A row for each other brick: its own features, the black brick's and the pile's."""
     scene = pile.scene({})
     bricks = pd.DataFrame(towers.block_features(scene)).T
@@ -126,13 +126,13 @@ def _rivals(
     return {"noise-free": noise_free, **fits}
 
 
-def _ratings(run: Run, experiment: int, name: str) -> pd.DataFrame:
+def ratings(run: Run, experiment: int, name: str) -> pd.DataFrame:
     return _table(run, experiment, name).pivot_table("response", "participant", "trial").astype(float)
 
 
-def _selections(run: Run, bricks: "pd.Index[Any]") -> pd.DataFrame:
+def selections(run: Run, bricks: "pd.Index[Any]") -> pd.DataFrame:
     clicks = _table(run, 1, "selection").pivot(index="participant", columns="trial", values="response")
-    return pd.DataFrame({(t, b): [float(int(b[1:]) in list(ids)) for ids in clicks[t]] for t, b in bricks})
+    return pd.DataFrame({f"{t} {b}": [float(int(b[1:]) in list(ids)) for ids in clicks[t]] for t, b in bricks})
 
 
 def _by_name(values: Any) -> Any:
@@ -142,28 +142,28 @@ def _by_name(values: Any) -> Any:
 
 def _experiment_1(run: Run) -> list[Measure]:
     stimuli = piles(run, 1)
-    model, noise_free = (_simulated(run, stimuli, noise) for noise in (NOISE, {}))
-    features = pd.concat({trial: _features(pile) for trial, pile in stimuli.items()})
-    clicks, trials = _by_name(_selections(run, model.index).T).T, features.index.get_level_values(0)
+    model, noise_free = (chances_of(run, stimuli, noise) for noise in (NOISE, {}))
+    features = pd.concat({trial: features_of(pile) for trial, pile in stimuli.items()})
+    clicks, trials = selections(run, model.index), features.index.get_level_values(0)
     rivals = _rivals(clicks, _by_name(noise_free), _by_name(features), trials)
     measures = [Measure("which_fall", clicks, _by_name(model), _THEIR_NOISE, 0.872, variants=rivals)]
     of_piles = features.loc[:, "black_elevation":].groupby(level=0).first()
     line = f"{_THEIR_NOISE}; and their line from people's counts to people's responsibility"
     for name, file, answer, fitted, published in (
-        ("how_many_fall", "prediction", _count, _THEIR_NOISE, 0.910),
-        ("responsibility", "responsibility", _responsibility, line, 0.791),
+        ("how_many_fall", "prediction", count, _THEIR_NOISE, 0.910),
+        ("responsibility", "responsibility", responsibility, line, 0.791),
     ):
-        human = _ratings(run, 1, file)
+        human = ratings(run, 1, file)
         rivals = _rivals(human, answer(noise_free), of_piles)
         measures.append(Measure(name, human, answer(model), fitted, published, variants=rivals))
     return measures
 
 
-def _count(chances: "pd.Series[float]") -> "pd.Series[float]":
+def count(chances: "pd.Series[float]") -> "pd.Series[float]":
     return chances.groupby(level=0).sum()
 
 
-def _responsibility(chances: "pd.Series[float]") -> "pd.Series[float]":
+def responsibility(chances: "pd.Series[float]") -> "pd.Series[float]":
     return _INTERCEPT + _SLOPE * chances.groupby(level=0).mean()
 
 
@@ -180,10 +180,10 @@ def _experiment_3(run: Run) -> list[Measure]:
     model, noise_free = (
         pd.Series(run.each("Towers", stimuli, partial(_white_falls, run, noise))) for noise in (NOISE, {})
     )
-    features = pd.concat({trial: _features(pile) for trial, pile in stimuli.items()}).loc[whites].droplevel(1)
+    features = pd.concat({trial: features_of(pile) for trial, pile in stimuli.items()}).loc[whites].droplevel(1)
     measures = []
     for name, file, published in (("falls", "prediction", 0.840), ("responsibility", "responsibility", 0.795)):
-        human = _ratings(run, 3, file)
+        human = ratings(run, 3, file)
         rivals = _rivals(human, noise_free, features)
         measures.append(Measure(f"white_{name}", human, model, _THEIR_NOISE, published, variants=rivals))
     return measures
