@@ -9,7 +9,7 @@ demo: .venv/.base
 	@echo "The picture is build/chain.png"
 
 test: .venv/.test
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(BIN)/pytest --numprocesses auto --dist worksteal --durations 25
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -26,9 +26,9 @@ bench: .venv/.test .venv/.bench
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --no-compile --editable .
 	touch $@
 
 .venv/.test .venv/.lint .venv/.docs .venv/.bench: .venv/.%: .venv/.base
-	$(BIN)/pip install --quiet --editable ".[$*]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[$*]"
 	touch $@

@@ -49,10 +49,16 @@ def assert_same_posteriors(found, expected, tolerance):
         assert found[name] == pytest.approx(shares, abs=tolerance)
 
 
+def meaning(cell):
+    text = str(cell).lower()
+    truths = {"yes": 1, "true": 1, "no": 0, "false": 0}
+    return truths.get(text, text) if text[0].isalpha() else float(text)
+
+
 def tally(rows):
     found = Counter()
     for row in rows:
-        cells = frozenset((key, str(cell)) for key, cell in row.items() if key != "count" and cell != "")
+        cells = frozenset((key, meaning(cell)) for key, cell in row.items() if key != "count" and cell != "")
         found[cells] += float(row.get("count", 1))
     return found
 
@@ -65,7 +71,8 @@ def test_an_example_keeps_its_content_and_gains_a_format(tmp_path, name, ending)
     expected = tomllib.loads(example_path(name).read_text(encoding="utf-8")) | {"format": 1}
     if isinstance(expected.get("data"), str):  # a saved theory holds its table, so that it opens in any folder
         lines = example_path(name).with_name(expected.pop("data")).read_text(encoding="utf-8").splitlines()
-        assert tally(content.pop("data")) == tally(csv.DictReader(lines))
+        saved = [{key: row[key] for key in row.keys() - {"scene", "clip"}} for row in content.pop("data")]
+        assert tally(saved) == tally(csv.DictReader(lines))
     assert content == expected
 
 

@@ -146,7 +146,7 @@ def test_answers_say_that_they_are_learned_and_how_well(dynamics, reports):
     for answer in (simmel.predict(dynamics, "A.x"), simmel.simulate(dynamics)):
         assert answer.to_dict()["learned"]["radii_off"] == reports["dynamics"]["tests"][0]["network"][-1] / 0.5
         assert "held-out" in str(answer)
-    assert "longer or more crowded" in dynamics.on(scene()).learned["note"] and not dynamics.learned["beyond_tests"]
+    assert "longer or more crowded" in dynamics.on(scene()).origin["note"] and not dynamics.origin["beyond_tests"]
     assert "learned" not in simmel.predict(scene(), "A.x").to_dict()
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, echo
 
-from simmel.cli.options import Json, Plot, Samples, Seed, Target, Workers, pairs, show
+from simmel.cli.options import Json, Plot, Samples, Seed, Target, Workers, listed, pairs, show
 from simmel.core.errors import SimmelError
 
 if TYPE_CHECKING:
@@ -61,11 +61,6 @@ def _texts(option: str, given: list[str] | None) -> dict[str, str] | None:
     return {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in given or ())} or None
 
 
-def _listed(value: Any) -> list[Any]:
-    values = value if isinstance(value, list) else value.split(",") if isinstance(value, str) else [value]
-    return [int(own) if isinstance(own, float) and own.is_integer() else own for own in values]
-
-
 def fit(
     experiment: Source,
     responses: Annotated[
@@ -112,7 +107,7 @@ def fit(
 
     _check_outputs(report, tables)
     opened = open_experiment(experiment, items, ask, query=query, target=target, read=read)
-    ranges = pairs("--free", free) | {name: {"values": _listed(own)} for name, own in pairs("--among", among).items()}
+    ranges = pairs("--free", free) | {name: {"values": listed(own)} for name, own in pairs("--among", among).items()}
     settings: dict[str, Any] = {"fixed": pairs("--fixed", fixed), "link": link}
     settings |= {"rivals": _rivals(opened, lesion or [], rival or [])}
     settings |= {"by": by, "folds": folds, "resamples": resamples, "resample": resample, "recover": recover}

@@ -101,6 +101,12 @@ def pairs(option: str, texts: list[str] | None, *, bare: bool = False) -> dict[s
     return found
 
 
+def listed(value: Any) -> list[Any]:
+    """The values of `X=a,b,c`, with whole numbers kept whole."""
+    values = value if isinstance(value, list) else value.split(",") if isinstance(value, str) else [value]
+    return [int(own) if isinstance(own, float) and own.is_integer() else own for own in values]
+
+
 def show(ask: Callable[[], Report], as_json: bool, plot: Path | None) -> None:
     """Get an answer and print it. Nothing is printed or written unless all of it succeeds."""
     if plot is not None:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import simmel
-from simmel.cli.options import Json, Plot, Samples, Seed, Workers, pairs, show
+from simmel.cli.options import Json, Plot, Samples, Seed, Workers, listed, pairs, show
 
 
 def sweep(
@@ -22,8 +22,7 @@ def sweep(
 ) -> None:
     """Run an experiment for every combination of some parameters. Run it again to resume."""
     values = {
-        name: given.split(",") if isinstance(given, str) else given if isinstance(given, list | dict) else [given]
-        for name, given in pairs("--vary", vary).items()
+        name: given if isinstance(given, dict) else listed(given) for name, given in pairs("--vary", vary).items()
     }
     show(
         lambda: simmel.sweep(file, out, values, scheduler=scheduler, samples=samples, seed=seed, workers=workers),

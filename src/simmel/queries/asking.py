@@ -101,8 +101,8 @@ def provenance(estimates: Sequence[Estimate], sampling: Sampling, definition: st
 
 
 def origin_of(model: object) -> dict[str, Any]:
-    """What an answer adds if its model was learned, with a `note` on how good that is."""
-    return {"learned": model.learned} if hasattr(model, "learned") else {}
+    """What an answer adds if its model is a trained network, with a `note` on how good that is."""
+    return {"learned": model.origin} if hasattr(model, "origin") else {}
 
 
 def footer(facts: dict[str, Any]) -> str:

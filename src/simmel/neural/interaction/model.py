@@ -43,7 +43,7 @@ class InteractionModel(LearnedModel[InteractionCard]):
         machine.check(State.of(machine, Start(layout.template((), 1), {}, 1)))
 
     @property
-    def learned(self) -> dict[str, Any]:
+    def origin(self) -> dict[str, Any]:
         """What every answer says of its source: the test that is most like this scene, at the time nearest its end."""
         tests, scene = self.card.tests, self.description
         test = next((own for own in tests if own.bodies >= len(scene.movers)), tests[-1])
