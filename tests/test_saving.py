@@ -73,6 +73,8 @@ def test_an_example_keeps_its_content_and_gains_a_format(tmp_path, name, ending)
         lines = example_path(name).with_name(expected.pop("data")).read_text(encoding="utf-8").splitlines()
         saved = [{key: row[key] for key in row.keys() - {"scene", "clip"}} for row in content.pop("data")]
         assert tally(saved) == tally(csv.DictReader(lines))
+    if "scene" in expected:  # that of a theory of forces is written as a whole scene
+        expected["scene"] = {"kind": "scene", "gravity": [0, 0], "solver": "exact"} | expected["scene"]
     assert content == expected
 
 
