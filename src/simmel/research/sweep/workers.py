@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import math
 import sys
 import time
 from collections import deque
@@ -20,6 +21,8 @@ _BATCH = 0.3
 """Seconds of work in one task. At most that is lost with each worker."""
 _ALONE = 3.0
 """With fewer seconds of work left than this, starting workers does not pay."""
+_RECOUNT = 2.0
+"""Seconds between looks at how many workers a cluster has."""
 _CONNECT, _MOST_DEATHS = 5, 3
 
 
@@ -83,9 +86,11 @@ class Queue:
 
     def _hand_out(self, executor: Executor, capacity: Callable[[], int]) -> None:
         out: dict[Future[Done], list[Run]] = {}
+        room, counted = 0, -math.inf
         try:
             while self._waiting or out:
-                room = 2 * capacity() + 2
+                if time.monotonic() > counted + _RECOUNT:
+                    room, counted = 2 * capacity() + 2, time.monotonic()
                 while self._waiting and len(out) < room:
                     runs = self._next()
                     out[executor.submit(perform, self._only(runs), runs, self._sampling, __version__)] = self._batch()
