@@ -1,5 +1,6 @@
 """The command line's entry point."""
 
+import copy
 import sys
 from collections.abc import Callable
 from itertools import groupby
@@ -110,9 +111,21 @@ for heading, commands in _COMMANDS.items():
         app.command(rich_help_panel=heading)(command)
 
 
+def _narrowed(arguments: list[str]) -> typer.Typer:
+    """The app with just the command that is named, if one is, since Typer builds every command on each call."""
+    named = [one for one in app.registered_commands if one.callback and [_name(one.callback)] == arguments[:1]]
+    narrowed = copy.copy(app)
+    narrowed.registered_commands = named or app.registered_commands
+    return narrowed
+
+
+def _name(command: Callable[..., Any]) -> str:
+    return command.__name__.replace("_", "-")
+
+
 def main() -> None:
     try:
-        app(prog_name="simmel")
+        _narrowed(sys.argv[1:])(prog_name="simmel")
     except SimmelError as error:
         typer.echo(f"simmel: {error}", err=True)
         sys.exit(2)
