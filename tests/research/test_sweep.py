@@ -8,12 +8,16 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import simmel
 from simmel import SimmelError
+from simmel.core.model import Sampling
+from simmel.neural.interaction.model import InteractionModel
 from simmel.research.experiment import Experiment
+from simmel.research.sweep.fingerprints import fingerprint
 
 NET = {"kind": "net", "target": "E", "parameters": {"w": 0.5, "base": 0.5}}
 NET["variables"] = {"C": {"p": "base"}, "E": {"noisy_or": {"C": "w"}}}
@@ -98,6 +102,22 @@ def test_a_changed_data_file_or_function_counts_as_changed(tmp_path):
     assert coin(tmp_path / "b.parquet", biased(1)).reused == 0 < coin(tmp_path / "b.parquet", biased(1)).reused
     with pytest.raises(SimmelError, match="not from these"):
         coin(tmp_path / "b.parquet", biased(0.5))
+
+
+def test_a_retrained_network_counts_as_changed():
+    scene = simmel.example("chain")
+
+    def digest(weight):
+        model = InteractionModel.__new__(InteractionModel)
+        vars(model).update(vars(scene), weights={"layer": np.full(3, weight)})
+        return fingerprint(Experiment({"a": model}), {}, Sampling(1, 0, 1))
+
+    assert digest(1.0) == digest(1.0) != digest(2.0)
+
+
+def test_a_journal_that_a_crash_left_empty_is_started_again(tmp_path):
+    (tmp_path / "a.parquet.journal").touch()
+    assert len(coin(tmp_path / "a.parquet").table) == 4
 
 
 class Slow:

@@ -31,7 +31,7 @@ def _digest(data: bytes) -> str:
 def _model(model: Any) -> Any:
     folders = [Path(model.source or "").parent]
     if (content := content_of(model)) is not None:
-        return _plain(content, folders)
+        return _plain([content, model.weights] if hasattr(model, "on") else content, folders)  # a trained network
     if model.kind == "program":
         return _plain([getattr(model, "_text", None) or model.function, model.parameters], folders)
     return _digest(pickle.dumps(model))

@@ -38,7 +38,7 @@ class Store:
     def done(self) -> dict[int, Result]:
         """A line that a kill or a full disk cut short is run again."""
         with self._writing():
-            first, *lines = self.journal.read_bytes().splitlines() if self.journal.exists() else [b""]
+            first, *lines = (self.journal.read_bytes() if self.journal.exists() else b"").split(b"\n")
         if not first:
             with replacing(self.journal) as draft:
                 draft.write_text(json.dumps(self._facts) + "\n", encoding="utf-8")
