@@ -109,3 +109,11 @@ def test_workers_change_nothing():
 def test_bad_designs_name_their_fault(more, message):
     with pytest.raises(SimmelError, match=message):
         design(**more)
+
+
+def test_saved_stimuli_still_find_their_recording(tmp_path):
+    simmel.simulate(simmel.load(SHOT)).trajectory.to_csv(tmp_path / "seen.csv", index=False)
+    (tmp_path / "shot.json").write_text(json.dumps(SHOT | {"recording": "seen.csv"}))
+    design(model=str(tmp_path / "shot.json"), vary={"noise.heading": [1, 2]}, count=1, out=tmp_path / "out")
+    assert simmel.load(tmp_path / "out" / "item01.toml").recording
+    assert {path.name for path in tmp_path.iterdir()} == {"seen.csv", "shot.json", "out"}

@@ -1,7 +1,8 @@
 """The stimuli that a design found."""
 
 import json
-import tempfile
+import shutil
+import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,18 +59,19 @@ class Designed(Report):
         from simmel.research.writing import write_csv
 
         check_empty(final := Path(folder))
+        draft = final.parent / f".{uuid.uuid4().hex}"  # beside it, so that paths to recordings hold for both
         try:
-            final.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=final.parent, prefix=".") as temporary:
-                (draft := Path(temporary, "draft")).mkdir()
-                for item, model in self.models.items():
-                    save(model, draft / f"{item}.toml")
-                write_csv(self.rows, draft / "design.csv")
-                lines = (json.dumps(line, allow_nan=False) + "\n" for line in self.questions)
-                (draft / "questions.jsonl").write_text("".join(lines), encoding="utf-8")
-                draft.replace(final)
+            draft.mkdir(parents=True)
+            for item, model in self.models.items():
+                save(model, draft / f"{item}.toml")
+            write_csv(self.rows, draft / "design.csv")
+            lines = (json.dumps(line, allow_nan=False) + "\n" for line in self.questions)
+            (draft / "questions.jsonl").write_text("".join(lines), encoding="utf-8")
+            draft.replace(final)
         except OSError as error:
             raise SimmelError(f"cannot write {final}: {error.strerror}") from None
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
     def to_dict(self) -> dict[str, Any]:
         rows, errors = self.rows, [line["standard_error"] or 0 for line in self.questions]
