@@ -2,8 +2,10 @@ import csv
 import json
 from collections import Counter
 
+import pandas as pd
 import pytest
 
+import simmel
 from simmel import SimmelError
 from simmel.research.responses.layout import Layout
 from simmel.research.responses.reading import read_responses
@@ -155,3 +157,13 @@ def test_bad_tables(tmp_path, text, layout, message):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(SimmelError, match=message):
         read(tmp_path / "a.csv", **layout)
+
+
+def test_simulated_responses_do_not_replace_an_export(tmp_path):
+    rows = pd.DataFrame({"person": ["a"], "item": ["clip"], "response": [1]})
+    for form in ("long", "wide"):
+        simmel.write_responses(rows, tmp_path / "simulated.csv", form)
+    (real := tmp_path / "real.csv").write_text("subject,item,rating\n7,clip,50\n")
+    with pytest.raises(SimmelError, match="real responses"):
+        simmel.write_responses(rows, real)
+    assert real.read_text().endswith("7,clip,50\n")

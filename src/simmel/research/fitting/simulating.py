@@ -10,7 +10,7 @@ import pandas as pd
 
 from simmel.core import limits
 from simmel.core.errors import SimmelError, unknown
-from simmel.core.files import StrPath, check_folder, replacing
+from simmel.core.files import StrPath, check_folder, read_bytes, replacing
 from simmel.core.interventions import assignments
 from simmel.core.model import Sampling
 from simmel.core.randomness import stream
@@ -113,8 +113,11 @@ def write_responses(responses: pd.DataFrame, path: StrPath, form: str = "long") 
     if Path(path).suffix.lower() != ".csv":
         raise SimmelError(f"cannot write {path}: a table's name must end in .csv")
     check_folder(path)
+    text = csv_text(_wide(responses) if form == "wide" else responses)
+    if Path(path).is_file() and not read_bytes(Path(path)).startswith(text.partition(",")[0].encode()):
+        raise SimmelError(f"cannot write {path}: it holds another table, perhaps of real responses; name a new file")
     with replacing(path) as draft:
-        draft.write_text(csv_text(_wide(responses) if form == "wide" else responses), encoding="utf-8", newline="")
+        draft.write_text(text, encoding="utf-8", newline="")
     return None
 
 
