@@ -11,12 +11,12 @@ import numpy as np
 from simmel.clips import simulate
 from simmel.core import limits
 from simmel.core.errors import SimmelError, brief, located, unknown
-from simmel.core.files import StrPath, check_folder, replacing
+from simmel.core.files import StrPath, check_folder, read_bytes, replacing
 from simmel.core.interventions import Intervention, Names
 from simmel.core.model import Model
 from simmel.core.running import progress
 from simmel.core.schema import number
-from simmel.loading import load
+from simmel.loading import load, read_content
 from simmel.queries.asking import Do, intervention_of
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 FORMATS = ("mp4", "gif", "png")
 MOST_PIXELS, MOST_FPS, MOST_GHOSTS = 4096, 240, 200
+_MANIFEST = "manifest.json"
 _MOST_FRAMES = {"mp4": 108_000, "gif": 3000, "png": 1}
 _MOST_IN_GIF = 2 * 10**9
 """Pixels, which are all held in memory until the file is written."""
@@ -104,7 +105,9 @@ def render(
         return _render_all(_models(stimuli), Path(out), showing, _reel(format or "mp4", size, fps, speed, start, end))
     if format is not None and f".{format}" != Path(out).suffix.lower():
         raise SimmelError(f"format: is {format}, but the file is {out}")
-    reel = _reel(Path(out).suffix.lower().removeprefix("."), size, fps, speed, start, end)
+    if (format := Path(out).suffix.lower().removeprefix(".")) not in FORMATS:
+        raise SimmelError(f"cannot write {out}: its name must end in .mp4, .gif or .png")
+    reel = _reel(format, size, fps, speed, start, end)
     check_folder(out)
     film = _film(load(stimuli) if isinstance(stimuli, str | os.PathLike) else stimuli, showing)
     _write(film, film.view, reel, Path(out))
@@ -138,7 +141,10 @@ def _positive(name: str, value: object, most: float) -> float:
 
 def _film(model: Model, showing: Showing) -> "Film":
     from simmel.minds.agent import Agent
+    from simmel.physics.changes import Changes
+    from simmel.physics.scene import Scene
     from simmel.physics.tracks import tracks
+    from simmel.physics.world import Conditions
     from simmel.views.clouds import world_of
     from simmel.views.films.maps import MapFilm
     from simmel.views.films.scenes import Run, SceneFilm
@@ -157,6 +163,10 @@ def _film(model: Model, showing: Showing) -> "Film":
         with located(model.source):
             world = world_of(model.situation({}, None).imagine("true", showing.ghost))  # type: ignore[arg-type]
         ghosts = Run(world, tracks(world, showing.seed, range(showing.ghosts), frames=2001))
+    elif showing.ghost and isinstance(model, Scene) and model.recording:
+        with located(model.source):
+            world = Conditions(Changes(model.stage, showing.ghost), {}, (), model.recording).world()
+        ghosts = Run(world, tracks(world, showing.seed))
     elif showing.ghost:
         imagined = simulate(model, showing.ghost)
         ghosts = Run(imagined.world, imagined.tracks)
@@ -179,21 +189,35 @@ def _models(stimuli: Mapping[str, Model] | StrPath) -> dict[str, Model]:
         named = list(stimuli.items())
     else:
         files = sorted(path for path in Path(stimuli).iterdir() if path.suffix.lower() in (".toml", ".json"))
-        named = [(path.stem, load(path)) for path in files if path.name != "manifest.json" and path.name[0] != "."]
+        named = [(path.stem, load(path)) for path in files if _is_stimulus(path)]
     if not named or len({name.lower() for name, _ in named}) < len(named):
         raise SimmelError("stimuli: there must be at least one .toml or .json file, and each needs a name of its own")
     return dict(named)
+
+
+def _is_stimulus(path: Path) -> bool:
+    """An experiment or a design may lie among its stimuli."""
+    if path.name == _MANIFEST or path.name.startswith("."):
+        return False
+    with located(str(path)):
+        content = read_content(path)
+    return not isinstance(content, Mapping) or content.get("kind") not in ("experiment", "design")
 
 
 def _render_all(models: Mapping[str, Model], folder: Path, showing: Showing, reel: Reel) -> list[Path]:
     """Scenes with no view of their own share one, since a frame fitted to each would give its outcome away."""
     if folder.suffix.lower().removeprefix(".") in FORMATS or folder.is_file():
         raise SimmelError(f"cannot write {folder}: several stimuli need a folder")
+    if (old := folder / _MANIFEST).is_file() and b'"timeline_variables"' not in read_bytes(old):
+        raise SimmelError(f"cannot write into {folder}: its {_MANIFEST} is not from render; choose another folder")
     films = {name: _film(model, showing) for name, model in models.items()}
     loose = [name for name, film in films.items() if hasattr(film, "scene") and not film.scene.view]
     corners = np.concatenate([films[name].view for name in loose or films])
     shared = np.array([corners.min(axis=0), corners.max(axis=0)])
-    seconds = {name: len(reel.times(film.duration)) / reel.fps for name, film in films.items()}
+    seconds = {}
+    for name, film in films.items():
+        with located(name):
+            seconds[name] = len(reel.times(film.duration)) / reel.fps
     paths = {name: folder / f"{name}.{reel.format}" for name in films}
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -218,6 +242,6 @@ def _manifest(folder: Path, paths: Mapping[str, Path], seconds: Mapping[str, flo
         for name, address in addresses.items()
     ]
     preload = {"video" if video else "images": list(addresses.values())}
-    with replacing(path := folder / "manifest.json") as draft:
+    with replacing(path := folder / _MANIFEST) as draft:
         draft.write_text(json.dumps({"format": 1, "preload": preload, "timeline_variables": trials}, indent=2) + "\n")
     return path

@@ -85,6 +85,49 @@ def test_a_ghost_goes_where_the_ball_would_have(tmp_path, ghosts):
     assert red[102] > 0.95 and 0.2 < red[180] < 0.6 and red[130] == 0
 
 
+def test_a_ghost_keeps_to_the_recording_until_it_is_freed(tmp_path):
+    """The recorded ball is slower than the file's, and never reaches the wall."""
+    rows = [{"time": time, "body": "ball", "x": 30 * time - 10, "y": 50} for time in np.linspace(0, 2, 41)]
+    plain = still(tmp_path, lane(recording=rows), start=1.5)
+    assert centre(plain) == pytest.approx(35, abs=0.5)
+    assert still(tmp_path, lane(recording=rows), start=1.5, ghost=simmel.Intervention(remove="wall")) == plain
+
+
+def test_a_wall_that_is_only_imagined_loose_has_a_ghost(tmp_path):
+    post = {"circle": 10, "position": [50, 50], "fixed": True, "color": "#ff0000"}
+    model = lane(bodies={"ball": {"circle": 10, "position": [0, 50], "velocity": [100, 0]}, "post": post})
+    assert 0.2 < redness(still(tmp_path, model, start=1.3, ghost={"post.fixed": False}))[50, 150] < 0.6
+
+
+@pytest.mark.parametrize("change", [{"remove": "wall"}, {"do": {"wall.x": 190}}])
+def test_a_wall_stands_until_the_time_of_the_intervention(tmp_path, change):
+    late = simmel.Intervention(**change, time=1.8)
+    assert still(tmp_path, lane(), do=late, start=1.5) == still(tmp_path, lane(), start=1.5)
+    assert still(tmp_path, lane(), do=late, start=1.9).getpixel((156, 50)) == (255, 255, 255)
+
+
+def test_a_teleport_shows_its_exit_and_no_ball_on_the_way(tmp_path):
+    model = lane(teleports={"portal": {"circle": 15, "position": [40, 50], "exit": [110, 20]}})
+    assert np.asarray(still(tmp_path, model))[63:97, 93:127].min() < 255
+    for time in np.linspace(0.2, 0.55, 8) + 0.02:
+        assert not 52 < centre(still(tmp_path, model, start=time)) < 108
+
+
+def test_a_folder_may_hold_its_experiment_and_another_manifest_is_kept(tmp_path):
+    simmel.save(lane(), tmp_path / "lane.toml")
+    for kind in ("experiment", "design"):
+        (tmp_path / f"{kind}.toml").write_text(f'kind = "{kind}"')
+    for _ in range(2):
+        written = simmel.render(tmp_path, tmp_path, format="png", size=SIZE)
+    assert [path.name for path in written] == ["lane.png", "manifest.json"]
+    assert list(simmel.Experiment(tmp_path).items) == ["lane"]
+    written[1].write_text('{"name": "my site"}')
+    with pytest.raises(SimmelError, match="not from render"):
+        simmel.render(tmp_path, tmp_path, format="png")
+    with pytest.raises(SimmelError, match="lane: start and end"):
+        simmel.render(tmp_path, tmp_path / "out", end=3)
+
+
 def test_in_space_an_occluder_hides_only_what_is_behind_it(tmp_path):
     def seen(y):
         ball = {"sphere": 0.3, "position": [0, y, 0], "color": "#ff0000"}
@@ -137,7 +180,7 @@ def test_a_folder_gets_a_manifest_and_one_frame_for_all(tmp_path):
 @pytest.mark.parametrize(
     ("out", "more", "message"),
     [
-        ("a.mov", {}, "mov"),
+        ("a.mov", {}, r"a\.mov: its name must end in"),
         ("a.mp4", {"size": (801, 600)}, "even"),
         ("a.mp4", {"size": (99999, 600)}, "size"),
         ("a.mp4", {"fps": 0}, "fps"),

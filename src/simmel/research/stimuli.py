@@ -59,13 +59,13 @@ def _files(entry: Any, folder: Path) -> list[Path]:
 
 
 def _is_model(path: Path) -> bool:
-    """Experiments, manifests and exports may lie among the stimuli."""
+    """Experiments, designs, manifests and exports may lie among the stimuli."""
     if path.name.startswith(".") or path.suffix not in (".toml", ".json"):
         return not path.name.startswith(".") and path.name.endswith((*_DATA_FILES, ".py"))
     with located(str(path)):
         content = read_content(path)
     kind = content.get("kind") if isinstance(content, Mapping) else None
-    return kind != "experiment" and (kind is not None or path.suffix == ".toml")
+    return kind not in ("experiment", "design") and (kind is not None or path.suffix == ".toml")
 
 
 def items_from(source: Any, folder: Path) -> dict[str, dict[str, Any]]:

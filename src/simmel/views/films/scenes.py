@@ -1,5 +1,6 @@
 """Films of scenes, as a participant would see them: occluders hide things, and nothing gives the outcome away."""
 
+import copy
 from collections.abc import Iterator
 from typing import Any, NamedTuple, cast
 
@@ -14,6 +15,7 @@ from simmel.core.errors import SimmelError
 from simmel.physics.engine.machine import Array
 from simmel.physics.particles.world import LiquidWorld
 from simmel.physics.shapes import Piece
+from simmel.physics.stage import Stage
 from simmel.physics.things import Region, Spring, Teleport
 from simmel.physics.tracks import Tracks
 from simmel.physics.world import World
@@ -46,8 +48,8 @@ class Run(NamedTuple):
 class Actors:
     """How the bodies that move look."""
 
-    def __init__(self, world: World) -> None:
-        self.solids, self._agents = Solids(world.layout), getattr(world.stage.description, "agents", {})
+    def __init__(self, world: World | Stage) -> None:
+        self.solids, self._agents = Solids(world.layout), getattr(world.layout.description, "agents", {})
         self._movers = self.solids.scene.movers
 
     def color(self, name: str) -> str:
@@ -79,7 +81,15 @@ class SceneFilm:
         self.view = frame([self.actors.solids], runs, self.actors.solids.blocks())
 
     def shots(self, screen: Screen, view: Array) -> Shots:
-        return (_Flat if self.scene.dimension == 2 else _Solid)(self, screen, screen.fitted(view))
+        """Until the time of an intervention, walls and regions are as the file has them."""
+        drawing, changes = _Flat if self.scene.dimension == 2 else _Solid, self.run.world.conditions.changes
+        after = drawing(self, screen, screen.fitted(view))
+        if not changes.intervention.time:
+            return after
+        first = copy.copy(self)
+        first.actors, first.scene, first.removed = Actors(changes.before), changes.before.description, ()
+        before = drawing(first, Screen(screen.size), screen.fitted(view))
+        return lambda time: (before if time < changes.intervention.time else after)(time)
 
     def bodies(self, time: float) -> dict[str, Array]:
         states = states_at(self.run.track, self.scene.dimension, time)[0]
@@ -122,6 +132,10 @@ class SceneFilm:
         for region in self.regions(occluding=False):
             style = {"facecolor": (*to_rgb(region.color), 0.25), "edgecolor": region.color, "linewidth": 0.8}
             canvas.outline(region.pieces, zorder=SHADOW, **style)
+            if isinstance(thing := self.scene.things[region.name], Teleport):
+                way_out = self.actors.solids.start(region.name)._replace(centre=np.array(thing.exit))
+                pieces = self.actors.solids.shape(region.name, way_out)
+                canvas.outline(pieces, zorder=SHADOW, **scenery.GHOST | {"edgecolor": region.color})
         return canvas
 
 
@@ -153,8 +167,10 @@ class _Flat:
             for name in film.run.track.names
             if name in film.scene.bodies
         }
-        ghostly = Actors(film.ghosts.world) if film.ghosts else None
-        self._ghosts = {name: _path(ghostly.item(name, own).pieces) for name in self._paths if ghostly}
+        self._ghosts: dict[str, Path] = {}
+        if film.ghosts:
+            ghostly, names = Actors(film.ghosts.world), film.scene.bodies.keys() & film.ghosts.track.names
+            self._ghosts = {name: _path(ghostly.item(name, own).pieces) for name in names}
         self._labels = {name: self._label(name) for name in self._paths if film.names}
         self._covers = [(_path(item.pieces), item.color) for item in film.regions(occluding=True)]
 
