@@ -42,7 +42,7 @@ def test_using_a_network_needs_no_jax_and_training_says_how_to_get_it(trained):
         "model = simmel.load(sys.argv[1]); print(simmel.predict(model, 'A.x')); simmel.train(model)"
     )
     done = subprocess.run([sys.executable, "-c", script, trained / "dynamics.npz"], capture_output=True, text=True)
-    assert "learned model" in done.stdout and "pip install 'simmel[neural]'" in done.stderr
+    assert "learned model" in done.stdout and "pip install '.[neural]'" in done.stderr
 
 
 def with_header(**changes):

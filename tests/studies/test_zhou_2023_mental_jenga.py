@@ -45,5 +45,5 @@ def test_people_and_model_match_the_authors(report, study_data, measure, experim
 
 def test_a_missing_extra_says_how_to_install_it(study_data, monkeypatch):
     monkeypatch.setitem(sys.modules, "rdata", None)
-    with pytest.raises(simmel.SimmelError, match=r"pip install 'simmel\[rdata\]'"):
+    with pytest.raises(simmel.SimmelError, match=r"pip install '\.\[rdata\]'"):
         simmel.replicate(NAME, study_data)

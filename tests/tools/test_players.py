@@ -130,5 +130,5 @@ def test_the_picture_shows_each_role():
 
 def test_a_missing_extra_says_how_to_install_it(level, monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
-    with pytest.raises(simmel.SimmelError, match=r"pip install 'simmel\[gym\]'"):
+    with pytest.raises(simmel.SimmelError, match=r"pip install '\.\[gym\]'"):
         tools.environment(level)

@@ -39,7 +39,9 @@ def applied(weights: Weights, name: str, rows: Any) -> Any:
 
 def require_jax() -> None:
     if not all(map(importlib.util.find_spec, ("jax", "optax"))):
-        raise SimmelError("training a network needs the packages jax and optax: pip install 'simmel[neural]'")
+        raise SimmelError(
+            "training a network needs the packages jax and optax; in Simmel's folder: pip install '.[neural]'"
+        )
 
 
 def fitted(

@@ -19,7 +19,7 @@ def environment(level: Model, attempts: int = 10, render_mode: str | None = None
     from importlib.util import find_spec
 
     if find_spec("gymnasium") is None:
-        raise SimmelError("the environment needs Gymnasium: pip install 'simmel[gym]'")
+        raise SimmelError("the environment needs Gymnasium; in Simmel's folder: pip install '.[gym]'")
     from simmel.tools.gym import make
 
     return make(level, attempts, render_mode)

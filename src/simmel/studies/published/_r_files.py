@@ -12,7 +12,9 @@ def read_r(path: Path, only: str | None = None) -> dict[str, Any]:
     try:
         import rdata
     except ImportError:
-        raise simmel.SimmelError("reading R files needs the package rdata: pip install 'simmel[rdata]'") from None
+        raise simmel.SimmelError(
+            "reading R files needs the package rdata; in Simmel's folder: pip install '.[rdata]'"
+        ) from None
     with warnings.catch_warnings(action="ignore"):  # of each R class that it reads as a plain data frame
         if only is None:
             return dict(rdata.read_rda(path))
