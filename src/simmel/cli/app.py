@@ -1,6 +1,8 @@
 """The command line's entry point."""
 
+import atexit
 import copy
+import gc
 import sys
 from collections.abc import Callable
 from itertools import groupby
@@ -124,6 +126,8 @@ def _name(command: Callable[..., Any]) -> str:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
+    atexit.register(gc.freeze)  # nor is there any use in collecting at the end
     try:
         _narrowed(sys.argv[1:])(prog_name="simmel")
     except SimmelError as error:
