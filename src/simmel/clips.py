@@ -147,10 +147,10 @@ class Clip(Report):
         )
 
     def figure(self) -> "Figure":
-        from simmel.views.scene import clip_figure
+        from simmel.views.scenes.drawer import clip_figure
 
         if self.world.stage.description.substances:
-            from simmel.views.liquids import storyboard
+            from simmel.views.scenes.liquids import storyboard
 
             return storyboard(self._title(), cast("LiquidWorld", self.world), self.seed or 0)
         return clip_figure(self._title(), self.world, self.tracks)

@@ -145,9 +145,9 @@ def _film(model: Model, showing: Showing) -> "Film":
     from simmel.physics.scene import Scene
     from simmel.physics.tracks import tracks
     from simmel.physics.world import Conditions
-    from simmel.views.clouds import world_of
     from simmel.views.films.maps import MapFilm
     from simmel.views.films.scenes import Run, SceneFilm
+    from simmel.views.scenes.clouds import world_of
 
     if getattr(model, "kind", None) not in ("scene", "embodied", "agent"):
         raise SimmelError(f"only a scene or an agent can be rendered, not {brief(model)}; try an answer's plot")

@@ -12,8 +12,8 @@ from simmel import SimmelError
 from simmel.core.estimates import Draws, Estimate
 from simmel.core.model import Sampling
 from simmel.views import drawers
-from simmel.views.answers import almost_figure, explanation_figure, prediction_figure, rows_figure
-from simmel.views.replication import replication_figure
+from simmel.views.queries.answers import almost_figure, explanation_figure, prediction_figure, rows_figure
+from simmel.views.research.replication import replication_figure
 
 SUBJECT = drawers.Subject("A title", "coin", "heads", Sampling(100, 0, 1))
 COIN = Estimate({"true": 0.3, "false": 0.7}, method="sampling", samples=100, effective_samples=100)
@@ -100,7 +100,7 @@ def test_a_figure_shows_in_a_notebook():
 
 
 def test_bars_import_neither_physics_nor_pyplot():
-    code = "import sys, simmel.views.answers; print({'simmel.physics', 'matplotlib.pyplot'} & set(sys.modules))"
+    code = "import sys, simmel.views.queries.answers; print({'simmel.physics', 'matplotlib.pyplot'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -8,8 +8,8 @@ from matplotlib.colors import to_hex
 from matplotlib.patches import FancyBboxPatch, PathPatch
 
 import simmel
-from simmel.views.net_cards import probability
-from simmel.views.net_layout import lay_out
+from simmel.views.nets.cards import probability
+from simmel.views.nets.layout import lay_out
 from simmel.views.style import ORANGE
 from tests.views.test_answer_pictures import svg
 

@@ -8,7 +8,7 @@ from matplotlib.patches import PathPatch
 
 import simmel
 from simmel.physics.shapes import Piece, rotation
-from simmel.views import cameras
+from simmel.views.scenes import cameras
 
 
 def tower(dimension, offsets, **keys):

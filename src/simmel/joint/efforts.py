@@ -52,7 +52,7 @@ class Efforts(Report):
         return Sheet(self._title(), ["goal", "effort", "pushes"], rows, [note])
 
     def figure(self) -> "Figure":
-        from simmel.views.intentions import efforts_figure
+        from simmel.views.objects.intentions import efforts_figure
 
         return efforts_figure(self._title(), {name: plan and plan["effort"] for name, plan in self._by_label().items()})  # type: ignore[misc]
 

@@ -101,7 +101,7 @@ class Intentions(Report):
         return Sheet(self._title(), ["agent", "seconds", "likeliest goal", "probability"], rows, notes)
 
     def figure(self) -> "Figure":
-        from simmel.views.intentions import intentions_figure
+        from simmel.views.objects.intentions import intentions_figure
 
         lines = {name: (own.goals, own.times, own.shares) for name, own in self.agents.items()}
         return intentions_figure(self._title(), self.world, self.watching.path.places, lines)

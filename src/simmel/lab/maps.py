@@ -20,7 +20,7 @@ from simmel.minds.variables import Sighting
 from simmel.minds.watching import Watching
 from simmel.queries.infer import Inference
 from simmel.queries.prediction import Prediction
-from simmel.views.agent import cells
+from simmel.views.maps.drawer import cells
 
 _LONGEST_SIDE = 60
 _TRAILS, _TRAIL_STEPS = 40, 100

@@ -8,8 +8,8 @@ from simmel.lab.answers import Json, summary, values
 from simmel.lab.asking import Ask, Call
 from simmel.nets.net import Net
 from simmel.queries.prediction import Prediction
-from simmel.views.net_layout import lay_out
-from simmel.views.net_worlds import World
+from simmel.views.nets.layout import lay_out
+from simmel.views.nets.worlds import World
 
 _MOST_VARIABLES, _MOST_STATES = 80, 30
 _CARD, _LANE = 1.0, 0.2

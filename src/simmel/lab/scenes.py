@@ -18,12 +18,12 @@ from simmel.physics.shapes import Piece
 from simmel.physics.things import Body, Spring, Teleport
 from simmel.physics.tracks import Tracks, tracks
 from simmel.queries.prediction import Prediction
-from simmel.views.clouds import SceneQuantity, chosen
-from simmel.views.framing import frame
-from simmel.views.painter import COLORS, CROWD_COLOR
-from simmel.views.runs import Run, run_of
-from simmel.views.scenery import REGION, TELEPORT, WALL
-from simmel.views.solids import Pose, Solids, extremes
+from simmel.views.scenes.clouds import SceneQuantity, chosen
+from simmel.views.scenes.framing import frame
+from simmel.views.scenes.painter import COLORS, CROWD_COLOR
+from simmel.views.scenes.runs import Run, run_of
+from simmel.views.scenes.scenery import REGION, TELEPORT, WALL
+from simmel.views.scenes.solids import Pose, Solids, extremes
 from simmel.views.style import INK
 
 _MOST_MOVERS = 100

@@ -95,7 +95,7 @@ class Anticipation(Report):
         return Sheet("What is expected as the clip unfolds", ["time", *columns], rows, [*notes, footer(facts)])
 
     def figure(self) -> "Figure":
-        from simmel.views.process import anticipation_figure
+        from simmel.views.objects.process import anticipation_figure
 
         return anticipation_figure(self.sheet().title, self.times, self.probabilities, self.keys)
 

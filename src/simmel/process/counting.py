@@ -85,7 +85,7 @@ class SampleCount(Report):
         return Sheet("How many samples people draw", ["", "estimate", "95% interval"], rows, notes)
 
     def figure(self) -> "Figure":
-        from simmel.views.process import count_figure
+        from simmel.views.objects.process import count_figure
 
         what = "variance" if "noise" in self.nuisance else "share of yes"
         title = f"k is about {self.k:.3g} (95% from {self.interval[0]:.3g} to {self.interval[1]:.3g})"

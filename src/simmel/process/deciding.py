@@ -182,7 +182,7 @@ class Decision(Report):
         return Sheet(self.title, ["answer", "one sample", "people", "mean time"], rows[:_ROWS_SHOWN], notes)
 
     def figure(self) -> "Figure":
-        from simmel.views.process import decision_figure
+        from simmel.views.objects.process import decision_figure
 
         return decision_figure(self.title, self.items, self.base_time, self.sample_time)
 

@@ -164,7 +164,7 @@ class Strategy(Report):
         return Sheet(f"{self.target}, by {self.used}", ["way", "samples", "accuracy", "cost", "value"], rows, notes)
 
     def figure(self) -> "Figure":
-        from simmel.views.rules import strategy_figure
+        from simmel.views.objects.rules import strategy_figure
 
         changes, walls = Changes(self.scene.stage, self.intervention), _examined(*self._question)[0]
         spaces = [reach.space for name in changes.after.layout.movers if (reach := walls.reach(name))]

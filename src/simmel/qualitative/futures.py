@@ -94,7 +94,7 @@ class Futures(Report):
         return Sheet(self._title(), header, rows, [*notes, f"Exact. Simmel {__version__}."])
 
     def figure(self) -> "Figure":
-        from simmel.views.futures import futures_figure
+        from simmel.views.objects.futures import futures_figure
 
         return futures_figure(self._title(), self.states)
 

@@ -69,8 +69,8 @@ class Almost(Report):
         )
 
     def figure(self) -> "Figure":
-        from simmel.views.answers import almost_figure
         from simmel.views.drawers import Subject
+        from simmel.views.queries.answers import almost_figure
 
         verdict, flipped = f"No change to {self.quantity} within {self.within:.3g} flips it.", None
         if self.value is not None and isinstance(self.situation, Tunable):

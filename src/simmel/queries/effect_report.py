@@ -79,7 +79,7 @@ class Effects(Report):
         return Sheet(self.title, header, rows, [*notes, footer(self.facts)])
 
     def figure(self) -> "Figure":
-        from simmel.views.effects import Row, effects_figure
+        from simmel.views.queries.effects import Row, effects_figure
 
         rows = [Row(name, str(e), e.value, e.bounds, e.standard_error) for name, e in self.effects.items()]
         differences = [row for row in rows if row.name not in PROBABILITIES]

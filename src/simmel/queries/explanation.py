@@ -88,8 +88,8 @@ class Explanation(Report):
         return Sheet(self._title(), ["candidate", *ASPECTS, "score"], rows, notes)
 
     def figure(self) -> "Figure":
-        from simmel.views.answers import explanation_figure
         from simmel.views.drawers import Subject
+        from simmel.views.queries.answers import explanation_figure
 
         asked = self.question
         return explanation_figure(

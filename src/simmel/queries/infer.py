@@ -81,7 +81,7 @@ class Inference(Report):
 
     def figure(self) -> "Figure":
         from simmel.views.drawers import Subject
-        from simmel.views.posteriors import posterior_figure
+        from simmel.views.queries.posteriors import posterior_figure
 
         asked, first = self.question, next(iter(self.parts.values()))
         if len(self.parts) == 1 or isinstance(first, Predictions):

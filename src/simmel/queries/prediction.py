@@ -127,8 +127,8 @@ class Prediction(Report):
         return []
 
     def figure(self) -> "Figure":
-        from simmel.views.answers import prediction_figure
         from simmel.views.drawers import Subject
+        from simmel.views.queries.answers import prediction_figure
 
         asked = self.question
         subject = Subject.of(asked.title(), asked.model, asked.target, asked.sampling)
@@ -152,8 +152,8 @@ class Counterfactual(Prediction):
         return [f"In the actual world: {', '.join(shares)}."]
 
     def figure(self) -> "Figure":
-        from simmel.views.answers import prediction_figure
         from simmel.views.drawers import Subject
+        from simmel.views.queries.answers import prediction_figure
 
         asked = self.question
         subject = Subject.of(asked.title(), asked.model, asked.target, asked.sampling)
@@ -221,6 +221,6 @@ class Predictions(Report):
         return Sheet(self.question.title(with_evidence=False), ["given", *columns], rows, [*more, footer(facts)])
 
     def figure(self) -> "Figure":
-        from simmel.views.answers import rows_figure
+        from simmel.views.queries.answers import rows_figure
 
         return rows_figure(self.question.title(with_evidence=False), self._labels(), self.estimates)

@@ -85,7 +85,7 @@ class Unfolding(Inference):
         return f"{self.question.title(with_evidence=False)}, as the clip unfolds"
 
     def figure(self) -> "Figure":
-        from simmel.views.unfolding import unfolding_figure
+        from simmel.views.queries.unfolding import unfolding_figure
 
         return unfolding_figure(self._title, self.followed)
 

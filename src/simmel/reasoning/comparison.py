@@ -77,7 +77,7 @@ class Comparison(Report):
             yield ""
 
     def figure(self) -> "Figure":
-        from simmel.views.verdicts import Cell, verdict_figure
+        from simmel.views.research.verdicts import Cell, verdict_figure
 
         rows = [(str(question), [Cell(v.value, str(v)) for v in row.values()]) for question, row in self._rows()]
         return verdict_figure(self._title, list(self.verdicts), rows)

@@ -104,7 +104,7 @@ class Replication(Report):
         return "".join(sheet.html() for sheet in (*self.findings.sheets, self.sheet()))
 
     def figure(self) -> "Figure":
-        from simmel.views.replication import replication_figure
+        from simmel.views.research.replication import replication_figure
 
         if self.findings.picture is not None:
             return self.findings.picture()

@@ -42,7 +42,7 @@ class Survey(Report):
         return Sheet("Every study", ["study and measure", *HEADINGS], rows, [*notes, LEGEND, footer])
 
     def figure(self) -> "Figure":
-        from simmel.views.surveys import survey_figure
+        from simmel.views.research.surveys import survey_figure
 
         found = self.replications.items()
         return survey_figure({f"{name}: {key}": fit for name, one in found for key, fit in one.measures.items()})

@@ -96,7 +96,7 @@ class Solution(Report):
         return Sheet(self._title(), ["attempt", "placement", "imagined chance (95%)", "miss", "result"], rows, [note])
 
     def figure(self) -> "Figure":
-        from simmel.views.scene import clip_figure
+        from simmel.views.scenes.drawer import clip_figure
 
         clip = simulate(self.puzzle.level, {"place": list(self.attempts[-1].placement)})
         return clip_figure(self._title(), clip.world, clip.tracks)
@@ -176,7 +176,7 @@ class Practice(Report):
         return Sheet(self._title(), ["attempt", "solved", "95% interval"], rows, [note])
 
     def figure(self) -> "Figure":
-        from simmel.views.tools import practice_figure
+        from simmel.views.objects.tools import practice_figure
 
         return practice_figure(
             self._title(), self.puzzle.level.stage.layout, self.log, self.solved_by, len(self.needed)

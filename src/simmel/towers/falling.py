@@ -97,7 +97,7 @@ class Falls(Report):
         return Sheet(self.title, ["block", "falls", "95% interval"], rows, [*notes, footer(self.to_dict())])
 
     def figure(self) -> "Figure":
-        from simmel.views.blocks import blocks_figure
+        from simmel.views.objects.blocks import blocks_figure
 
         bars = {block: (self[block], found.interval("true")) for block, found in self.blocks.items()}
         return blocks_figure(self.title, "Probability of falling", bars, self.count)

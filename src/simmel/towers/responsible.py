@@ -45,8 +45,8 @@ class Responsibility(Report):
         return Sheet(_TITLE, ["block", "responsibility", "standard error"], rows, notes)
 
     def figure(self) -> "Figure":
-        from simmel.views.blocks import blocks_figure
         from simmel.views.histograms import mean_interval
+        from simmel.views.objects.blocks import blocks_figure
 
         bars = {block: (self[block], mean_interval(found)) for block, found in self.shares.items()}
         return blocks_figure(_TITLE, "Share of the others that would fall", bars)

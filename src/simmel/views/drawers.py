@@ -66,7 +66,11 @@ Size = Callable[[Sequence[Quantity]], tuple[float, float]]
 MOST_IN_DIAGRAM = 5
 """A diagram shows this many of a variable's values. A target with more gets a chart as well."""
 
-_MODULES = {"agent": "simmel.views.agent", "net": "simmel.views.net", "scene": "simmel.views.scene"}
+_MODULES = {
+    "agent": "simmel.views.maps.drawer",
+    "net": "simmel.views.nets.drawer",
+    "scene": "simmel.views.scenes.drawer",
+}
 _MODULES["embodied"] = _MODULES["scene"]
 """For each kind that ships with a drawer, the module whose `draw` it is. It is imported on first use."""
 _registered: dict[str, Drawer] = {}

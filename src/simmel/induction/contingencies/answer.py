@@ -124,7 +124,7 @@ class Contingency(Report):
         yield f"A negative delta-P, power or strength means prevention. By quadrature. Simmel {__version__}."
 
     def figure(self) -> "Figure":
-        from simmel.views.strengths import strengths_figure
+        from simmel.views.learning.strengths import strengths_figure
 
         priors = {"uniform prior": 0.0, "sparse and strong": self.alpha}
         panels = [

@@ -128,7 +128,7 @@ class LearnedForces(Report, Askable):
         return Sheet("Laws of force", ["law", "likeliest", "probability", "mean", "90% interval"], rows, notes)
 
     def figure(self) -> "Figure":
-        from simmel.views.forces import forces_figure
+        from simmel.views.learning.forces import forces_figure
 
         shown = [clip for clip in self.clips if clip.setting is self.setting]
         movers = self.setting.stage.layout.movers

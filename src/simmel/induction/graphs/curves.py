@@ -97,7 +97,7 @@ class Curve(Report):
         return Sheet("Learning, trial by trial", ["trial", *columns], rows, [note, footer(facts)])
 
     def figure(self) -> "Figure":
-        from simmel.views.curves import Chart, curve_figure
+        from simmel.views.learning.curves import Chart, curve_figure
 
         alone = {"": self.alone["uncertainty"]} if self.alone else {}
         charts = [

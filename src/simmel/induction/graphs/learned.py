@@ -197,7 +197,7 @@ class Learned(Posterior):
 
     def figure(self) -> "Figure":
         from simmel.views.charts import Bar
-        from simmel.views.learning import graph_figure
+        from simmel.views.learning.graphs import graph_figure
         from simmel.views.style import ORANGE
 
         bars = [

@@ -124,6 +124,6 @@ class Posterior(Averaging, Report):
         return []
 
     def figure(self) -> "Figure":
-        from simmel.views.learning import graph_figure
+        from simmel.views.learning.graphs import graph_figure
 
         return graph_figure(self.title, self.variables, self.theory.hidden, self.belief.edges)

@@ -77,7 +77,7 @@ class Probe(Report):
 
     def figure(self) -> "Figure":
         from simmel.views.charts import Bar
-        from simmel.views.learning import gain_figure
+        from simmel.views.learning.graphs import gain_figure
         from simmel.views.style import BLUE
 
         rows = [

@@ -107,6 +107,6 @@ class Guess(Report):
         return Sheet(self.title, ["edge", *columns], rows, [*notes, *self.notes, meaning])
 
     def figure(self) -> "Figure":
-        from simmel.views.learning import graph_figure
+        from simmel.views.learning.graphs import graph_figure
 
         return graph_figure(self.title, self.theory.names, self.theory.hidden, self.shares)

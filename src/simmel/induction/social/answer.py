@@ -135,7 +135,7 @@ class SocialPosterior(Posterior):
         return "".join(sheet.html() for sheet in self._sheets())
 
     def figure(self) -> "Figure":
-        from simmel.views.intent import lesson_figure
+        from simmel.views.learning.intent import lesson_figure
 
         worth = self.belief.accuracy.effective_samples
         return lesson_figure(self.title, self._likeliest(), self.theories, self._traits(), self.would_do, worth)

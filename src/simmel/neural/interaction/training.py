@@ -96,6 +96,6 @@ class InteractionTraining(Training):
         return Sheet(self.title, header, rows, [*notes, self.footer])
 
     def figure(self) -> "Figure":
-        from simmel.views.networks import horizon_figure
+        from simmel.views.objects.networks import horizon_figure
 
         return horizon_figure(self.title, self.to_dict())

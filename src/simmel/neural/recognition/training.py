@@ -182,6 +182,6 @@ class RecognitionTraining(Training):
         return f"{ratio} Training pays for itself {', and '.join(pays)}."
 
     def figure(self) -> "Figure":
-        from simmel.views.networks import savings_figure
+        from simmel.views.objects.networks import savings_figure
 
         return savings_figure(self.title, [(plain.simulations, own.simulations) for plain, own in self.answered])

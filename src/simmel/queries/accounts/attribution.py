@@ -91,7 +91,7 @@ class Attribution(Report):
         return Sheet(self._title(), ["candidate", *(name.replace("_", " ") for name in names)], rows, notes)
 
     def figure(self) -> "Figure":
-        from simmel.views.attributions import attribution_figure
+        from simmel.views.queries.attributions import attribution_figure
 
         stories = {cause: self._story(witness) for cause, witness in self.witnesses.items()}
         caption = f"Definition {self.question.definition}, of {self.account.source}"

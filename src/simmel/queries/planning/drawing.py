@@ -8,7 +8,7 @@ from simmel.core.estimation import estimate
 from simmel.queries.planning.actions import Points
 from simmel.queries.planning.searches import points_of
 from simmel.views.drawers import Subject
-from simmel.views.plans import Landscape, Option, Sites, plan_figure
+from simmel.views.queries.plans import Landscape, Option, Sites, plan_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -107,6 +107,6 @@ class ForceDynamics(Report):
         )
 
     def figure(self) -> "Figure":
-        from simmel.views.words import forces_figure
+        from simmel.views.queries.words import forces_figure
 
         return forces_figure(self.sentence, self.forces, self.words)

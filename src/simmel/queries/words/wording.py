@@ -161,7 +161,7 @@ class Wording(Report):
         return Sheet(self.sentence, ["candidate", "word", "chosen", *shown], rows, notes)
 
     def figure(self) -> "Figure":
-        from simmel.views.words import words_figure
+        from simmel.views.queries.words import words_figure
 
         return words_figure(self.sentence, self.choices)
 

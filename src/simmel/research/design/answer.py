@@ -105,7 +105,7 @@ class Designed(Report):
         return Sheet(self._title(), header, cells, [*notes, f"{footer} Simmel {__version__}."])
 
     def figure(self) -> "Figure":
-        from simmel.views.designs import design_figure
+        from simmel.views.research.designs import design_figure
 
         goal = self.search.design.goal
         scores: Sequence[float] = [group[0].value(goal) for group in self.search.pool] if goal else []

@@ -86,7 +86,7 @@ def _drawing(name: str, given: Any) -> Callable[[float], Any]:
 def _walk(agent: Model, steps: int, seed: int) -> list[list[int]]:
     """The cells of the first steps of one episode."""
     from simmel.minds.futures import Future
-    from simmel.views.agent import cells
+    from simmel.views.maps.drawer import cells
 
     trail = cast(Future, agent.forecast("steps", {}, NOTHING)).trails(Sampling(1, seed, 1), 1)[0]
     if len(trail.states) <= steps:

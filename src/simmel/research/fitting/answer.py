@@ -183,7 +183,7 @@ class Fit(Report):
         return "".join(sheet.html() for sheet in sheets.every(self.to_dict()))
 
     def figure(self) -> "Figure":
-        from simmel.views.fitting import fit_figure
+        from simmel.views.research.fitting import fit_figure
 
         return fit_figure(self.sheet().title, self.to_dict(), self._curves(), self.recovery_runs)
 

@@ -72,7 +72,7 @@ class Swept(Report):
         return Sheet(self._title(), ["number", "least", "mean", "greatest"], rows, notes)
 
     def figure(self) -> "Figure":
-        from simmel.views.sweeps import sweep_figure
+        from simmel.views.research.sweeps import sweep_figure
 
         return sweep_figure(self._title(), self.table, ITEM, self.parameters, self.numbers)
 

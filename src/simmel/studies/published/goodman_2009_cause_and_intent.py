@@ -147,7 +147,7 @@ def _figure_3_sheet(found: Mapping[str, Outcome]) -> Sheet:
 
 
 def _picture(found: Mapping[str, Outcome]) -> "Figure":
-    from simmel.views.intent import Curves, cause_and_intent_figure
+    from simmel.views.learning.intent import Curves, cause_and_intent_figure
 
     def curves(learners: tuple[str, ...], field: str, points: Mapping[str, Case]) -> Curves:
         def value(name: str) -> float:

@@ -180,7 +180,7 @@ def _sheet(measures: Sequence[Measure], rows: Sequence[Mapping[str, Any]]) -> Sh
 
 
 def _picture(rows: Sequence[Mapping[str, Any]]) -> "Figure":
-    from simmel.views.gaps import gaps_figure
+    from simmel.views.research.gaps import gaps_figure
 
     gaps = {kind: [row["authors_value"] - row["value"] for row in rows if row["type"] == kind] for kind in _TYPES}
     return gaps_figure("CLadder: the authors' numbers against the exact ones", gaps, AGREEMENT)

@@ -160,7 +160,7 @@ def _parameter_sheet(sets: Sequence[Mapping[str, Any]]) -> Sheet:
 
 
 def _picture(stated: Verdicts) -> "Figure":
-    from simmel.views.verdicts import Cell, verdict_figure
+    from simmel.views.research.verdicts import Cell, verdict_figure
 
     rows = [(item.name, [Cell(v.value, _text(v)) for v in stated[item.name].values()]) for item in ITEMS]
     title = "Sloman and Lagnado (2005): each account's predictions in Experiments 1 to 6"

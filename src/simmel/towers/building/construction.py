@@ -112,7 +112,7 @@ class Construction(Report):
         return Sheet(self._title(), ["move", "effort", "risk", "error"], rows, [*notes, footer(self.to_dict())])
 
     def figure(self) -> "Figure":
-        from simmel.views.storyboards import Frame, storyboard
+        from simmel.views.objects.storyboards import Frame, storyboard
 
         site = self.risks.site
 

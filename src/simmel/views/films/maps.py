@@ -8,9 +8,9 @@ from simmel.core.model import Sampling
 from simmel.minds.agent import Agent
 from simmel.minds.futures import Future
 from simmel.physics.engine.machine import Array
-from simmel.views.agent import cells
 from simmel.views.films.screen import Screen, Shots
-from simmel.views.floor import TEXT, Floor
+from simmel.views.maps.drawer import cells
+from simmel.views.maps.floor import TEXT, Floor
 from simmel.views.style import BLUE, INK
 
 _PACE = 0.4

@@ -19,14 +19,14 @@ from simmel.physics.stage import Stage
 from simmel.physics.things import Region, Spring, Teleport
 from simmel.physics.tracks import Tracks
 from simmel.physics.world import World
-from simmel.views import liquids, scenery
-from simmel.views.cameras import faces
-from simmel.views.canvas import COVER, SHADOW, Canvas, Item
 from simmel.views.films.motion import states_at
 from simmel.views.films.screen import Screen, Shots
-from simmel.views.framing import frame
-from simmel.views.runs import run_of
-from simmel.views.solids import Pose, Solids
+from simmel.views.scenes import liquids, scenery
+from simmel.views.scenes.cameras import faces
+from simmel.views.scenes.canvas import COVER, SHADOW, Canvas, Item
+from simmel.views.scenes.framing import frame
+from simmel.views.scenes.runs import run_of
+from simmel.views.scenes.solids import Pose, Solids
 from simmel.views.style import GREY, INK, PALETTE
 
 _TRIANGLE = np.array([[1, 0], [-0.7, 0.714], [-0.7, -0.714]])

@@ -190,7 +190,7 @@ class Categories(Learned):
         return Sheet("The likeliest categories, and their laws", header, rows[:_LAWS_SHOWN], [*notes, footer(facts)])
 
     def figure(self) -> "Figure":
-        from simmel.views.laws import categories_figure
+        from simmel.views.learning.laws import categories_figure
 
         return categories_figure(self.categories, self.together, self.laws)
 

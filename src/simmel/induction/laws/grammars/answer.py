@@ -164,6 +164,6 @@ class LearnedLaws(Learned):
         return Sheet(f"The likeliest {facts['scope']} laws", header, rows, [*notes, footer(facts)])
 
     def figure(self) -> "Figure":
-        from simmel.views.laws import laws_figure
+        from simmel.views.learning.laws import laws_figure
 
         return laws_figure(self.to_dict())

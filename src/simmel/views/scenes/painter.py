@@ -16,13 +16,13 @@ from matplotlib.patches import Patch
 from simmel.physics.engine.machine import Array
 from simmel.physics.shapes import Piece
 from simmel.physics.world import World
-from simmel.views import scenery
-from simmel.views.canvas import BODY, CLOUD, PAPER, PATH, Canvas, Item
-from simmel.views.clouds import Cloud
 from simmel.views.drawers import Key
-from simmel.views.runs import Run, contacts, known
-from simmel.views.scenery import GHOST, WALL
-from simmel.views.solids import CROWD, Pose, Solids, extremes
+from simmel.views.scenes import scenery
+from simmel.views.scenes.canvas import BODY, CLOUD, PAPER, PATH, Canvas, Item
+from simmel.views.scenes.clouds import Cloud
+from simmel.views.scenes.runs import Run, contacts, known
+from simmel.views.scenes.scenery import GHOST, WALL
+from simmel.views.scenes.solids import CROWD, Pose, Solids, extremes
 from simmel.views.style import GREY, INK
 
 CONTACT: dict[str, Any] = {"marker": "*", "ms": 9, "mfc": "#ffd84d", "mec": INK, "mew": 0.6, "linestyle": "none"}

@@ -10,9 +10,9 @@ from matplotlib.lines import Line2D
 
 from simmel.physics.clues import Clue, Percept
 from simmel.physics.engine.machine import Array
-from simmel.views.canvas import Canvas
-from simmel.views.runs import Run
-from simmel.views.solids import Solids
+from simmel.views.scenes.canvas import Canvas
+from simmel.views.scenes.runs import Run
+from simmel.views.scenes.solids import Solids
 from simmel.views.style import INK
 
 _SEEN: dict[str, Any] = {"marker": "D", "ms": 4, "mfc": "white", "mec": INK, "mew": 1, "color": INK, "linewidth": 0.9}

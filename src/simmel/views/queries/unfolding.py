@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from simmel.core.following import Curves, Followed
 from simmel.views.charts import greatest
-from simmel.views.process import chart
+from simmel.views.objects.process import chart
 from simmel.views.style import BLUE, INK, LITERAL, ORANGE, PALETTE, SMALL, legend, picture, shortened
 
 _MOST_TARGETS, _MOST_PLACES, _MOST_NAMED = 4, 2, 3

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from simmel.physics.engine.machine import Array
-from simmel.views.cameras import project
-from simmel.views.runs import Run, known
-from simmel.views.solids import Solids, extremes
+from simmel.views.scenes.cameras import project
+from simmel.views.scenes.runs import Run, known
+from simmel.views.scenes.solids import Solids, extremes
 
 _SHAPES = (4 / 3, 2.4)
 """The least and the greatest width of a frame, over its height."""

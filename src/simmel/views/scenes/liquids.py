@@ -18,12 +18,12 @@ from simmel.physics.engine.machine import Array
 from simmel.physics.particles.samples import Leg, Sample
 from simmel.physics.particles.world import LiquidWorld
 from simmel.physics.shapes import Piece
-from simmel.views import scenery
-from simmel.views.canvas import BODY, PATH, Canvas, Item
-from simmel.views.clouds import SceneQuantity, chosen, world_of
 from simmel.views.drawers import Panel, Subject
-from simmel.views.framing import padded
-from simmel.views.solids import Pose, Solids, extremes
+from simmel.views.scenes import scenery
+from simmel.views.scenes.canvas import BODY, PATH, Canvas, Item
+from simmel.views.scenes.clouds import SceneQuantity, chosen, world_of
+from simmel.views.scenes.framing import padded
+from simmel.views.scenes.solids import Pose, Solids, extremes
 from simmel.views.style import BLUE, GREY, heading, legend, picture
 
 _LIQUIDS, _SAND, _MOVER = (BLUE, "#d99a1e", "#009e73", "#cc79a7"), "#b08d57", "#aa4499"

@@ -14,10 +14,10 @@ from matplotlib.ticker import MaxNLocator
 
 from simmel.physics.engine.machine import Array
 from simmel.physics.shapes import Piece
-from simmel.views import cameras
-from simmel.views.cameras import LIGHT, Face, Screen, faces, project
-from simmel.views.runs import known
-from simmel.views.solids import extremes
+from simmel.views.scenes import cameras
+from simmel.views.scenes.cameras import LIGHT, Face, Screen, faces, project
+from simmel.views.scenes.runs import known
+from simmel.views.scenes.solids import extremes
 from simmel.views.style import FAINT, GREY, INK, LITERAL, SMALL, shortened
 
 SCENERY, SHADOW, CLOUD, PATH, BODY, COVER, MARK = range(1, 8)

@@ -13,9 +13,9 @@ from matplotlib.path import Path
 from simmel.core.estimates import Estimate
 from simmel.core.model import Quantity
 from simmel.views.drawers import Panel, Subject
-from simmel.views.net_cards import BORDER, SEEN, SET, Box, Card, card_height, card_width
-from simmel.views.net_layout import Edge, lay_out
-from simmel.views.net_worlds import Excerpt, World
+from simmel.views.nets.cards import BORDER, SEEN, SET, Box, Card, card_height, card_width
+from simmel.views.nets.layout import Edge, lay_out
+from simmel.views.nets.worlds import Excerpt, World
 from simmel.views.style import BLUE, GREY, INK, ORANGE, SMALL
 
 _BETWEEN_LAYERS, _BETWEEN_CARDS, _LANE, _MARGIN, _TIP = 0.55, 0.25, 0.16, 0.08, 0.085

@@ -14,7 +14,7 @@ from simmel.nets.asking import Reading
 from simmel.nets.bif_tables import FullTables
 from simmel.nets.net import Forecast, Net
 from simmel.nets.situation import Imagined
-from simmel.views.net_layout import Edge
+from simmel.views.nets.layout import Edge
 
 MOST_SHOWN = 14
 UNSETTLED, TOO_HARD = "not settled\nby the tables", "too hard\nto work out"

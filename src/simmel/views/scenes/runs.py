@@ -9,7 +9,7 @@ from simmel.physics.engine.machine import Array
 from simmel.physics.influence import Event
 from simmel.physics.tracks import Tracks, tracks
 from simmel.physics.world import World
-from simmel.views.solids import Pose, Solids, meeting_point
+from simmel.views.scenes.solids import Pose, Solids, meeting_point
 
 _MOST_CONTACTS = 25
 

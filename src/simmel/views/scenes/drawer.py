@@ -13,13 +13,13 @@ from simmel.physics.hindsight import Mixture
 from simmel.physics.posteriors import Posterior
 from simmel.physics.tracks import Tracks
 from simmel.physics.world import World
-from simmel.views.canvas import Canvas
-from simmel.views.clouds import Cloud, SceneQuantity, cloud, world_of
 from simmel.views.drawers import Key, Panel, Subject
-from simmel.views.evidence import draw_clues
-from simmel.views.framing import frame
-from simmel.views.painter import Painter, starting_solids
-from simmel.views.runs import Run, actual_run, run_of
+from simmel.views.scenes.canvas import Canvas
+from simmel.views.scenes.clouds import Cloud, SceneQuantity, cloud, world_of
+from simmel.views.scenes.evidence import draw_clues
+from simmel.views.scenes.framing import frame
+from simmel.views.scenes.painter import Painter, starting_solids
+from simmel.views.scenes.runs import Run, actual_run, run_of
 from simmel.views.style import BLUE, legend, picture
 
 _DIRECTION = re.compile(r"fall_direction\s*\([^()]*\)|\w+\.heading")
@@ -29,7 +29,7 @@ def draw(subject: Subject, panels: Sequence[Panel]) -> list[Artist]:
     """Draw each panel's world, all in one frame."""
     quantities = [cast(SceneQuantity, panel.quantity) for panel in panels]
     if world_of(quantities[0]).stage.description.substances:
-        from simmel.views import liquids
+        from simmel.views.scenes import liquids
 
         return liquids.draw(subject, panels)
     worlds = [starting_solids(world_of(quantity)) for quantity in quantities]

@@ -14,10 +14,10 @@ from matplotlib.patches import Patch
 from simmel.physics.engine.machine import Array
 from simmel.physics.packing import Layout
 from simmel.physics.shapes import Piece
-from simmel.views import scenery
-from simmel.views.cameras import project
-from simmel.views.canvas import PATH, Canvas, Item
-from simmel.views.solids import Solids, extremes
+from simmel.views.scenes import scenery
+from simmel.views.scenes.cameras import project
+from simmel.views.scenes.canvas import PATH, Canvas, Item
+from simmel.views.scenes.solids import Solids, extremes
 from simmel.views.style import GREY, INK, LITERAL, SMALL, legend, picture
 
 _STILL, _MOVED, _HELD = "#f6efdc", "#56b4e9", "#f0a35e"

@@ -14,8 +14,8 @@ from simmel.core.errors import located
 from simmel.core.estimates import Estimate
 from simmel.core.model import Quantity
 from simmel.views import charts
-from simmel.views.answers import diagram_figure
 from simmel.views.drawers import Key, Panel, Subject, diagram_size
+from simmel.views.queries.answers import diagram_figure
 from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, ORANGE, SMALL, heading, legend, picture
 
 Reals = NDArray[np.float64]

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from simmel.core.estimates import Estimate
 from simmel.core.model import Quantity
 from simmel.views import charts
-from simmel.views.answers import diagram_figure
 from simmel.views.drawers import Key, Panel, Subject, diagram_size
+from simmel.views.queries.answers import diagram_figure
 from simmel.views.style import BLUE, heading, legend, picture, shortened
 from simmel.views.timelines import timeline, timeline_of
 

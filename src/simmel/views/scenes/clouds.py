@@ -15,7 +15,7 @@ from simmel.physics.posteriors import Posterior
 from simmel.physics.rollouts import Rollouts
 from simmel.physics.tracks import tracks
 from simmel.physics.world import World
-from simmel.views.runs import Run, moving_distance, run_of
+from simmel.views.scenes.runs import Run, moving_distance, run_of
 
 SceneQuantity = Rollouts | Posterior | Mixture
 

@@ -8,12 +8,13 @@ from matplotlib.figure import Figure
 
 from simmel.physics.engine.machine import Array
 from simmel.physics.world import World
-from simmel.views import charts, scenery
-from simmel.views.canvas import Canvas
+from simmel.views import charts
 from simmel.views.films.scenes import Actors
-from simmel.views.framing import frame
-from simmel.views.runs import Run
-from simmel.views.solids import Solids
+from simmel.views.scenes import scenery
+from simmel.views.scenes.canvas import Canvas
+from simmel.views.scenes.framing import frame
+from simmel.views.scenes.runs import Run
+from simmel.views.scenes.solids import Solids
 from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, PALETTE, SMALL, heading, picture, shortened
 
 Lines = tuple[Sequence[str], Array, Array]

@@ -12,7 +12,7 @@ from matplotlib.patches import FancyArrowPatch
 
 from simmel.core.priors import Reals
 from simmel.views.charts import Bar, bars, greatest
-from simmel.views.net_layout import lay_out
+from simmel.views.nets.layout import lay_out
 from simmel.views.style import (
     BLUE,
     GREY,

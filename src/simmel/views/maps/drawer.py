@@ -22,7 +22,7 @@ from simmel.minds.variables import NEXT
 from simmel.minds.variants import Variant
 from simmel.minds.watching import Attribution, Watching
 from simmel.views.drawers import Key, Panel, Subject
-from simmel.views.floor import CLOUD, MARK, SHADE, Floor
+from simmel.views.maps.floor import CLOUD, MARK, SHADE, Floor
 from simmel.views.style import BLUE, GREY, INK, PALETTE, SMALL
 
 _CLOUD = 60

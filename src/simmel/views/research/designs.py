@@ -14,13 +14,13 @@ from simmel.minds.agent import Agent
 from simmel.minds.futures import Future
 from simmel.physics.changes import Changes
 from simmel.physics.scene import Scene
-from simmel.views.agent import cells
-from simmel.views.canvas import Canvas
-from simmel.views.floor import Floor
-from simmel.views.framing import frame
-from simmel.views.painter import Painter
-from simmel.views.runs import actual_run
-from simmel.views.solids import Solids
+from simmel.views.maps.drawer import cells
+from simmel.views.maps.floor import Floor
+from simmel.views.scenes.canvas import Canvas
+from simmel.views.scenes.framing import frame
+from simmel.views.scenes.painter import Painter
+from simmel.views.scenes.runs import actual_run
+from simmel.views.scenes.solids import Solids
 from simmel.views.style import BLUE, FAINT, GREY, INK, SMALL, bare, heading, picture
 
 _MOST_SHOWN, _COLUMNS = 12, 4

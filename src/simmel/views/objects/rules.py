@@ -9,11 +9,11 @@ from matplotlib.patches import Patch
 from shapely.plotting import patch_from_polygon
 
 from simmel.physics.world import World
-from simmel.views.canvas import SHADOW, Canvas
 from simmel.views.charts import Bar, bars
-from simmel.views.framing import frame
-from simmel.views.painter import Painter, starting_solids
-from simmel.views.runs import actual_run
+from simmel.views.scenes.canvas import SHADOW, Canvas
+from simmel.views.scenes.framing import frame
+from simmel.views.scenes.painter import Painter, starting_solids
+from simmel.views.scenes.runs import actual_run
 from simmel.views.style import BLUE, GREY, heading, legend, picture
 
 _REACH: dict[str, Any] = {"facecolor": BLUE, "alpha": 0.13, "linewidth": 0}

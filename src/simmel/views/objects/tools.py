@@ -12,9 +12,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from simmel.core.estimates import wilson
 from simmel.physics.engine.machine import Array
 from simmel.physics.packing import Layout
-from simmel.views import scenery
-from simmel.views.canvas import Canvas, Item
-from simmel.views.solids import Solids
+from simmel.views.scenes import scenery
+from simmel.views.scenes.canvas import Canvas, Item
+from simmel.views.scenes.solids import Solids
 from simmel.views.style import BLUE, FAINT, GREY, ORANGE, SMALL, bare, heading, legend, picture
 
 _MARKERS = "o^sDvP*X"

@@ -11,10 +11,10 @@ from matplotlib.patches import Patch
 
 from simmel.physics.engine.machine import Array
 from simmel.physics.things import Body, Push, Spring, Teleport
-from simmel.views.cameras import project
-from simmel.views.canvas import BODY, COVER, HATCH, SHADOW, Canvas, Item
-from simmel.views.runs import Run
-from simmel.views.solids import Pose, Solids, extremes
+from simmel.views.scenes.cameras import project
+from simmel.views.scenes.canvas import BODY, COVER, HATCH, SHADOW, Canvas, Item
+from simmel.views.scenes.runs import Run
+from simmel.views.scenes.solids import Pose, Solids, extremes
 from simmel.views.style import GREY, INK
 
 WALL = {2: "#aeb4bd", 3: "#dcdfe3"}

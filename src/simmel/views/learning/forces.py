@@ -12,10 +12,10 @@ from matplotlib.patches import Patch
 from simmel.physics.engine.machine import Array
 from simmel.physics.packing import Layout
 from simmel.physics.shapes import bounds
-from simmel.views import scenery
-from simmel.views.canvas import PATH, Canvas, Item
 from simmel.views.charts import Bar, bars
-from simmel.views.solids import Solids
+from simmel.views.scenes import scenery
+from simmel.views.scenes.canvas import PATH, Canvas, Item
+from simmel.views.scenes.solids import Solids
 from simmel.views.style import FAINT, GREY, INK, LITERAL, PALETTE, SMALL, bare, heading, legend, picture, shortened
 
 _SORTS = dict(zip(("attraction", "repulsion", "pull", "roughness"), PALETTE, strict=False)) | {"none": FAINT}

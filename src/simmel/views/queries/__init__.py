@@ -1,0 +1,1 @@
+"""The picture of each query's answer, whatever the model kind."""

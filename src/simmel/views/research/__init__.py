@@ -1,0 +1,1 @@
+"""Pictures of fits, designs, sweeps and studies."""
