@@ -7,8 +7,8 @@ import numpy as np
 import simmel
 from benchmarks.measuring import Row, against, duration
 from benchmarks.peers import numpy_liquid
-from simmel.physics.chance import Chance
 from simmel.physics.particles.flowing import flow
+from simmel.physics.uncertainty.chance import Chance
 
 BATCHES, COUNTS = (1, 4, 8, 16), (200, 2000, 20_000)
 SAMPLES = sum(BATCHES)

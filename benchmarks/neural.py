@@ -15,7 +15,7 @@ from simmel.core.model import Sampling
 from simmel.inference.importance import importance_sampling
 from simmel.inference.particles import particle_filter
 from simmel.neural.recognition.savings import Counted, inquiry_of
-from simmel.physics.trials import Trials
+from simmel.physics.evidence.trials import Trials
 
 _SEEN = {"A.vx@0.5": 4, "B.vx@0.5": 0, "A.vx@1.5": 1, "B.vx@1.5": 3}
 _SEEDS = 20

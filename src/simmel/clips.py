@@ -17,12 +17,12 @@ from simmel.core.pictures import check_animation_path
 from simmel.core.reports import Report, Sheet
 from simmel.core.version import __version__
 from simmel.joint.model import Embodied
-from simmel.physics.changes import Changes
-from simmel.physics.influence import Event
+from simmel.physics.counterfactuals.influence import Event
+from simmel.physics.counterfactuals.watched import WatchedClip
+from simmel.physics.interventions.changes import Changes
+from simmel.physics.outcomes.durations import with_spans
+from simmel.physics.outcomes.tracks import Tracks, tracks
 from simmel.physics.scene import Scene
-from simmel.physics.spans import with_spans
-from simmel.physics.tracks import Tracks, tracks
-from simmel.physics.watched import WatchedClip
 from simmel.physics.world import World
 from simmel.queries.asking import Do, intervention_of, origin_of
 

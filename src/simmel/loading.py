@@ -91,7 +91,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def build(content: Any, path: Path | None) -> Model:
     """The model with this content. The files that it names are found from `path`."""
     if isinstance(content, Mapping) and "world" in content and "kind" not in content:
-        from simmel.physics.levels import scene_of
+        from simmel.physics.format.levels import scene_of
 
         content = scene_of(content)
     if not isinstance(content, Mapping) or "kind" not in content:

@@ -141,9 +141,9 @@ def _positive(name: str, value: object, most: float) -> float:
 
 def _film(model: Model, showing: Showing) -> "Film":
     from simmel.minds.agent import Agent
-    from simmel.physics.changes import Changes
+    from simmel.physics.interventions.changes import Changes
+    from simmel.physics.outcomes.tracks import tracks
     from simmel.physics.scene import Scene
-    from simmel.physics.tracks import tracks
     from simmel.physics.world import Conditions
     from simmel.views.films.maps import MapFilm
     from simmel.views.films.scenes import Run, SceneFilm

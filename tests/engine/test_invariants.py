@@ -12,7 +12,7 @@ import simmel
 from benchmarks.tables import random_table
 from simmel.core.interventions import Intervention
 from simmel.physics.engine.machine import Start
-from simmel.physics.tracks import tracks
+from simmel.physics.outcomes.tracks import tracks
 from tests.engine.helpers import ball, end, room, scene
 
 SEEDS = st.integers(0, 10**6)

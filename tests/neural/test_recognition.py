@@ -9,7 +9,7 @@ from simmel.inference.importance import importance_sampling
 from simmel.neural.recognition.network import Mixture
 from simmel.neural.recognition.proposals import METHOD, Guided, defended
 from simmel.neural.recognition.savings import inquiry_of
-from simmel.physics.trials import Trials
+from simmel.physics.evidence.trials import Trials
 
 SEEN = {"A.vx": -0.4, "B.vx": 2.1}
 

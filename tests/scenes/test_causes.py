@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import norm
 
 import simmel
-from simmel.physics.tracks import tracks
+from simmel.physics.outcomes.tracks import tracks
 from tests.scenes.building import ball, chain, scene, summary, wall
 
 NOISE = {"heading": 8}

@@ -12,9 +12,9 @@ from typer.testing import CliRunner
 
 import simmel
 from simmel.cli.app import app
-from simmel.physics import senses
-from simmel.physics.chance import Chance
-from simmel.physics.film import Screening
+from simmel.physics.evidence import senses
+from simmel.physics.outcomes.timed_states import Screening
+from simmel.physics.uncertainty.chance import Chance
 from tests.scenes.test_priors import collision
 
 PHI = NormalDist().cdf

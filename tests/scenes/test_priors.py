@@ -8,7 +8,7 @@ from simmel.physics.engine.machine import Start
 from simmel.physics.engine.state import Clock
 from simmel.physics.engine.stepped.state import Rigid
 from simmel.physics.stage import Stage
-from simmel.physics.variation import Variation
+from simmel.physics.uncertainty.variation import Variation
 
 
 def collision(**more):

@@ -7,7 +7,7 @@ import shapely.affinity
 from matplotlib.patches import PathPatch
 
 import simmel
-from simmel.physics.shapes import Piece, rotation
+from simmel.physics.format.shapes import Piece, rotation
 from simmel.views.scenes import cameras
 
 

@@ -16,10 +16,10 @@ from simmel.joint.scripts import Script
 from simmel.joint.staging import Cast
 from simmel.joint.states import DEEDS, Now, States
 from simmel.joint.ways import Walls
-from simmel.physics.chance import Chance
 from simmel.physics.engine.machine import Array, CrampedError, Output, Start
 from simmel.physics.engine.state import NEVER
 from simmel.physics.packing import MOST_TICKS, Layout
+from simmel.physics.uncertainty.chance import Chance
 from simmel.physics.world import Conditions, World
 
 MOST_LEGS = 20_000

@@ -12,8 +12,8 @@ from simmel.core import randomness
 from simmel.core.priors import Prior
 from simmel.joint.planning import Traits, log_total
 from simmel.joint.watching import Choice
-from simmel.physics.chance import Chance
 from simmel.physics.engine.machine import Array
+from simmel.physics.uncertainty.chance import Chance
 
 
 class Minds(NamedTuple):

@@ -9,8 +9,8 @@ from pydantic import BeforeValidator, Field, StrictBool, StrictInt, model_valida
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.priors import Prior, Reals, Uncertain, UncertainAmount
 from simmel.core.schema import Name, NonNegative, Number, Positive, Section
-from simmel.physics.description import MOST_TRIALS, Description
-from simmel.physics.things import MOST_THINGS, Point
+from simmel.physics.format.description import MOST_TRIALS, Description
+from simmel.physics.format.things import MOST_THINGS, Point
 
 MOST_AGENTS, MOST_GOALS, MOST_PLANS = 12, 32, 20_000
 SCRIPT_BEAT = 0.02

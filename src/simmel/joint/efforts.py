@@ -15,8 +15,8 @@ from simmel.joint.model import embodied
 from simmel.joint.planning import prospects
 from simmel.joint.setting import Setting
 from simmel.joint.states import Now, States
-from simmel.physics.chance import Chance
 from simmel.physics.engine.machine import Array
+from simmel.physics.uncertainty.chance import Chance
 from simmel.queries.asking import Do, intervention_of
 
 if TYPE_CHECKING:

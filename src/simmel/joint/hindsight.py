@@ -14,9 +14,9 @@ from simmel.joint.quantities import Forecast, Imagined, value_of
 from simmel.joint.setting import Setting
 from simmel.joint.staging import Cast
 from simmel.joint.states import Now
-from simmel.physics.changes import Changes, check_removable
-from simmel.physics.comparison import SAME, SAME_IF_STEPPED
-from simmel.physics.tracks import tracks
+from simmel.physics.counterfactuals.comparison import SAME, SAME_IF_STEPPED
+from simmel.physics.interventions.changes import Changes, check_removable
+from simmel.physics.outcomes.tracks import tracks
 from simmel.physics.world import Conditions
 
 

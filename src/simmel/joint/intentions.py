@@ -19,8 +19,8 @@ from simmel.joint.planning import log_total
 from simmel.joint.setting import Setting
 from simmel.joint.terms import reward
 from simmel.joint.watching import Watching
-from simmel.physics.chance import Chance
 from simmel.physics.engine.machine import Array
+from simmel.physics.uncertainty.chance import Chance
 from simmel.queries.asking import SAMPLES, Do, footer, intervention_of, provenance
 
 if TYPE_CHECKING:

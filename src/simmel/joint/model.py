@@ -15,7 +15,7 @@ from simmel.joint.hindsight import Hindsight, changes_to
 from simmel.joint.quantities import Forecast, Seen
 from simmel.joint.setting import Setting
 from simmel.joint.staging import Cast
-from simmel.physics.changes import Changes
+from simmel.physics.interventions.changes import Changes
 from simmel.physics.packing import Watched
 from simmel.physics.world import Conditions
 

@@ -17,9 +17,9 @@ from simmel.joint.choosing import Minds, combinations
 from simmel.joint.setting import Setting
 from simmel.joint.states import Now
 from simmel.joint.terms import is_trait
-from simmel.physics.chance import Chance
 from simmel.physics.engine.machine import Array
 from simmel.physics.rollouts import agreement
+from simmel.physics.uncertainty.chance import Chance
 
 _MOST_LISTED, _MOST_BRANCHES, _MOST_WORK = 2_000_000, 2500, 10**9
 """The exact route takes this many cases, this many ways for the choices to go, and this many steps of bodies."""

@@ -12,9 +12,9 @@ from simmel.joint.arena import Camera
 from simmel.joint.choosing import Minds, Whims, wobbled
 from simmel.joint.planning import Decision, log_total, prospects
 from simmel.joint.states import Now
-from simmel.physics.chance import Chance
 from simmel.physics.engine.machine import Array, Output
 from simmel.physics.engine.state import NEVER
+from simmel.physics.uncertainty.chance import Chance
 
 if TYPE_CHECKING:
     from simmel.joint.setting import Setting

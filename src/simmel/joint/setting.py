@@ -14,13 +14,13 @@ from simmel.joint.planning import horizon
 from simmel.joint.runs import Runs
 from simmel.joint.states import States
 from simmel.joint.watching import Watching
-from simmel.physics.chance import Chance
-from simmel.physics.changes import NUDGES
-from simmel.physics.drivers import reach_of
+from simmel.physics.counterfactuals.influence import Event, onsets
 from simmel.physics.engine.machine import Array, Output
 from simmel.physics.engine.state import NEVER
-from simmel.physics.influence import Event, onsets
-from simmel.physics.tracks import tracks
+from simmel.physics.interventions.changes import NUDGES
+from simmel.physics.interventions.drivers import reach_of
+from simmel.physics.outcomes.tracks import tracks
+from simmel.physics.uncertainty.chance import Chance
 from simmel.physics.world import Conditions, World
 
 MOST_WORK = 2 * 10**10

@@ -10,7 +10,7 @@ from simmel.core.expressions import Expression
 from simmel.core.priors import Prior
 from simmel.joint.description import Agent, Drama
 from simmel.joint.terms import Terms, is_trait, reward
-from simmel.physics.edits import settable
+from simmel.physics.interventions.edits import settable
 from simmel.physics.stage import Stage
 
 _REWARD = re.compile(r"reward\(\s*(\w+)\s*,\s*(\w+)\s*\)")

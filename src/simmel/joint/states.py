@@ -9,8 +9,8 @@ import numpy as np
 from simmel.core.errors import SimmelError
 from simmel.core.expressions import Expression, Values
 from simmel.joint.ways import Walls
-from simmel.physics.endings import Ending
 from simmel.physics.engine.machine import Array, Snapshot
+from simmel.physics.outcomes.final_state import Ending
 
 if TYPE_CHECKING:
     from simmel.joint.arena import Arena

@@ -9,7 +9,7 @@ from simmel.core.errors import SimmelError, brief, unknown
 from simmel.core.expressions import Expression, Term, Values, compared_texts
 from simmel.joint.description import Drama
 from simmel.joint.ways import Walls
-from simmel.physics.outcomes import Ending, Outcomes
+from simmel.physics.outcomes.terms import Ending, Outcomes
 
 DEEDS = ("effort", "push", "aim", "done")
 TRAITS = ("goal", "cost", "beta")

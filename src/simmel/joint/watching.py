@@ -14,8 +14,8 @@ from simmel.joint.arena import Arena, Camera
 from simmel.joint.description import MOST_PLANS
 from simmel.joint.planning import Decision, Traits, log_total, prospects
 from simmel.joint.states import States
-from simmel.physics.chance import Chance
 from simmel.physics.engine.machine import Array
+from simmel.physics.uncertainty.chance import Chance
 
 _UNREAD = ("vx", "vy", "angle", "spin")
 _ROUNDS = 3

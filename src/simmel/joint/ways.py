@@ -9,8 +9,8 @@ import numpy as np
 from simmel.core.compiling import entry_point
 from simmel.core.errors import SimmelError
 from simmel.physics.engine.machine import Array
+from simmel.physics.format.shapes import outline
 from simmel.physics.packing import Layout
-from simmel.physics.shapes import outline
 
 MOST_CORNERS = 200
 _ARC_SEGMENTS, _AT_ONCE = 2, 512

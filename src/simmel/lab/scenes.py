@@ -13,10 +13,10 @@ from simmel.core.interventions import NOTHING
 from simmel.core.model import Model
 from simmel.lab.answers import Json, summary
 from simmel.lab.asking import Ask, Call
+from simmel.physics.format.shapes import Piece
+from simmel.physics.format.things import Body, Spring, Teleport
+from simmel.physics.outcomes.tracks import Tracks, tracks
 from simmel.physics.scene import Scene
-from simmel.physics.shapes import Piece
-from simmel.physics.things import Body, Spring, Teleport
-from simmel.physics.tracks import Tracks, tracks
 from simmel.queries.prediction import Prediction
 from simmel.views.scenes.clouds import SceneQuantity, chosen
 from simmel.views.scenes.framing import frame

@@ -15,7 +15,7 @@ import numpy as np
 from simmel.core.expressions import Expression, Values, parse, syntax_tree
 
 if TYPE_CHECKING:
-    from simmel.physics.outcomes import Ending, Outcomes
+    from simmel.physics.outcomes.terms import Ending, Outcomes
 
 _COUNTED = ("fell", "touched", "entered")
 _ONE_WAY = {

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simmel.physics.description import Description
+from simmel.physics.counterfactuals.influence import Event
 from simmel.physics.engine.fields import Force, Impetus, Patch
 from simmel.physics.engine.machine import Array, Machine, Ties
 from simmel.physics.engine.state import Clock
-from simmel.physics.influence import Event
+from simmel.physics.format.description import Description
 
 if TYPE_CHECKING:
     from simmel.physics.packing import Layout

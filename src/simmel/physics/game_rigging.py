@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from simmel.core.errors import SimmelError
-from simmel.physics.description import Description
 from simmel.physics.engine.game.state import Couple
 from simmel.physics.engine.machine import Array
 from simmel.physics.engine.stepped.assembly import Assembly
+from simmel.physics.format.description import Description
+from simmel.physics.format.shapes import Piece
 from simmel.physics.rigging import Rigging
-from simmel.physics.shapes import Piece
 
 if TYPE_CHECKING:
     from simmel.physics.packing import Layout

@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simmel.core.errors import IllegalError, SimmelError, located
-from simmel.physics.description import Description
 from simmel.physics.engine import state
 from simmel.physics.engine.geometry import separation
 from simmel.physics.engine.machine import Array, Machine, layout_of
 from simmel.physics.engine.state import REGION, SOLID, TELEPORT, Clock
 from simmel.physics.forces import crossings_of, fields_step, fill_fields, ties_of
+from simmel.physics.format.description import Description
+from simmel.physics.format.shapes import Piece, Solid, bounds, depth, frame_of, interior_of, origin_of, solid_of
+from simmel.physics.format.support import supports
+from simmel.physics.format.things import Body, Region, Shape, Teleport
 from simmel.physics.game_rigging import GameRigging
 from simmel.physics.rigging import Rigging
-from simmel.physics.shapes import Piece, Solid, bounds, depth, frame_of, interior_of, origin_of, solid_of
-from simmel.physics.support import supports
-from simmel.physics.things import Body, Region, Shape, Teleport
 
 MOST_TICKS = 1_000_000
 _USUAL_STEP, _CROWDED_STEP, _CROWD = 0.05, 0.02, 20

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simmel.physics.description import EITHER, INSIDE, NEAR, ON, PLACED, thing_of
 from simmel.physics.engine import state
 from simmel.physics.engine.machine import Array, Machine
 from simmel.physics.engine.state import APPROACH, CONTACT, OCCUPANCY, REGION, SOLID, TELEPORT, Clock
 from simmel.physics.engine.stepped.assembly import Assembly
 from simmel.physics.engine.stepped.state import Link, Part, Push, Rigid, Vertex
-from simmel.physics.shapes import Piece, bounds, frame_of, opening_of, origin_of, quaternion_of
-from simmel.physics.things import Body, Form, Joint, Region, Shape, Spring
+from simmel.physics.format.description import EITHER, INSIDE, NEAR, ON, PLACED, thing_of
+from simmel.physics.format.shapes import Piece, bounds, frame_of, opening_of, origin_of, quaternion_of
+from simmel.physics.format.things import Body, Form, Joint, Region, Shape, Spring
 
 if TYPE_CHECKING:
     from simmel.physics.packing import Layout

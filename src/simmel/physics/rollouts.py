@@ -13,7 +13,7 @@ from simmel.core.expressions import Expression, Values
 from simmel.core.interventions import spell
 from simmel.core.model import Sampling
 from simmel.core.schema import number
-from simmel.physics.endings import Ending, Reader
+from simmel.physics.outcomes.final_state import Ending, Reader
 from simmel.physics.stage import Stage
 from simmel.physics.world import World
 

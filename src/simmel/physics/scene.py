@@ -10,22 +10,22 @@ from simmel.core.expressions import Values
 from simmel.core.following import Followed
 from simmel.core.interventions import Intervention, assignments
 from simmel.core.model import Candidates, Evidence, Sampling
-from simmel.physics.candidates import batch_of
-from simmel.physics.changes import Changes
-from simmel.physics.clues import is_plain
-from simmel.physics.description import Description
-from simmel.physics.endings import Ending
-from simmel.physics.following import follow
-from simmel.physics.hindsight import PossibleClips, possible_clips
+from simmel.physics.counterfactuals.watched import WatchedClip
+from simmel.physics.counterfactuals.with_priors import PossibleClips, possible_clips
+from simmel.physics.evidence.following import follow
+from simmel.physics.evidence.observations import is_plain
+from simmel.physics.evidence.posteriors import Inquiry, Listed, Posterior
+from simmel.physics.evidence.trials import Trial
+from simmel.physics.format.description import Description
+from simmel.physics.interventions.changes import Changes
+from simmel.physics.interventions.many_actions import batch_of
+from simmel.physics.interventions.many_placements import placements_of
+from simmel.physics.outcomes.final_state import Ending
+from simmel.physics.outcomes.readings import Reading
 from simmel.physics.packing import Watched
-from simmel.physics.placements import placements_of
-from simmel.physics.posteriors import Inquiry, Listed, Posterior
-from simmel.physics.readings import Reading
-from simmel.physics.recording_tables import read_recording
+from simmel.physics.recordings.tables import read_recording
 from simmel.physics.rollouts import Rollouts, Sighting
 from simmel.physics.stage import Stage
-from simmel.physics.trials import Trial
-from simmel.physics.watched import WatchedClip
 from simmel.physics.world import Conditions, World
 
 

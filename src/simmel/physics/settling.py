@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from simmel.core.expressions import Values
+from simmel.physics.format.shapes import bounds
+from simmel.physics.format.support import upward
 from simmel.physics.packing import Layout
-from simmel.physics.shapes import bounds
-from simmel.physics.support import upward
 
 if TYPE_CHECKING:
     from simmel.physics.world import World

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 from simmel.core.errors import located
 from simmel.core.schema import validated
-from simmel.physics.description import Description
-from simmel.physics.edits import edited
-from simmel.physics.hidden import Hidden
-from simmel.physics.outcomes import Outcomes
+from simmel.physics.format.description import Description
+from simmel.physics.interventions.edits import edited
+from simmel.physics.interventions.placing import check_placement, tool_pieces, without_placement
+from simmel.physics.outcomes.terms import Outcomes
 from simmel.physics.packing import Layout
-from simmel.physics.placing import check_placement, tool_pieces, without_placement
+from simmel.physics.uncertainty.priors import Hidden
 
 
 class Stage:

@@ -9,19 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from simmel.core.errors import SimmelError
-from simmel.physics.chance import Chance, Demands
-from simmel.physics.changes import NUDGES, Changes, Jitter, Offset
-from simmel.physics.description import thing_of
-from simmel.physics.drivers import Slot
+from simmel.physics.counterfactuals.influence import Event
 from simmel.physics.engine.lanes import WIDTH
 from simmel.physics.engine.machine import Array, CrampedError, Decided, Machine, Output, Precision, Start
 from simmel.physics.engine.state import MOTION_NOISE, NEVER, Body, Clock
-from simmel.physics.influence import Event
+from simmel.physics.format.description import thing_of
+from simmel.physics.interventions.changes import NUDGES, Changes, Jitter, Offset
+from simmel.physics.interventions.drivers import Slot
 from simmel.physics.packing import Layout, Watched
-from simmel.physics.perception import misperceive, misperceptions
-from simmel.physics.recording import Recording
+from simmel.physics.recordings.recording import Recording
 from simmel.physics.settling import Settling
-from simmel.physics.variation import Variation
+from simmel.physics.uncertainty.chance import Chance, Demands
+from simmel.physics.uncertainty.perception import misperceive, misperceptions
+from simmel.physics.uncertainty.variation import Variation
 
 _RETRY_STEP = 1 / 8
 """A rollout that diverges is run again at this share of the step."""

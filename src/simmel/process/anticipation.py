@@ -15,7 +15,7 @@ from simmel.core.interventions import Names, assignments, names
 from simmel.core.model import Evidence, Model, Sampling
 from simmel.core.reports import Report, Sheet
 from simmel.core.running import in_order, progress
-from simmel.physics.moments import Moments
+from simmel.physics.counterfactuals.restarts import Moments
 from simmel.process.accumulating import MOST_MOMENTS, Reals, accumulate, lagged
 from simmel.process.checking import amount, scene_of
 from simmel.queries.asking import SAMPLES, footer, provenance, target_of

@@ -12,8 +12,8 @@ from simmel.core.interventions import Intervention, Names
 from simmel.core.model import Evidence, Model, Quantity, Sampling, Situation
 from simmel.core.reports import Report, Sheet
 from simmel.core.version import __version__
-from simmel.physics.changes import Changes
-from simmel.physics.endings import Ending
+from simmel.physics.interventions.changes import Changes
+from simmel.physics.outcomes.final_state import Ending
 from simmel.physics.scene import Scene
 from simmel.process.checking import amount, scene_of
 from simmel.process.counting import accuracies
@@ -24,7 +24,7 @@ from simmel.queries.predict import predict
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from simmel.physics.containment import Containment
+    from simmel.physics.outcomes.containment import Containment
 
 GUESS, SIMULATION, RULE = "guess", "simulation", "rule"
 _TIE = 1e-12
@@ -32,7 +32,7 @@ _TIE = 1e-12
 
 def _examined(scene: Scene, target: str, intervention: Intervention) -> tuple["Containment", bool | None, bool]:
     """The walls, their verdict, and whether the target is true or false at all. Nothing is run."""
-    from simmel.physics.containment import Containment
+    from simmel.physics.outcomes.containment import Containment
 
     changes = Changes(scene.stage, intervention)
     outcomes, walls = changes.after.outcomes, Containment(changes)

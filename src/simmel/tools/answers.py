@@ -13,7 +13,7 @@ from simmel.core.interventions import Intervention
 from simmel.core.reports import Report, Sheet
 from simmel.core.version import __version__
 from simmel.physics.engine.machine import Array
-from simmel.physics.placing import Placement
+from simmel.physics.interventions.placing import Placement
 from simmel.tools.puzzle import Puzzle
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from simmel.core.model import Model, Sampling
 from simmel.core.running import checkpoint, in_order, progress
 from simmel.core.schema import number
 from simmel.physics.engine.machine import Array
-from simmel.physics.placements import Placements
+from simmel.physics.interventions.many_placements import Placements
 from simmel.queries.predict import predict
 from simmel.tools.answers import Practice
 from simmel.tools.policy import Policy

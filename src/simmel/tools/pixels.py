@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from simmel.physics.description import EITHER, thing_of
 from simmel.physics.engine.machine import Array
-from simmel.physics.outcomes import Outcomes
+from simmel.physics.format.description import EITHER, thing_of
+from simmel.physics.format.shapes import Piece, frame_of
+from simmel.physics.interventions.placing import Placement, distances, tool_pieces
+from simmel.physics.outcomes.terms import Outcomes
 from simmel.physics.packing import Layout
-from simmel.physics.placing import Placement, distances, tool_pieces
-from simmel.physics.shapes import Piece, frame_of
 
 SIDE = 128
 """Pixels along the longer side of the area."""

@@ -12,12 +12,12 @@ from simmel.core import limits, randomness
 from simmel.core.errors import NoPlanError, SimmelError, brief, located
 from simmel.core.model import Model, Sampling
 from simmel.core.running import in_order, progress
-from simmel.physics.description import EITHER, thing_of
 from simmel.physics.engine.machine import Array
-from simmel.physics.placements import BATCH, Placements
-from simmel.physics.placing import Placement
+from simmel.physics.format.description import EITHER, thing_of
+from simmel.physics.format.shapes import bounds
+from simmel.physics.interventions.many_placements import BATCH, Placements
+from simmel.physics.interventions.placing import Placement
 from simmel.physics.scene import Scene
-from simmel.physics.shapes import bounds
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,7 +8,7 @@ from simmel.core.errors import located
 from simmel.core.model import Model, Sampling
 from simmel.core.running import in_order, progress
 from simmel.physics.engine.machine import Array
-from simmel.physics.placements import Placements
+from simmel.physics.interventions.many_placements import Placements
 from simmel.tools.answers import Attempt, Solution
 from simmel.tools.puzzle import Dice, Moves, Proposal, Puzzle, attempts_allowed
 

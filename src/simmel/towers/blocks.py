@@ -2,9 +2,9 @@
 
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.model import Model
+from simmel.physics.counterfactuals.watched import WatchedClip
 from simmel.physics.packing import Layout
 from simmel.physics.scene import Scene
-from simmel.physics.watched import WatchedClip
 
 
 def under_gravity(model: Model) -> Scene:

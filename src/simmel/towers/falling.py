@@ -16,9 +16,9 @@ from simmel.core.interventions import Intervention, Names
 from simmel.core.model import Model, Sampling
 from simmel.core.reports import Report, Sheet
 from simmel.core.running import in_order, progress
-from simmel.physics.changes import Changes
-from simmel.physics.endings import Ending, Reader
-from simmel.physics.falls import scatter
+from simmel.physics.interventions.changes import Changes
+from simmel.physics.outcomes.falls import scatter
+from simmel.physics.outcomes.final_state import Ending, Reader
 from simmel.physics.scene import Scene
 from simmel.physics.world import World
 from simmel.queries.asking import SAMPLES, Do, asking, footer, intervention_of, provenance

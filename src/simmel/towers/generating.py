@@ -10,8 +10,8 @@ from simmel.core import limits, randomness
 from simmel.core.errors import SimmelError, brief, located
 from simmel.core.schema import number
 from simmel.physics.engine.machine import Array
+from simmel.physics.outcomes.tracks import FIELDS
 from simmel.physics.scene import Scene
-from simmel.physics.tracks import FIELDS
 from simmel.towers.statics import margin
 
 MOST_BLOCKS = 100

@@ -3,8 +3,8 @@
 import numpy as np
 
 from simmel.core.model import Model
-from simmel.physics.shapes import bounds
-from simmel.physics.support import resting_on
+from simmel.physics.format.shapes import bounds
+from simmel.physics.format.support import resting_on
 from simmel.towers.blocks import upright
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from simmel.core.errors import SimmelError, located
 from simmel.core.model import Model
 from simmel.physics.engine.machine import Array
+from simmel.physics.format.support import resting_on
 from simmel.physics.packing import Layout
-from simmel.physics.support import resting_on
 from simmel.towers.blocks import upright
 
 _LEVEL = 1e-6

@@ -16,13 +16,13 @@ from simmel.core.interventions import Intervention, Names
 from simmel.core.model import Evidence, Grain, Quantity, Sampling
 from simmel.core.reports import Report
 from simmel.induction.forces.laws import Setting
-from simmel.physics.chance import Chance, prior_stream
-from simmel.physics.changes import Changes
-from simmel.physics.endings import Ending, Reader
-from simmel.physics.hindsight import Mixture
+from simmel.physics.counterfactuals.watched import WatchedClip
+from simmel.physics.counterfactuals.with_priors import Mixture
+from simmel.physics.interventions.changes import Changes
+from simmel.physics.outcomes.final_state import Ending, Reader
 from simmel.physics.rollouts import Rollouts, Sighting
 from simmel.physics.stage import Stage
-from simmel.physics.watched import WatchedClip
+from simmel.physics.uncertainty.chance import Chance, prior_stream
 from simmel.physics.world import Conditions, World
 
 if TYPE_CHECKING:

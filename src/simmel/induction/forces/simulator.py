@@ -10,7 +10,7 @@ from simmel.induction.forces.laws import Setting, Space
 from simmel.physics.engine.machine import Array, Start
 from simmel.physics.engine.state import NEVER
 from simmel.physics.stage import Stage
-from simmel.physics.variation import Variation
+from simmel.physics.uncertainty.variation import Variation
 
 
 class Simulator:

@@ -8,7 +8,7 @@ from simmel.core.errors import SimmelError
 from simmel.core.schema import Header, Section
 from simmel.neural.interaction.machine import LearnedMachine
 from simmel.neural.perceptrons import Weights
-from simmel.physics.description import Description
+from simmel.physics.format.description import Description
 from simmel.physics.packing import Layout, Watched, Watching
 from simmel.physics.stage import Stage
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from simmel.core.schema import validated
 from simmel.neural.interaction.state import State
-from simmel.physics.description import Description
 from simmel.physics.engine.machine import Array, Start
 from simmel.physics.engine.state import NEVER
+from simmel.physics.format.description import Description
 from simmel.physics.packing import Layout, Watched
 from simmel.physics.stage import Stage
 

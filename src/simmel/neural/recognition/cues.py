@@ -12,11 +12,11 @@ from simmel.core.errors import SimmelError, located
 from simmel.core.expressions import Expression
 from simmel.core.interventions import assignments, names
 from simmel.core.model import Evidence
-from simmel.physics.changes import Changes
-from simmel.physics.clues import Clue, Clues
 from simmel.physics.engine.machine import Array
-from simmel.physics.film import Film
-from simmel.physics.readings import Reading, timed
+from simmel.physics.evidence.observations import Clue, Clues
+from simmel.physics.interventions.changes import Changes
+from simmel.physics.outcomes.readings import Reading, timed
+from simmel.physics.outcomes.timed_states import Film
 from simmel.physics.stage import Stage
 
 MOST_CUES = 500

@@ -15,11 +15,11 @@ from simmel.neural.perceptrons import Weights
 from simmel.neural.recognition.cues import MOST_CUES, seen_in
 from simmel.neural.recognition.network import Mixture, guessed, inputs_of, new_weights
 from simmel.neural.recognition.proposals import Route, defended
-from simmel.physics.changes import Changes
-from simmel.physics.posteriors import Posterior
-from simmel.physics.readings import Reading
+from simmel.physics.evidence.posteriors import Posterior
+from simmel.physics.evidence.trials import Trial
+from simmel.physics.interventions.changes import Changes
+from simmel.physics.outcomes.readings import Reading
 from simmel.physics.scene import Scene
-from simmel.physics.trials import Trial
 
 MOST_HIDDEN = 16
 

@@ -12,9 +12,9 @@ from simmel.core.model import Evidence, Sampling
 from simmel.inference.importance import importance_sampling
 from simmel.inference.particles import particle_filter
 from simmel.inference.process import Noise, Process, Runs
-from simmel.physics.posteriors import Inquiry, Posterior
+from simmel.physics.evidence.posteriors import Inquiry, Posterior
+from simmel.physics.evidence.trials import Trials
 from simmel.physics.scene import Scene
-from simmel.physics.trials import Trials
 
 WORTH = 1000
 """Costs are for an answer that is as accurate as so many independent draws from the posterior."""

@@ -25,12 +25,12 @@ from simmel.neural.recognition.network import loss
 from simmel.neural.recognition.proposals import METHOD
 from simmel.neural.recognition.savings import WORTH, Cost, compared
 from simmel.neural.reports import Effort, Training
-from simmel.physics.chance import prior_stream
-from simmel.physics.changes import Changes
 from simmel.physics.engine.machine import Array
-from simmel.physics.readings import Reading
+from simmel.physics.evidence.trials import Trial
+from simmel.physics.interventions.changes import Changes
+from simmel.physics.outcomes.readings import Reading
 from simmel.physics.scene import Scene
-from simmel.physics.trials import Trial
+from simmel.physics.uncertainty.chance import prior_stream
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,8 +10,8 @@ import shapely
 
 from simmel.core.errors import IllegalError, SimmelError, located
 from simmel.physics.engine.machine import Array
+from simmel.physics.format.shapes import Piece, Solid, frame_of, interior_of, origin_of, outline, pieces_of
 from simmel.physics.particles.description import FEWEST_PARTICLES, LiquidDescription
-from simmel.physics.shapes import Piece, Solid, frame_of, interior_of, origin_of, outline, pieces_of
 
 _SAG = 0.03
 """A curved wall is cut into edges that stray from it by at most this many spacings."""

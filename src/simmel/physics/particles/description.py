@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.schema import Name, NonNegative, Number, Positive, Section
-from simmel.physics.description import Description
-from simmel.physics.things import MOST_THINGS, SHAPES, Body, Point, Shape, Spread
+from simmel.physics.format.description import Description
+from simmel.physics.format.things import MOST_THINGS, SHAPES, Body, Point, Shape, Spread
 
 FEWEST_PARTICLES, MOST_PARTICLES, MOST_LIQUIDS = 10, 50_000, 8
 MOST_DENSITY_RATIO = 20

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from simmel.physics.engine.machine import Array
+from simmel.physics.format.shapes import Piece
 from simmel.physics.particles.basin import turned
 from simmel.physics.particles.samples import Leg, Sample
-from simmel.physics.shapes import Piece
 
 POURED = 0.05
 """A liquid has poured once this share of it has left the container."""

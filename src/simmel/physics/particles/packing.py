@@ -10,12 +10,12 @@ import numpy as np
 import shapely
 
 from simmel.core.errors import SimmelError
+from simmel.physics.format.shapes import origin_of
 from simmel.physics.packing import Layout
 from simmel.physics.particles.basin import Basin
 from simmel.physics.particles.description import LiquidDescription
 from simmel.physics.particles.flowing import COURANT, DIFFUSION
 from simmel.physics.rigging import Rigging
-from simmel.physics.shapes import origin_of
 
 MOST_STEPS, MOST_WORK = 5_000_000, 20_000_000_000
 """Of one run: its steps, and those times its particles."""

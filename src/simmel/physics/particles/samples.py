@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from simmel.core import randomness
-from simmel.physics.chance import Chance
 from simmel.physics.engine.machine import Array
 from simmel.physics.particles.basin import Basin
 from simmel.physics.particles.description import STEEPEST, LiquidDescription
 from simmel.physics.particles.flowing import Setup, flow
 from simmel.physics.particles.packing import check_work
+from simmel.physics.uncertainty.chance import Chance
 
 POSE = ("x", "y", "angle", "present", "friction")
 _JITTER = 0.05

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from simmel.physics.drivers import slots_of
 from simmel.physics.engine.machine import Array, Start
+from simmel.physics.interventions.drivers import slots_of
 from simmel.physics.world import World
 
 _DRIVEN = (("x", "vx", "amount_0"), ("y", "vy", "amount_1"), ("angle", "spin", "twist_0"))

@@ -7,8 +7,8 @@ import numpy as np
 
 from simmel.core.errors import SimmelError, brief, unknown
 from simmel.core.expressions import Expression, Term
-from simmel.physics.description import Description
-from simmel.physics.outcomes import Ending, Outcomes
+from simmel.physics.format.description import Description
+from simmel.physics.outcomes.terms import Ending, Outcomes
 from simmel.physics.particles.description import LiquidDescription
 from simmel.physics.particles.gauges import PROPERTIES, Gauge
 

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, TypeVar, cast
 import numpy as np
 
 from simmel.core.errors import SimmelError
-from simmel.physics.chance import Chance, Demands
-from simmel.physics.changes import Changes
-from simmel.physics.drivers import Slot
+from simmel.physics.counterfactuals.influence import Event
 from simmel.physics.engine.machine import Array, Decided, Output, Precision
-from simmel.physics.influence import Event
+from simmel.physics.interventions.changes import Changes
+from simmel.physics.interventions.drivers import Slot
 from simmel.physics.particles.basin import Basin
 from simmel.physics.particles.description import LiquidDescription
 from simmel.physics.particles.flowing import CrushedError, compile_kernel
@@ -23,6 +22,7 @@ from simmel.physics.particles.samples import POSE, Leg, Sample, draw
 from simmel.physics.particles.scripts import scripted_frames
 from simmel.physics.particles.terms import LiquidOutcomes
 from simmel.physics.stage import Stage
+from simmel.physics.uncertainty.chance import Chance, Demands
 from simmel.physics.world import Conditions, World
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simmel.physics.engine.machine import Array
-from simmel.physics.shapes import Piece, overlap_along
-from simmel.physics.support import NEAR, UPWARD
+from simmel.physics.format.shapes import Piece, overlap_along
+from simmel.physics.format.support import NEAR, UPWARD
 
 _FLUSH = 0.01
 """Within this many sizes, corners are level with each other, and a sideways gap is closed."""

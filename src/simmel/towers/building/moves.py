@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simmel.physics.shapes import bounds
+from simmel.physics.format.shapes import bounds
 from simmel.towers.building.site import Mask, Site, bit, linked, members, reached
 
 _GRASP, _HOLD, _ASIDE = 1.0, 1.0, 2.0

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from simmel.core.errors import SimmelError, located
+from simmel.physics.format.shapes import bounds, depth
+from simmel.physics.format.support import NEAR, UPWARD
 from simmel.physics.packing import Layout
-from simmel.physics.shapes import bounds, depth
-from simmel.physics.support import NEAR, UPWARD
 from simmel.towers.building.balance import Contact, Placed, contacts, is_balanced
 
 MOST_BLOCKS = 30

@@ -3,7 +3,7 @@
 import numpy as np
 
 from simmel.physics.engine.machine import Array
-from simmel.physics.tracks import Tracks
+from simmel.physics.outcomes.tracks import Tracks
 
 
 def states_at(track: Tracks, dimension: int, time: float) -> Array:

@@ -13,11 +13,11 @@ from matplotlib.transforms import Affine2D
 
 from simmel.core.errors import SimmelError
 from simmel.physics.engine.machine import Array
+from simmel.physics.format.shapes import Piece
+from simmel.physics.format.things import Region, Spring, Teleport
+from simmel.physics.outcomes.tracks import Tracks
 from simmel.physics.particles.world import LiquidWorld
-from simmel.physics.shapes import Piece
 from simmel.physics.stage import Stage
-from simmel.physics.things import Region, Spring, Teleport
-from simmel.physics.tracks import Tracks
 from simmel.physics.world import World
 from simmel.views.films.motion import states_at
 from simmel.views.films.screen import Screen, Shots

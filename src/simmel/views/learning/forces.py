@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from simmel.physics.engine.machine import Array
+from simmel.physics.format.shapes import bounds
 from simmel.physics.packing import Layout
-from simmel.physics.shapes import bounds
 from simmel.views.charts import Bar, bars
 from simmel.views.scenes import scenery
 from simmel.views.scenes.canvas import PATH, Canvas, Item

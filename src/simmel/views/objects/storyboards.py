@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from simmel.physics.engine.machine import Array
+from simmel.physics.format.shapes import Piece
 from simmel.physics.packing import Layout
-from simmel.physics.shapes import Piece
 from simmel.views.scenes import scenery
 from simmel.views.scenes.cameras import project
 from simmel.views.scenes.canvas import PATH, Canvas, Item

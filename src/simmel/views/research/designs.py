@@ -12,7 +12,7 @@ from simmel.core.interventions import NOTHING
 from simmel.core.model import Model
 from simmel.minds.agent import Agent
 from simmel.minds.futures import Future
-from simmel.physics.changes import Changes
+from simmel.physics.interventions.changes import Changes
 from simmel.physics.scene import Scene
 from simmel.views.maps.drawer import cells
 from simmel.views.maps.floor import Floor

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from simmel.physics.engine.machine import Array
-from simmel.physics.shapes import Piece, outline
+from simmel.physics.format.shapes import Piece, outline
 
 _AZIMUTH, _ELEVATION = np.radians([-68, 24])
 _TOWARDS = np.array([*np.cos(_ELEVATION) * np.array([np.cos(_AZIMUTH), np.sin(_AZIMUTH)]), np.sin(_ELEVATION)])

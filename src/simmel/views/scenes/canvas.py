@@ -13,7 +13,7 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from simmel.physics.engine.machine import Array
-from simmel.physics.shapes import Piece
+from simmel.physics.format.shapes import Piece
 from simmel.views.scenes import cameras
 from simmel.views.scenes.cameras import LIGHT, Face, Screen, faces, project
 from simmel.views.scenes.runs import known

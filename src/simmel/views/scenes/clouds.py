@@ -9,11 +9,11 @@ import numpy as np
 
 from simmel.core.estimates import label
 from simmel.core.model import Sampling
+from simmel.physics.counterfactuals.with_priors import Mixture
 from simmel.physics.engine.machine import Array
-from simmel.physics.hindsight import Mixture
-from simmel.physics.posteriors import Posterior
+from simmel.physics.evidence.posteriors import Posterior
+from simmel.physics.outcomes.tracks import tracks
 from simmel.physics.rollouts import Rollouts
-from simmel.physics.tracks import tracks
 from simmel.physics.world import World
 from simmel.views.scenes.runs import Run, moving_distance, run_of
 

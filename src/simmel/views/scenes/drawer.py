@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from simmel.core.model import Quantity
-from simmel.physics.hindsight import Mixture
-from simmel.physics.posteriors import Posterior
-from simmel.physics.tracks import Tracks
+from simmel.physics.counterfactuals.with_priors import Mixture
+from simmel.physics.evidence.posteriors import Posterior
+from simmel.physics.outcomes.tracks import Tracks
 from simmel.physics.world import World
 from simmel.views.drawers import Key, Panel, Subject
 from simmel.views.scenes.canvas import Canvas

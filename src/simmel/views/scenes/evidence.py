@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 
-from simmel.physics.clues import Clue, Percept
 from simmel.physics.engine.machine import Array
+from simmel.physics.evidence.observations import Clue, Percept
 from simmel.views.scenes.canvas import Canvas
 from simmel.views.scenes.runs import Run
 from simmel.views.scenes.solids import Solids

@@ -15,9 +15,9 @@ from matplotlib.patches import Patch
 
 from simmel.core.model import Sampling
 from simmel.physics.engine.machine import Array
+from simmel.physics.format.shapes import Piece
 from simmel.physics.particles.samples import Leg, Sample
 from simmel.physics.particles.world import LiquidWorld
-from simmel.physics.shapes import Piece
 from simmel.views.drawers import Panel, Subject
 from simmel.views.scenes import scenery
 from simmel.views.scenes.canvas import BODY, PATH, Canvas, Item

@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from simmel.physics.engine.machine import Array
-from simmel.physics.shapes import Piece
+from simmel.physics.format.shapes import Piece
 from simmel.physics.world import World
 from simmel.views.drawers import Key
 from simmel.views.scenes import scenery

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simmel.physics.counterfactuals.influence import Event
 from simmel.physics.engine.machine import Array
-from simmel.physics.influence import Event
-from simmel.physics.tracks import Tracks, tracks
+from simmel.physics.outcomes.tracks import Tracks, tracks
 from simmel.physics.world import World
 from simmel.views.scenes.solids import Pose, Solids, meeting_point
 

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from simmel.physics.engine.machine import Array
-from simmel.physics.things import Body, Push, Spring, Teleport
+from simmel.physics.format.things import Body, Push, Spring, Teleport
 from simmel.views.scenes.cameras import project
 from simmel.views.scenes.canvas import BODY, COVER, HATCH, SHADOW, Canvas, Item
 from simmel.views.scenes.runs import Run

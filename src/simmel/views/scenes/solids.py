@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from simmel.physics.engine.machine import Array
+from simmel.physics.format.shapes import Piece, depth, frame_of, pieces_of, rotation
+from simmel.physics.format.things import Body
 from simmel.physics.packing import Layout
-from simmel.physics.shapes import Piece, depth, frame_of, pieces_of, rotation
-from simmel.physics.things import Body
 
 CROWD = 12
 """With more movable bodies than this, only those that matter to a panel get names and strong paths."""

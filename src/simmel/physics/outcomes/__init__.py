@@ -1,0 +1,1 @@
+"""Reading runs: the terms of expressions, final states, paths and events."""

@@ -1,0 +1,1 @@
+"""Tables of positions that stand as the actual clip."""

@@ -1,0 +1,1 @@
+"""How samples come to differ: their random numbers, priors and perceptual noise."""
