@@ -8,10 +8,11 @@ from typing import Any, cast
 
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.expressions import Expression
-from simmel.core.interventions import Intervention
-from simmel.core.model import Evidence, Grain, Quantity
+from simmel.core.interventions import NOTHING, Intervention
+from simmel.core.model import Evidence, Grain, Quantity, Sampling
 from simmel.minds.description import Description
 from simmel.minds.futures import Future
+from simmel.minds.replay import Replay
 from simmel.minds.setting import Setting
 from simmel.minds.shortcut import Plain
 from simmel.minds.traits import Traits
@@ -63,7 +64,9 @@ class Agent:
             self._read(self.target)
         if self.path is not None:
             Watching(self, self.variant, self.path)
-        self._earlier = [self._episode(index, changes) for index, changes in enumerate(self.description.earlier)]
+        self._earlier = [
+            self._earlier_episode(index, changes) for index, changes in enumerate(self.description.earlier)
+        ]
 
     @property
     def variant(self) -> Variant:
@@ -88,6 +91,14 @@ class Agent:
         other.path = path
         return other
 
+    def replay(self, seed: int = 0, intervention: Intervention = NOTHING) -> Replay:
+        """One episode on the map: a likely way for the watched path to have gone or, without one, a sample."""
+        future = cast(Future, self.forecast("steps", {}, intervention))
+        if future.watching.steps:
+            return Replay.of(future.watching.variant.setting, future.watching.likeliest_states(seed))
+        variant, states, _ = future.trails(Sampling(1, seed, 1), 1)[0]
+        return Replay.of(variant.setting, states)
+
     @property
     def every_trait(self) -> Traits | None:
         """Every hypothesis about the traits, weighed by earlier episodes. None if they have to be sampled."""
@@ -96,7 +107,7 @@ class Agent:
             self._shared["traits"] = None if traits is None else self.after_earlier(traits)
         return cast(Traits | None, self._shared["traits"])
 
-    def _episode(self, index: int, changes: Mapping[str, Any]) -> "Agent":
+    def _earlier_episode(self, index: int, changes: Mapping[str, Any]) -> "Agent":
         with located(f"earlier[{index}]"):
             for key in changes.keys() & _LASTING:
                 raise SimmelError(f"{key}: belongs to the agent, so it is the same in every episode")
