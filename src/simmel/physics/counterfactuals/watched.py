@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from simmel.core.errors import SimmelError, located
 from simmel.core.expressions import Expression
-from simmel.core.interventions import Intervention
+from simmel.core.interventions import NOTHING, Intervention
 from simmel.core.model import Evidence, Forces, Grain
 from simmel.physics.counterfactuals.comparison import Comparison
 from simmel.physics.counterfactuals.contacts import Meetings
@@ -32,7 +32,11 @@ class WatchedClip:
             sighting.insist(self.actual(stage.outcomes.pairs_in(sighting.expressions)), "the actual clip")
 
     def actual(self, watched: Watched = ()) -> World:
-        return Conditions(Changes(self.stage, Intervention()), {}, watched, self._recording).world()
+        return self.without_noise(NOTHING, watched)
+
+    def without_noise(self, intervention: Intervention, watched: Watched = ()) -> World:
+        """The imagined world in which nothing is noisy. Bodies follow any recording until the intervention frees them."""
+        return Conditions(Changes(self.stage, intervention), {}, watched, self._recording).world()
 
     @functools.cached_property
     def events(self) -> list[Event]:
@@ -73,13 +77,12 @@ class WatchedClip:
         return self._meetings.partners(self._patients(target))
 
     def acts_alike(self, cause: str, intervention: Intervention) -> bool:
-        world = Conditions(Changes(self.stage, intervention), {}, (), self._recording).world()
-        return self._meetings.repeats(cause, tracks(world, frames=2).events)
+        return self._meetings.repeats(cause, tracks(self.without_noise(intervention), frames=2).events)
 
     def undoes(self, target: str, intervention: Intervention) -> bool:
-        return bool(self._without_noise(target, intervention) != self._without_noise(target, Intervention()))
+        return bool(self._outcome(target, intervention) != self._outcome(target, NOTHING))
 
-    def _without_noise(self, target: str, intervention: Intervention) -> object:
+    def _outcome(self, target: str, intervention: Intervention) -> object:
         return self._imagine(target, intervention, self.stage.layout.free).sample(0, range(1)).values[0]
 
     def forces(self, target: str, cause: str) -> Forces | None:
@@ -89,7 +92,7 @@ class WatchedClip:
         if (blow := self._meetings.blow(cause, patient)) is None:
             return None
         others = {cause, *self.stage.description.movers} - {patient}
-        alone = self._without_noise(target, Intervention(remove=others, time=blow.before))
+        alone = self._outcome(target, Intervention(remove=others, time=blow.before))
         return Forces(patient, blow.time, blow.own, blow.imparted, bool(alone))
 
     @functools.cached_property
