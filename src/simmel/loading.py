@@ -1,15 +1,14 @@
 """Making a model from a file or a mapping."""
 
 import importlib
-import json
 import os
-import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from simmel.core.documents import parse_json, parse_toml
 from simmel.core.errors import SimmelError, brief, located, unknown
-from simmel.core.files import StrPath, read_text
+from simmel.core.files import StrPath, portable, read_text
 from simmel.core.model import Model
 
 _FILE_TYPES = (".toml", ".json", ".bif", ".bif.gz")
@@ -37,55 +36,40 @@ def load(source: StrPath | Mapping[str, Any] | Callable[..., Any]) -> Model:
         return build(source, None)
     if not isinstance(source, str | os.PathLike):
         raise SimmelError(f"expected a file's path or a mapping, or a function, not {brief(source)}")
+    path = portable(source)
     with located(str(source)):
-        if Path(source).suffix.lower() == ".py":
+        if (suffix := file_type(path, others=[".py", ".npz"])) == ".py":
             from simmel.programs.program import ProgramFile
 
-            return ProgramFile(read_text(Path(source)), Path(source))
-        if Path(source).suffix.lower() == ".npz":
+            return ProgramFile(read_text(path), path)
+        if suffix == ".npz":
             from simmel.neural.opening import opened
 
-            return opened(Path(source))
-        file_type(Path(source), others=[".py", ".npz"])
-        return build(read_content(Path(source)), Path(source))
+            return opened(path)
+        return build(read_content(path), path)
 
 
 def file_type(path: Path, others: Sequence[str] = ()) -> str:
-    """The ending of a data file's name. `others` are further endings that the caller has already dealt with."""
-    suffix = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
-    if suffix.lower() not in _FILE_TYPES:
-        raise unknown("file type", suffix, [*_FILE_TYPES, *others])
-    return suffix.lower()
+    """The ending of a data file's name, or one of the `others`. The .txt that Notepad adds does not count."""
+    endings, name = [*_FILE_TYPES, *others], path.name.lower().removesuffix(".txt")
+    if found := [ending for ending in endings if name.endswith(ending)]:
+        return found[0]
+    raise unknown("file type", "".join(path.suffixes[-2:]) if name.endswith(".gz") else path.suffix, endings)
 
 
 def read_content(path: Path) -> Any:
     """What a file holds, as plain data."""
     suffix = file_type(path)
-    return parse_content(read_text(path, gzipped=suffix == ".bif.gz"), suffix)
+    return parse_content(read_text(path), suffix)
 
 
 def parse_content(text: str, suffix: str) -> Any:
     """The same for the text of a file of this `file_type`."""
-    parsers = {".toml": tomllib.loads, ".json": lambda text: json.loads(text, object_pairs_hook=_without_repeats)}
-    if suffix not in parsers:
+    if suffix.startswith(".bif"):
         from simmel.nets.bif import read_bif
 
         return read_bif(text)
-    try:
-        return parsers[suffix](text)
-    except ValueError as error:
-        raise SimmelError(f"not valid {suffix[1:].upper()}: {error}") from None
-    except RecursionError:
-        raise SimmelError("the content is nested too deeply") from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in table:
-            raise ValueError(f"the key {brief(key)} appears twice in one object")
-        table[key] = value
-    return table
+    return parse_toml(text) if suffix == ".toml" else parse_json(text)
 
 
 def build(content: Any, path: Path | None) -> Model:

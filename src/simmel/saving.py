@@ -16,7 +16,7 @@ import tomli_w
 from simmel.core import limits
 from simmel.core.errors import SimmelError, brief, located
 from simmel.core.estimates import label
-from simmel.core.files import StrPath, check_folder, replacing
+from simmel.core.files import StrPath, check_folder, portable, replacing
 from simmel.core.model import Model
 from simmel.loading import file_type, load
 
@@ -91,7 +91,7 @@ def _scene(scene: "Scene", folder: Path) -> dict[str, Any]:
     content, home = dict(scene.stage.content), Path(scene.source or "").parent
     for key in ("recording", "events"):
         if isinstance(content.get(key), str | Path):
-            content[key] = Path(os.path.relpath((home / content[key]).resolve(), folder.resolve())).as_posix()
+            content[key] = Path(os.path.relpath(portable(home / content[key]).resolve(), folder.resolve())).as_posix()
     return dict(_plain(content))
 
 

@@ -78,6 +78,7 @@ def workbook(folder, **sheets):
         "sep=;\r\n" + SEMICOLONS,
         "Trial 3, by x;;\n;;\n" + SEMICOLONS + ";;\n\n",
         CLEAN.replace(",", "\t"),
+        f"```csv\n{CLEAN}```\n",
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "\n\n").strip(),
         CLEAN.replace("B\n", "B,,,\nGröße,x,do\n"),
@@ -92,6 +93,25 @@ def test_files_as_people_save_them(tmp_path, text, encoding):
 @pytest.mark.parametrize("name", ["é", "µ", "Ärger", "€", "naïve café", "°C", "x²", "ß", "Ø", "±½"])
 def test_short_names_survive_decoding(tmp_path, name, encoding):
     assert read_table(saved(tmp_path, f"{name}\n1\n", encoding), [], others=True).columns == [name]
+
+
+def test_files_that_were_joined_or_saved_in_another_language(tmp_path):
+    table = read_table(saved(tmp_path, "\ufeffa;x\nWAHR;1\n\ufeffa;x\nfaux;2\n"), ["a", "x"])
+    assert table.truths("a").tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("foot", ["Total;9;1,5", "Mean;3;0,5\nSD;2;0", "Average:;;0,50"])
+def test_a_row_of_totals_is_not_a_case(tmp_path, foot):
+    rows = "who;x;y\na;1;0,5\nb;3;0,5\nc;5;0,5\n"
+    with pytest.raises(SimmelError, match=r"line 5: the row .* sums up"):
+        read_table(saved(tmp_path, rows + foot), ["who", "x", "y"])
+    assert len(read_table(saved(tmp_path, rows + "mean;7;0,5"), ["who", "x", "y"])) == 4
+
+
+def test_a_point_among_decimal_commas_may_separate_thousands(tmp_path):
+    assert read_table(saved(tmp_path, "x;y\n1.430;0.5\n"), ["x", "y"]).numbers("x").tolist() == [1.43]
+    with pytest.raises(SimmelError, match=r"line 2: x = '1\.430' may have a thousands"):
+        read_table(saved(tmp_path, "x;y\n1.430;0,5\n950;1\n"), ["x", "y"]).numbers("x")
 
 
 def test_every_kind_of_source(tmp_path):

@@ -122,6 +122,14 @@ def test_qualtrics_exports(tmp_path, rows, form):
         assert not any(value in f"{one.rows.to_csv()}{one.notes}{one.dropped}" for value in PRIVATE.values())
 
 
+def test_names_may_be_written_as_words_unless_that_leaves_a_doubt():
+    wide = {"Participant Id": ["a"], "Left Twice": [1], "clip 1": [2]}
+    found = read_responses(wide, ["left_twice", "clip1", "clip-1"], Layout())
+    assert triples(found) == [("a", "clip1", "2"), ("a", "left_twice", "1")]
+    with pytest.raises(SimmelError, match="matches no stimulus"):
+        read_responses({"item": ["a b"], "response": [1]}, ["a_b", "a-b"], Layout())
+
+
 def test_long_and_wide_tables_agree(tmp_path):
     (tmp_path / "long.csv").write_text("Pilot;;\nParticipant;Clip;Rating\n007;clip01;1\n007;CLIP02;2\n7;clip01;3\n")
     (tmp_path / "wide.csv").write_text("subject,clip01,clip02\n007,1,2\n7,3,NA\n")

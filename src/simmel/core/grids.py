@@ -5,7 +5,7 @@ import io
 import itertools
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,8 +14,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from simmel.core import limits
+from simmel.core.documents import json_documents
 from simmel.core.errors import SimmelError
-from simmel.core.files import read_any_text, read_bytes
+from simmel.core.files import read_bytes, read_text
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON = (".json", ".jsonl", ".ndjson")
@@ -47,7 +48,8 @@ def check_size(rows: int, columns: int) -> None:
 
 def text_grid(path: Path, matches: Matches) -> pd.DataFrame:
     """The separator is the one under which some early line has most of the expected names."""
-    text = read_any_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    text = read_text(path).replace("\n\ufeff", "\n")  # files that were joined keep their byte-order marks
+    text = text.rstrip("\n").removesuffix("\n```")  # the end of a block that was copied from a page
     *lines, _ = f"{text}\n".split("\n", _TITLE_LINES)
     try:
         splits = {mark: [_split(line, mark) for line in lines] for mark in _SEPARATORS}
@@ -103,7 +105,7 @@ def _line_numbers(grid: pd.DataFrame, text: str) -> NDArray[np.int64]:
 
 def json_grid(path: Path) -> pd.DataFrame:
     """An array of objects, or a line for each object or array. A nested value stays JSON, as it would in a CSV file."""
-    rows = [row for part in _documents(read_any_text(path)) for row in (part if isinstance(part, list) else [part])]
+    rows = [row for part in json_documents(read_text(path)) for row in (part if isinstance(part, list) else [part])]
     if not all(isinstance(row, dict) for row in rows):
         raise SimmelError("must hold an array of objects, one for each row")
     names = list(dict.fromkeys(name for row in rows for name in row))
@@ -111,16 +113,6 @@ def json_grid(path: Path) -> pd.DataFrame:
     cells = ([row.get(name, "") for name in names] for row in rows)
     texts = [[cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False) for cell in row] for row in cells]
     return pd.DataFrame([names, *texts], dtype=object)
-
-
-def _documents(text: str) -> Iterator[Any]:
-    at, decoder, gap = 0, json.JSONDecoder(), re.compile(r"\S")
-    while start := gap.search(text, at):
-        try:
-            document, at = decoder.raw_decode(text, start.start())
-        except (ValueError, RecursionError) as error:
-            raise SimmelError(f"not valid JSON: {error}") from None
-        yield document
 
 
 def workbook_grid(path: Path, matches: Matches) -> tuple[str, pd.DataFrame]:

@@ -19,9 +19,14 @@ if TYPE_CHECKING:
 _BLANKS = ("", "na", "n/a", "#n/a", "nan", "<na>", "null")
 _TRUTHS = {
     **dict.fromkeys(("1", "yes", "y", "true", "t", "present", "on"), 1),
+    **dict.fromkeys(
+        ("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), 1
+    ),  # Excel translates TRUE as it saves
+    **dict.fromkeys(("falsch", "faux", "falso", "onwaar"), 0),
     **dict.fromkeys(("0", "no", "n", "false", "f", "absent", "off"), 0),
     **dict.fromkeys(("", "none", "?"), -1),
 }
+_SUMMARY = re.compile(r"((grand )?total|sum|mean|average|avg)s?:?", re.I)
 _GROUPED = "may have a thousands separator; save numbers without"
 
 
@@ -103,6 +108,7 @@ class Table:
     def _with_points(self, cells: "pd.Series[str]", codes: NDArray[np.intp], column: str) -> "pd.Series[str]":
         commas = cells.str.contains(",", regex=False).to_numpy(bool)
         if not commas.any():
+            self._check_points(cells, codes, column)
             return cells
         grouped = cells.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").to_numpy(bool)
         points = cells.str.contains(".", regex=False).to_numpy(bool)
@@ -110,6 +116,14 @@ class Table:
             self._refuse((commas & (points | grouped))[codes], column, _GROUPED)
             self._refuse(commas[codes], column, _GROUPED)
         return cells.str.replace(",", ".")
+
+    def _check_points(self, cells: "pd.Series[str]", codes: NDArray[np.intp], column: str) -> None:
+        """Where other columns have decimal commas, 1.430 may be more than a thousand."""
+        points = cells.str.contains(".", regex=False).to_numpy(bool)
+        if points.any() and all(re.fullmatch(r"[+-]?[1-9]\d{0,2}\.\d{3}", cell) for cell in cells[points]):
+            others = (text for other in self.columns for text in self.distinct(other)[1])
+            if any(re.fullmatch(r"-?\d+,\d+", text) for text in others):
+                self._refuse(points[codes], column, _GROUPED)
 
     def _refuse(self, rows: NDArray[Any], column: str, problem: str) -> None:
         """Name the first of the marked rows, if any is."""
@@ -135,13 +149,13 @@ def _text(cell: Any) -> str:
     return "" if text.lower() in _BLANKS else unicodedata.normalize("NFC", text)
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     """The same for any letter case, and for any way of storing an accent."""
     return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 def _spelling(text: str, valid: Collection[str]) -> str | None:
-    matches = [text] if text in valid else [name for name in valid if _folded(name) == _folded(text)]
+    matches = [text] if text in valid else [name for name in valid if folded(name) == folded(text)]
     return matches[0] if len(matches) == 1 else None
 
 
@@ -185,7 +199,7 @@ class _Columns:
 
     def matches(self, cells: Sequence[Any]) -> int:
         """How many of the known names a row has."""
-        return len({*map(_folded, self.known)} & {_folded(str(cell)) for cell in cells})
+        return len({*map(folded, self.known)} & {folded(str(cell)) for cell in cells})
 
     def _name(self, label: str) -> str:
         name = _spelling(label, self.known)
@@ -224,7 +238,7 @@ def _read_file(source: str | os.PathLike[str], columns: _Columns) -> Table:
         if (path := Path(source)).suffix.lower() in grids.WORKBOOKS:
             sheet, grid = grids.workbook_grid(path, columns.matches)
             place = f"{source}, sheet {sheet}, row"
-        elif Path(path.name.lower().removesuffix(".gz")).suffix in grids.JSON:
+        elif path.name.lower().removesuffix(".gz").removesuffix(".txt").endswith(grids.JSON):
             place, grid = f"{source}, record", grids.json_grid(path)
         else:
             place, grid = f"{source}, line", grids.text_grid(path, columns.matches)
@@ -236,6 +250,7 @@ def _read_file(source: str | os.PathLike[str], columns: _Columns) -> Table:
     if any(name.lower() not in _TRUTHS for name in header):  # under the names T and F, a row of T and F is data
         rows = _without(rows, header)
     _check_unnamed(Table(rows, place), labels)
+    _check_summaries(Table(rows, place))
     with located(f"{place} {grid.index[0]}"):
         return Table(columns.named(rows, labels), place)
 
@@ -256,3 +271,21 @@ def _check_unnamed(table: Table, labels: Sequence[str]) -> None:
         if not label and any(labels[:column]):
             for row in np.flatnonzero(table.texts(table.columns[column]) != ""):
                 raise SimmelError(f"{table.place(row)} has {column + 1} cells, but column {column + 1} has no name")
+
+
+def _check_summaries(table: Table) -> None:
+    """A row of totals or means at the foot of a spreadsheet must not pass for a case or a person."""
+    for row in range(max(2, len(table) - 5), len(table)):
+        cells = list(map(_text, table.frame.iloc[row]))
+        if _SUMMARY.fullmatch(label := next(filter(None, cells), "")) and _sums_up(table.frame.iloc[: row + 1]):
+            raise SimmelError(f"{table.place(row)}: the row {label!r} sums up those above it; delete it")
+
+
+def _sums_up(frame: "pd.DataFrame") -> bool:
+    """Whether the last row has numbers, and each is the sum or the mean of its column, as far as rounding allows."""
+    import pandas as pd
+
+    numbers = frame.apply(lambda cells: pd.to_numeric(cells.astype(str).str.replace(",", "."), errors="coerce"))
+    last = numbers.iloc[-1].dropna()
+    above, slack = numbers.iloc[:-1][last.index], np.where(last % 1 == 0, 0.5, 0.05)
+    return len(last) > 0 and any(bool((abs(last - whole) <= slack).all()) for whole in (above.sum(), above.mean()))

@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from simmel.core.errors import SimmelError, brief, unknown
+from simmel.core.tables import folded
 from simmel.research.fitting.simulator import YES_NO, Cell, Simulator
-from simmel.research.responses.layout import Layout, folded
+from simmel.research.responses.layout import Layout
 from simmel.research.responses.reading import Responses
 from simmel.research.spaces import Reals
 

@@ -12,8 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from simmel.core.errors import SimmelError, brief, unknown
-from simmel.core.tables import Table
-from simmel.research.responses.layout import USUAL, Layout, Matcher, Texts, cells, column_of, file_stem, folded
+from simmel.core.tables import Table, folded
+from simmel.research.responses.layout import USUAL, Layout, Matcher, Texts, cells, column_of, file_stem
 
 ROW = ("person", "named", "item", "about", "response", "time", "trial_type", "reason")
 """`named` is what the table calls the item, and `reason` why the row is dropped."""
@@ -114,9 +114,11 @@ def _without_qualtrics_headers(table: Table) -> tuple[Table, dict[str, str] | No
         names = {own: text for own, text in questions.items() if re.fullmatch(r"V(\d|10)", own)}
         return Table(table.frame.iloc[1:].rename(columns=names), table.source), questions
     marked = [row for row in range(len(top)) if any('"ImportId"' in cell for cell in top.iloc[row])]
-    if not marked and not ("StartDate" in table and column_of(table, "ResponseId")):
+    if not marked and not (column_of(table, "StartDate") and column_of(table, "ResponseId")):
         return table, None
-    count = marked[0] + 1 if marked else int(not re.search(r"\d", questions.get("StartDate", "0")))
+    count = (
+        marked[0] + 1 if marked else int(not re.search(r"\d", questions.get(column_of(table, "StartDate") or "", "0")))
+    )
     return Table(table.frame.iloc[count:], table.source), questions if count else {}
 
 

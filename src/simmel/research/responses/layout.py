@@ -3,7 +3,6 @@
 import functools
 import json
 import re
-import unicodedata
 from collections.abc import Collection, Iterable
 from typing import Annotated, Any, Literal
 from urllib.parse import unquote
@@ -15,14 +14,14 @@ from pydantic import BeforeValidator
 from simmel.core.errors import SimmelError, unknown
 from simmel.core.estimates import label
 from simmel.core.schema import Section
-from simmel.core.tables import Table
+from simmel.core.tables import Table, folded
 
 Texts = NDArray[np.object_]
 
 USUAL = {
     "person": (
-        *("person", "participant", "subject", "participant_id", "subject_id", "participantid", "subjectid", "subj"),
-        *("responseid", "prolific_pid", "worker_id", "workerid", "pid", "sid", "run_id", "id", "name", "email"),
+        *("person", "participant", "subject", "participant_id", "subject_id", "subj"),
+        *("responseid", "prolific_pid", "worker_id", "pid", "sid", "run_id", "id", "name", "email"),
     ),
     "item": ("item", "stimulus", "clip", "video", "scene", "trial", "condition"),
     "about": ("about", "candidate", "option", "goal"),
@@ -79,14 +78,14 @@ class Layout(Section):
         return [found for usual in USUAL[role] if (found := column_of(table, usual)) and folded(found) not in taken]
 
 
-def folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip().casefold())
+def _bare(name: str) -> str:
+    """The same for left_twice, left-twice and Left Twice."""
+    return re.sub(r"(?<=[^\W_])[\s_-](?=[^\W\d_])|(?<=[^\W\d_])[\s_](?=\d)", "", folded(name))
 
 
 def column_of(table: Table, name: str) -> str | None:
-    """The table's spelling of a name, whatever its letter case, and with spaces for underscores."""
-    alike = (own for own in table.columns if folded(own).replace(" ", "_") == folded(name).replace(" ", "_"))
-    return name if name in table else next(alike, None)
+    """The table's spelling of a name, whatever its letter case and however its words are joined."""
+    return name if name in table else next((own for own in table.columns if _bare(own) == _bare(name)), None)
 
 
 def cells(table: Table, name: str | None) -> Texts:
@@ -121,18 +120,22 @@ def file_stem(text: str) -> str | None:
 
 
 class Matcher:
-    """Finds items by name, in any letter case that leaves no doubt, or by the name of a file."""
+    """Finds items by name, in any spelling that leaves no doubt, or by the name of a file."""
 
     def __init__(self, items: Collection[str]) -> None:
-        self.items, self._folded = items, dict[str, str]()
+        self.items, self._alike = items, dict[str, str]()
         for item in items:
-            self._folded[folded(item)] = "" if folded(item) in self._folded else item
+            for key in {folded(item), _bare(item)}:
+                self._alike[key] = "" if key in self._alike else item
         self.find = functools.cache(self._find)
 
     def _find(self, text: str) -> str:
         """The empty text, if none matches."""
         names = filter(None, (text, file_stem(text)))
-        found = (name if name in self.items else self._folded.get(folded(name)) for name in names)
+        found = (
+            name if name in self.items else self._alike.get(folded(name), self._alike.get(_bare(name)))
+            for name in names
+        )
         return next(filter(None, found), "")
 
     def all(self, texts: Iterable[str]) -> Texts:

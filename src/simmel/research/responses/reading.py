@@ -12,11 +12,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from simmel.core.errors import SimmelError, brief, located, unknown
+from simmel.core.files import portable
 from simmel.core.grids import JSON, WORKBOOKS
 from simmel.core.running import progress
-from simmel.core.tables import Table, read_table
+from simmel.core.tables import Table, folded, read_table
 from simmel.research.responses.forms import MARKS, Part, part_of
-from simmel.research.responses.layout import USUAL, Layout, Matcher, file_stem, folded
+from simmel.research.responses.layout import USUAL, Layout, Matcher, file_stem
 
 _ENDINGS = (".csv", ".tsv", ".txt", ".gz", *JSON, *WORKBOOKS)
 _ADDRESS = re.compile(r"\S@\S|^\d{1,3}(\.\d{1,3}){3}$|^[0-9a-f]{0,4}(:[0-9a-f]{0,4}){3,7}$", re.I)
@@ -93,7 +94,7 @@ def _files(source: Any) -> list[Any]:
         return list(dict.fromkeys(file for one in source for file in _files(one)))
     if not isinstance(source, str | os.PathLike):
         return [source]
-    if not (path := Path(source)).is_dir():
+    if not (path := portable(source)).is_dir():
         return [path]
     files = [own for own in sorted(path.iterdir()) if own.suffix.lower() in _ENDINGS and own.name[0] not in ".~"]
     if not files:
