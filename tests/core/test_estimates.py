@@ -78,3 +78,11 @@ def test_samples_that_are_ruled_out_do_not_count():
 def test_what_is_not_finite_is_never_averaged_in(values, log_weights):
     with pytest.raises(SimmelError, match=r"finite|too large"):
         tallied(values, log_weights)
+
+
+@pytest.mark.parametrize(("value", "size"), [(0.0, 1), (-250.5, 250.5)])
+def test_samples_that_all_agree_still_have_an_error(value, size):
+    tally = Tally()
+    tally.add(draws := Draws(np.full(999, value)))
+    assert tally.estimate().standard_error == pytest.approx(size / 2000)
+    assert Estimate.exact(draws).standard_error == 0

@@ -132,14 +132,16 @@ class Estimate:
     def standard_error(self) -> float:
         """The standard error of the mean for a numeric quantity, or else the largest of any probability.
 
-        Samples that all give one whole number have no spread, so they too get the error of its probability.
+        Samples that all give one value have no spread, so they too get the error of its probability: for a continuous
+        quantity, times the size of that value, or 1 if it is 0.
         A few heavy samples understate the SD. As in Wilson's interval, a term in 1 / n then allows for two more that
         fall anywhere within `reach`. It fades out as n nears `ENOUGH`.
         """
         n = self.effective_samples
-        if self.sd is not None and len(self.distribution) != 1:
-            return self.sd / math.sqrt(n) + 2 * self.reach * max(0.0, 1 / n - 1 / ENOUGH)
-        return max(map(self.error, self.distribution))
+        if self.sd is None or len(self.distribution) == 1:
+            return max(map(self.error, self.distribution))
+        error = self.sd / math.sqrt(n) + 2 * self.reach * max(0.0, 1 / n - 1 / ENOUGH)
+        return error if error or self.is_exact else (abs(self.mean or 0) or 1) / (2 * (n + 1))
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def estimate(quantities: Sequence[Quantity], sampling: Sampling) -> list[Estimat
 
 def _usable(found: Estimate) -> Estimate:
     """One number that the evidence let through says nothing about its own error."""
-    if not found.distribution and found.samples > 2 and found.effective_samples == 1 and not found.standard_error:
+    if not found.distribution and found.samples > 2 and found.effective_samples == 1 and not (found.sd or found.reach):
         raise ImpossibleError(f"is too rare to sample: only one of {found.samples:,} samples agrees with it")
     return found
 
