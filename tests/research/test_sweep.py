@@ -104,6 +104,50 @@ def test_a_changed_data_file_or_function_counts_as_changed(tmp_path):
         coin(tmp_path / "b.parquet", biased(0.5))
 
 
+@pytest.mark.parametrize("edited", ["middle.py", "deep.py", "net.toml"])
+def test_what_a_program_imports_or_loads_counts_as_changed(tmp_path, monkeypatch, edited):
+    monkeypatch.syspath_prepend(tmp_path)
+    texts = {
+        "model.py": "def model(world, w=0.5):\n    if w > 1: import middle\n    return world.flip('net.toml', w)",
+        "middle.py": "from deep import SCALE",
+        "deep.py": "SCALE = 1",
+        "net.toml": "",
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+
+    def digest():
+        return fingerprint(Experiment([tmp_path / "model.py"]), {}, Sampling(1, 0, 1))
+
+    assert (before := digest()) == digest()
+    (tmp_path / edited).write_text(texts[edited] + "\n# edited")
+    assert digest() != before
+
+
+def test_a_function_s_helpers_classes_and_unpicklable_values_count(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    script = """
+import functools, threading
+from sweep_helper import shrink
+class Bias:
+    def __init__(self): self.lock, self.start = threading.Lock(), {}
+    def of(self, w): return self.start * w * {}
+bias = Bias()
+@functools.cache
+def floor(): return {}
+def model(world, w=0.5): return world.flip("heads", floor() + shrink(bias.of(w)))
+"""
+
+    def digest(*numbers):
+        (tmp_path / "sweep_helper.py").write_text(f"def shrink(p): return p * {numbers[3]}")
+        exec(script.format(*numbers), names := {"__name__": "__main__"})
+        return fingerprint(Experiment({"f": names["model"]}), {}, Sampling(1, 0, 1))
+
+    found = [digest(*(0.2 if place == changed else 0.1 for place in range(4))) for changed in range(6)]
+    del sys.modules["sweep_helper"]
+    assert len(set(found)) == 5 and found[4] == found[5]
+
+
 def test_a_retrained_network_counts_as_changed():
     scene = simmel.example("chain")
 

@@ -1,69 +1,125 @@
 """A digest of everything on which a sweep's results depend."""
 
+import dis
+import functools
 import hashlib
 import json
 import marshal
 import os
 import pickle
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from simmel.core.files import portable
 from simmel.core.model import Sampling
 from simmel.core.version import __version__
 from simmel.research.editing import content_of
 from simmel.research.experiment import Experiment
+from simmel.research.sweep.imports import imported_by, sources
+
+_DATA_FILE = re.compile(r"""["']([^"'\n]+\.(?:toml|json|bif|gz|csv|tsv|xlsx|npy|npz))["']""", re.I)
 
 
 def fingerprint(experiment: Experiment, axes: Mapping[str, Any], sampling: Sampling) -> str:
     """It takes in the files that models and questions name, but not where they lie, nor the number of workers."""
-    folders = [experiment.folder, Path()]
-    items = [[name, _model(item.model), _plain(item.question, folders)] for name, item in experiment.items.items()]
-    shared = _plain([experiment.question, experiment.parameters, axes], folders)
-    return _digest(json.dumps([__version__, sampling.samples, sampling.seed, shared, items]).encode())
+    inputs, folders = _Inputs(), [experiment.folder, Path()]
+    items = [
+        [name, inputs.model(one.model), inputs.plain(one.question, folders)] for name, one in experiment.items.items()
+    ]
+    shared = inputs.plain([experiment.question, experiment.parameters, axes], folders)
+    return _digest(
+        json.dumps([__version__, sampling.samples, sampling.seed, shared, items, *inputs.imports()]).encode()
+    )
 
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _model(model: Any) -> Any:
-    folders = [Path(model.source or "").parent]
-    if (content := content_of(model)) is not None:
-        return _plain([content, model.weights] if hasattr(model, "on") else content, folders)  # a trained network
-    if model.kind == "program":
-        return _plain([getattr(model, "_text", None) or model.function, model.parameters], folders)
-    return _digest(pickle.dumps(model))
+class _Inputs:
+    """Turns values into plain data, and notes the modules that they come from."""
 
+    def __init__(self) -> None:
+        self._modules: set[str] = set()
+        self._homes: dict[Path, None] = {}
+        self._file = functools.cache(lambda path: _digest(path.read_bytes()))
 
-def _plain(value: Any, folders: Sequence[Path], within: tuple[Any, ...] = ()) -> Any:
-    if isinstance(value, Mapping):
-        return [[str(key), _plain(part, folders, within)] for key, part in value.items()]
-    if isinstance(value, list | tuple):
-        return [_plain(part, folders, within) for part in value]
-    if isinstance(value, str | os.PathLike):
-        files = (folder / value for folder in folders if os.path.isfile(folder / value))  # noqa: PTH113 (never raises)
-        return [str(value), *(_digest(file.read_bytes()) for file in files)]
-    if isinstance(value, FunctionType):
-        return value.__qualname__ if value in within else _function(value, folders, (*within, value))
-    if isinstance(value, ModuleType | type):
-        return value.__name__
-    if isinstance(value, set | frozenset):
-        return sorted(map(repr, value))
-    return value if isinstance(value, bool | int | float | None) else _digest(pickle.dumps(value))
+    def imports(self) -> list[list[str]]:
+        found = sources(self._modules, list(self._homes))
+        return [[name, *map(self._file, files)] for name, files in found.items()]
 
+    def model(self, model: Any) -> Any:
+        folders = [Path(model.source or "").parent]
+        if (content := content_of(model)) is not None:
+            return self.plain([content, model.weights] if hasattr(model, "on") else content, folders)  # a network
+        if model.kind != "program":
+            return self._object(model, folders, ())
+        if (text := getattr(model, "_text", None)) is None:
+            return self.plain([model.function, model.parameters], folders)
+        self._homes[folders[0]] = None
+        self._modules.update(imported_by(text))
+        self._modules.update(one.__name__ for one in model.function.__globals__.values() if type(one) is ModuleType)
+        return self.plain([text, model.parameters, *_DATA_FILE.findall(text)], [*folders, Path()])
 
-def _function(function: FunctionType, folders: Sequence[Path], within: tuple[Any, ...]) -> Any:
-    """Its code, and the values and the functions of its own module that it uses."""
-    if function.__module__ != within[0].__module__:
-        return function.__qualname__
-    code = _codes(function.__code__)
-    used = {name: function.__globals__.get(name) for one in code for name in one.co_names}
-    cells = [cell.cell_contents for cell in function.__closure__ or ()]
-    constants = [[c for c in one.co_consts if not isinstance(c, CodeType)] for one in code]
-    parts = [used, cells, constants, function.__defaults__, function.__kwdefaults__, vars(function)]
-    return [_digest(marshal.dumps([one.co_code for one in code], 2)), _plain(parts, folders, within)]
+    def plain(self, value: Any, folders: Sequence[Path], within: tuple[Any, ...] = ()) -> Any:
+        if isinstance(value, Mapping):
+            return [[str(key), self.plain(part, folders, within)] for key, part in value.items()]
+        if isinstance(value, list | tuple):
+            return [self.plain(part, folders, within) for part in value]
+        if isinstance(value, str | os.PathLike):
+            files = filter(os.path.isfile, (portable(folder / value) for folder in folders))
+            return [str(value), *map(self._file, files)]
+        if isinstance(value, set | frozenset):
+            return sorted(map(repr, value))
+        if isinstance(value, ModuleType):
+            self._modules.add(value.__name__)
+            return value.__name__
+        if isinstance(value, functools.partial):
+            return self.plain([value.func, value.args, value.keywords], folders, within)
+        if isinstance(value, MethodType):
+            return self.plain([value.__func__, value.__self__], folders, within)
+        if isinstance(value, FunctionType | type):
+            return self._definition(value, folders, within)
+        return value if isinstance(value, bool | int | float | None) else self._object(value, folders, within)
+
+    def _definition(self, value: Any, folders: Sequence[Path], within: tuple[Any, ...]) -> Any:
+        """Functions and classes of the first one's module are opened up. Others count as imports."""
+        if any(value is outer for outer in within):
+            return value.__qualname__
+        if within and value.__module__ != within[0].__module__:
+            self._modules.add(value.__module__ or "")
+            return [value.__qualname__, self.plain(getattr(value, "__wrapped__", None), folders, within)]
+        if isinstance(value, FunctionType):
+            return self._function(value, folders, (*within, value))
+        members = {name: own for name, own in vars(value).items() if callable(own) or not name.startswith("_")}
+        return self.plain([value.__bases__, members], folders, (*within, value))
+
+    def _function(self, function: FunctionType, folders: Sequence[Path], within: tuple[Any, ...]) -> Any:
+        """Its code, and the values that it uses."""
+        code = _codes(function.__code__)
+        steps = [step for one in code for step in dis.get_instructions(one)]
+        self._modules.update(step.argval for step in steps if step.opname == "IMPORT_NAME")
+        used = {name: function.__globals__.get(name) for one in code for name in one.co_names}
+        cells = [cell.cell_contents for cell in function.__closure__ or ()]
+        constants = [[c for c in one.co_consts if not isinstance(c, CodeType)] for one in code]
+        parts = [used, cells, constants, function.__defaults__, function.__kwdefaults__, vars(function)]
+        return [_digest(marshal.dumps([one.co_code for one in code], 2)), self.plain(parts, folders, within)]
+
+    def _object(self, value: Any, folders: Sequence[Path], within: tuple[Any, ...]) -> Any:
+        if hasattr(value, "forecast") and (content_of(value) is not None or value.kind == "program"):
+            return self.model(value)
+        if inner := getattr(value, "__wrapped__", None) or getattr(value, "fget", None):  # a cache or a property
+            return self.plain(inner, folders, within)
+        try:
+            state = _digest(pickle.dumps(value))
+        except (pickle.PicklingError, TypeError, AttributeError):  # it holds a lambda, say, or a lock
+            parts = None if any(value is outer for outer in within) else getattr(value, "__dict__", None)
+            state = self.plain(parts, folders, (*(within or [type(value)]), value))
+        is_code = within or callable(value) or hasattr(value, "forecast")
+        return [self._definition(type(value), folders, within), state] if is_code else state
 
 
 def _codes(code: CodeType) -> list[CodeType]:

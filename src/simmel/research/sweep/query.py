@@ -106,8 +106,8 @@ def sweep(
         axes = _checked(experiment, axes_of(experiment.sections.get("sweep")) | axes_of(values))
     facts = {
         "inputs": fingerprint(experiment, axes, sampling),
-        "samples": samples,
-        "seed": seed,
+        "samples": sampling.samples,
+        "seed": sampling.seed,
         "version": __version__,
     }
     store = Store(Path(out), facts)

@@ -33,6 +33,8 @@ class Store:
         except (OSError, ValueError):
             table = pd.DataFrame()
         self._insist(table.attrs, self.path)
+        with suppress(OSError):
+            self.journal.unlink()  # left by a kill at the very end
         return table
 
     def done(self) -> dict[int, Result]:
@@ -62,8 +64,8 @@ class Store:
     def _insist(self, facts: Any, path: Path) -> None:
         if not isinstance(facts, Mapping) or facts.get("inputs") != self._facts["inputs"]:
             raise SimmelError(
-                f"{path} is not from these stimuli, this question, these values, samples and seed, and this version "
-                "of Simmel. Name another file, or delete that one"
+                f"{path} is not from these stimuli and programs, this question, these values, samples and seed, "
+                "and this version of Simmel. Name another file, or delete that one"
             )
 
     @contextmanager

@@ -6,15 +6,15 @@ import math
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from typing import Any, NamedTuple
 
 from simmel.core.errors import SimmelError
 from simmel.core.model import Sampling
 from simmel.core.version import __version__
 from simmel.research.experiment import Experiment
+from simmel.research.sweep.pools import cluster_client, local_pool
 from simmel.research.sweep.storage import Result
 
 _BATCH = 0.3
@@ -23,7 +23,7 @@ _ALONE = 3.0
 """With fewer seconds of work left than this, starting workers does not pay."""
 _RECOUNT = 2.0
 """Seconds between looks at how many workers a cluster has."""
-_CONNECT, _MOST_DEATHS = 5, 3
+_MOST_DEATHS = 3
 
 
 class Run(NamedTuple):
@@ -59,27 +59,22 @@ class Queue:
 
     def run_here(self) -> None:
         """The first run compiles the kernels, so that the workers need not, and the second shows the pace."""
-        import loky
-
         workers, deaths = self._sampling.workers, 0
         for batches in itertools.count():
             if not self._waiting or (workers > 1 and batches > 1 and self._last * len(self._waiting) > _ALONE):
                 break
             self._take(perform(self._experiment, self._batch(), self._sampling))
         while left := len(self._waiting):
-            one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-            pool = loky.ProcessPoolExecutor(min(workers, left), timeout=10, env=one_thread)
             try:
-                self._hand_out(pool, lambda: workers)
+                with local_pool(min(workers, left)) as pool:
+                    self._hand_out(pool, lambda: workers)
             except BrokenExecutor as error:
                 if (deaths := deaths * (len(self._waiting) == left) + 1) == _MOST_DEATHS:
                     raise SimmelError(f"the workers keep dying, perhaps for lack of memory: {error}") from None
-            finally:
-                pool.shutdown(kill_workers=True)
 
     def run_on(self, scheduler: str) -> None:
         """Dask itself hands the tasks of a lost worker to the others."""
-        with _client(scheduler) as client:
+        with cluster_client(scheduler) as client:
             if not client.nthreads():
                 print(f"simmel: waiting for workers to join {scheduler}", file=sys.stderr, flush=True)
             self._hand_out(client.get_executor(pure=False), lambda: sum(client.nthreads().values()))
@@ -92,20 +87,23 @@ class Queue:
                 if time.monotonic() > counted + _RECOUNT:
                     room, counted = 2 * capacity() + 2, time.monotonic()
                 while self._waiting and len(out) < room:
-                    runs = self._next()
-                    out[executor.submit(perform, self._only(runs), runs, self._sampling, __version__)] = self._batch()
+                    runs = self._next(room)
+                    out[executor.submit(perform, self._only(runs), runs, self._sampling, __version__)] = self._batch(
+                        room
+                    )
                 for future in wait(out, 0.2, FIRST_COMPLETED).done:
                     self._take(future.result())
                     del out[future]
         finally:
             self._waiting.extend(itertools.chain.from_iterable(out.values()))
 
-    def _next(self) -> list[Run]:
-        """They stay in the queue until they have been handed out."""
-        return list(itertools.islice(self._waiting, max(1, int(_BATCH / self._pace))))
+    def _next(self, shares: int) -> list[Run]:
+        """They stay in the queue until they have been handed out. The last batches shrink, so that all end together."""
+        size = min(int(_BATCH / self._pace), len(self._waiting) // shares)
+        return list(itertools.islice(self._waiting, max(1, size)))
 
-    def _batch(self) -> list[Run]:
-        return [self._waiting.popleft() for _ in self._next()]
+    def _batch(self, shares: int = 1) -> list[Run]:
+        return [self._waiting.popleft() for _ in self._next(shares)]
 
     def _take(self, done: Done) -> None:
         """Batches grow by steps, in case one run happened to be quick."""
@@ -116,21 +114,3 @@ class Queue:
         part = copy.copy(self._experiment)
         part.items = {run.item: part.items[run.item] for run in runs}
         return part
-
-
-@contextmanager
-def _client(scheduler: str) -> Iterator[Any]:
-    try:
-        from distributed import Client, KilledWorker
-        from distributed.client import ClosedClientError
-    except ImportError:
-        raise SimmelError("a cluster needs the cluster extra; in Simmel's folder: pip install '.[cluster]'") from None
-    try:
-        client = Client(scheduler, timeout=_CONNECT, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise SimmelError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
-    try:
-        with client:
-            yield client
-    except (OSError, CancelledError, ClosedClientError, KilledWorker) as error:
-        raise SimmelError(f"lost the cluster at {scheduler} ({error!r}). Run the sweep again to go on") from None
