@@ -3,6 +3,7 @@
 import atexit
 import copy
 import gc
+import io
 import sys
 from collections.abc import Callable
 from itertools import groupby
@@ -32,6 +33,7 @@ from simmel.cli import (
     towers,
     training,
 )
+from simmel.cli.stopping import stoppable
 from simmel.core.errors import SimmelError
 from simmel.core.version import __version__
 
@@ -65,7 +67,7 @@ def examples(name: Annotated[str | None, typer.Argument(help="Print this example
     from simmel.examples import description, example_path, example_paths
 
     if name is not None:
-        typer.echo(example_path(name).read_text(encoding="utf-8"), nl=False)
+        typer.echo(example_path(name).read_bytes(), nl=False)
         return
     width = max(map(len, example_paths()))
     for listed in example_paths():
@@ -128,8 +130,20 @@ def _name(command: Callable[..., Any]) -> str:
 def main() -> None:
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)  # nor is there any use in collecting at the end
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
     try:
-        _narrowed(sys.argv[1:])(prog_name="simmel")
+        with stoppable():
+            _narrowed(sys.argv[1:])(prog_name="simmel")
     except SimmelError as error:
-        typer.echo(f"simmel: {error}", err=True)
-        sys.exit(2)
+        _fail(str(error))
+    except MemoryError:
+        _fail("there is not enough memory for this; use fewer samples or workers, or a smaller model")
+    except OSError as error:
+        sys.stdout = None  # if it is the output that failed, Python would try it again on leaving
+        _fail(str(error))
+
+
+def _fail(message: str) -> None:
+    typer.echo(f"simmel: {message}", err=True)
+    sys.exit(2)

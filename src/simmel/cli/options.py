@@ -108,11 +108,13 @@ def listed(value: Any) -> list[Any]:
 
 
 def show(ask: Callable[[], Report], as_json: bool, plot: Path | None) -> None:
-    """Get an answer and print it. Nothing is printed or written unless all of it succeeds."""
+    """Get an answer, draw it and print it. A picture that cannot be saved does not cost the answer."""
     if plot is not None:
         check_picture_path(plot)
     answer = ask()
     text = json.dumps(answer.to_dict(), indent=2, allow_nan=False) if as_json else str(answer)
-    if plot is not None:
-        answer.plot(plot)
-    echo(text)
+    try:
+        if plot is not None:
+            answer.plot(plot)
+    finally:
+        echo(text)

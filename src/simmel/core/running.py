@@ -105,7 +105,8 @@ def in_order(
             yield _finish(*pending.popleft())
     finally:
         stopped.set()
-        pool.shutdown(cancel_futures=True)
+        # A thread that is compiling cannot stop, and Ctrl-C should not wait for it.
+        pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)
 
 
 def _finish(job: Job, future: Future[Result]) -> tuple[Job, Result]:
