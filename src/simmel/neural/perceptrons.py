@@ -1,6 +1,5 @@
 """Multilayer perceptrons. They are written once, for the arrays of NumPy (to run) and of JAX (to train)."""
 
-import importlib.util
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from simmel.core.errors import SimmelError
+from simmel.core.extras import require
 from simmel.core.running import checkpoint, progress
 
 Weights = dict[str, Any]
@@ -38,10 +38,7 @@ def applied(weights: Weights, name: str, rows: Any) -> Any:
 
 
 def require_jax() -> None:
-    if not all(map(importlib.util.find_spec, ("jax", "optax"))):
-        raise SimmelError(
-            "training a network needs the packages jax and optax; in Simmel's folder: pip install '.[neural]'"
-        )
+    require("neural", "training a network")
 
 
 def fitted(

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from simmel.core.errors import SimmelError
+from simmel.core.extras import require
 from simmel.core.model import Model
 from simmel.tools.learner import LESIONS, Learner, ssup
 from simmel.tools.puzzle import placed, try_placements
@@ -16,10 +16,7 @@ __all__ = ["LESIONS", "Learner", "environment", "placed", "solve", "ssup", "try_
 
 def environment(level: Model, attempts: int = 10, render_mode: str | None = None) -> "ToolsEnv":
     """The level as a Gymnasium environment, in which each step is an attempt."""
-    from importlib.util import find_spec
-
-    if find_spec("gymnasium") is None:
-        raise SimmelError("the environment needs Gymnasium; in Simmel's folder: pip install '.[gym]'")
+    require("gym", "the environment")
     from simmel.tools.gym import make
 
     return make(level, attempts, render_mode)

@@ -4,17 +4,14 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import simmel
+from simmel.core.extras import require
 
 
 def read_r(path: Path, only: str | None = None) -> dict[str, Any]:
     """Each object in the file, by name. Reading `only` one saves converting the others, which is slow."""
-    try:
-        import rdata
-    except ImportError:
-        raise simmel.SimmelError(
-            "reading R files needs the package rdata; in Simmel's folder: pip install '.[rdata]'"
-        ) from None
+    require("rdata", "reading R files")
+    import rdata
+
     with warnings.catch_warnings(action="ignore"):  # of each R class that it reads as a plain data frame
         if only is None:
             return dict(rdata.read_rda(path))

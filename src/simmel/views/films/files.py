@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from simmel.core.errors import SimmelError
+from simmel.core.extras import require
 from simmel.core.files import replacing
 from simmel.core.running import progress
 from simmel.physics.engine.machine import Array
@@ -48,11 +48,9 @@ def _gif(shots: Shots, times: Sequence[float], fps: float, path: Path) -> None:
 
 
 def _mp4(shots: Shots, times: Sequence[float], fps: float, path: Path) -> None:
-    try:
-        import av
-        from av.video.reformatter import VideoReformatter
-    except ImportError:
-        raise SimmelError("MP4 needs the video extra; in Simmel's folder, run: pip install '.[video]'") from None
+    require("video", "MP4")
+    import av
+    from av.video.reformatter import VideoReformatter
 
     with av.open(path, "w", options={"movflags": "faststart"}) as file:
         stream = file.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"preset": "ultrafast", "crf": "16"})
