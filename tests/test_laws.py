@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import simmel
+from simmel.core.kinds import queries_of
 from tests.joint.building import errand
 from tests.liquids.building import drip
 from tests.queries.toy import Lamp
@@ -282,6 +283,31 @@ def test_plans_refuse_bad_input(case):
     ):
         with pytest.raises(simmel.SimmelError, match="loss: "):
             planned(case, loss=loss)
+
+
+SIX = {
+    "predict": lambda model, cause: simmel.predict(model, samples=16),
+    "infer": lambda model, cause: simmel.infer(model, model.target, samples=16),
+    "counterfactual": lambda model, cause: simmel.counterfactual(model, remove=cause, samples=16),
+    "explain": lambda model, cause: simmel.explain(model, candidates=cause, alternatives=[], samples=16),
+    "plan": lambda model, cause: simmel.plan(model, [{}], "1", samples=16),
+    "learn": lambda model, cause: simmel.learn(model, samples=16),
+}
+CAUSES = {"tower-3d": "b1", "leaking-bath": "leak", "magic-stones": None, "red-cube": None, "cause-and-intent": "A"}
+CAUSES |= {"chain": "A", "fire": "match", "barrier-jump": "barrier", "blickets": "A"}
+
+
+@pytest.mark.parametrize("query", SIX)
+@pytest.mark.parametrize("example", CAUSES)
+def test_a_query_answers_or_names_those_that_do(example, query):
+    model = simmel.example(example)
+    if query in queries_of(model):
+        facts = SIX[query](model, CAUSES[example]).to_dict()
+        assert json.loads(json.dumps(facts, allow_nan=False))["version"] == simmel.__version__
+    else:
+        with pytest.raises(simmel.SimmelError) as refused:
+            SIX[query](model, CAUSES[example])
+        assert set(str(refused.value).split("; try ")[1].replace(",", "").split()) - {"or"} == set(queries_of(model))
 
 
 def explained(case):

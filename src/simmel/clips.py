@@ -12,6 +12,7 @@ from simmel.core import limits
 from simmel.core.errors import SimmelError, located
 from simmel.core.files import StrPath
 from simmel.core.interventions import Names
+from simmel.core.kinds import wrong_model
 from simmel.core.model import Model, Sampling
 from simmel.core.pictures import check_animation_path
 from simmel.core.reports import Report, Sheet
@@ -183,7 +184,7 @@ def simulate(
         frames: the most frames to keep. Otherwise there is one at every step.
     """
     if not isinstance(scene, Scene | Embodied):
-        raise SimmelError("simulate needs a scene, from simmel.load; ask other models with predict")
+        raise wrong_model("simulate", "a scene", scene)
     seed, frames = Sampling.checked(1, seed, 1).seed, limits.whole_number("frames", frames, 2, 1_000_001)
     with located(scene.source):
         intervention = intervention_of(do, remove)

@@ -17,6 +17,7 @@ from simmel.core import limits
 from simmel.core.errors import SimmelError, brief, located
 from simmel.core.estimates import label
 from simmel.core.files import StrPath, check_folder, portable, replacing
+from simmel.core.kinds import noun
 from simmel.core.model import Model
 from simmel.loading import file_type, load
 
@@ -60,7 +61,7 @@ def _bif(model: Model) -> tuple[str, list[str]]:
     from simmel.nets.net import Net
 
     if not isinstance(model, Net):
-        raise SimmelError(f"BIF holds only nets; save a {model.kind} as .toml or .json")
+        raise SimmelError(f"BIF holds only nets; save {noun(model.kind)} as .toml or .json")
     return write_bif(model), losses(model)
 
 

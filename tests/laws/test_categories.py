@@ -232,8 +232,8 @@ def test_bad_data_are_refused(rows, message):
 @pytest.mark.parametrize(
     ("ask", "message"),
     [
-        (lambda a: simmel.counterfactual(a, remove="red1"), "try predict, infer or learn"),
-        (lambda a: simmel.explain(a), "try predict, infer or learn"),
+        (lambda a: simmel.counterfactual(a, remove="red1"), "try predict, infer, plan or learn"),
+        (lambda a: simmel.explain(a), "try predict, infer, plan or learn"),
         (lambda a: simmel.predict(a, "train(new, red3)"), "did you mean 'red"),
         (lambda a: simmel.predict(a, "train"), r"write train\(CAUSE, EFFECT\)"),
         (lambda a: simmel.predict(a, "new.color == 'rde'"), "did you mean 'red'"),

@@ -77,7 +77,7 @@ def test_a_chain_that_equations_trap_says_so():
     ("ask", "message"),
     [
         (lambda: simmel.mutation_sampler(FORK, 0), "length"),
-        (lambda: simmel.mutation_sampler("net.toml"), "takes a net"),
+        (lambda: simmel.mutation_sampler("net.toml"), "needs a net"),
         (lambda: simmel.mutation_sampler(FORK, prototypes=[{"flu": True}]), "no value for cough"),
         (lambda: simmel.mutation_sampler(FORK, prototypes=[{"flue": True}]), "did you mean 'flu'"),
         (lambda: simmel.mutation_sampler(coins(15)), "16,384"),

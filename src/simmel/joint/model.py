@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from simmel.core.errors import SimmelError, brief, located
+from simmel.core.errors import SimmelError, located
 from simmel.core.expressions import Expression
 from simmel.core.interventions import NOTHING, Intervention, assignments
+from simmel.core.kinds import wrong_model
 from simmel.core.model import Evidence
 from simmel.joint.hindsight import Hindsight, changes_to
 from simmel.joint.quantities import Forecast, Seen
@@ -100,7 +101,7 @@ class Embodied:
 
 def embodied(model: object, query: str) -> Embodied:
     if not isinstance(model, Embodied):
-        raise SimmelError(f'{query} needs a model of kind "embodied", from simmel.load, not {brief(model)}')
+        raise wrong_model(query, "an embodied model", model)
     return model
 
 

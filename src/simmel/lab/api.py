@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol, cast
 
 from simmel.core.errors import SimmelError
+from simmel.core.kinds import noun
 from simmel.core.model import Model
 from simmel.core.schema import Section, validated
 from simmel.core.version import __version__
@@ -74,7 +75,7 @@ class Lab:
     def _save(self, request: Json) -> Json:
         with self._asked(request | {"page": ""}) as (opened, model, ask):
             if not can_save(model):
-                raise SimmelError(f"a {model.kind} model cannot be saved")
+                raise SimmelError(f"{noun(model.kind)} cannot be saved")
             text = as_text(retargeted(model, ask.target), Path(model.source or "").parent, ".toml")
             return {"name": f"{opened.name}.toml", "text": text}
 

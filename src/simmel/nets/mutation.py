@@ -16,6 +16,7 @@ from simmel.core import limits, randomness
 from simmel.core.errors import ImpossibleError, SimmelError, brief, located
 from simmel.core.estimates import Estimate
 from simmel.core.interventions import Intervention
+from simmel.core.kinds import wrong_model
 from simmel.core.model import Evidence, Model, Sampling
 from simmel.core.running import progress
 from simmel.nets.contraction import Reals
@@ -45,13 +46,13 @@ def mutation_sampler(
         stochastic: answer from the one chain that a query's seed gives, as one person might, not from expected visits.
     """
     if not isinstance(net, Net):
-        raise SimmelError(f"the mutation sampler takes a net, not {brief(net)}")
+        raise wrong_model("the mutation sampler", "a net", net)
     with located(net.source):
         return MutationSampler(net, limits.whole_number("length", length, 1, MOST_STEPS), prototypes, stochastic)
 
 
 class MutationSampler:
-    kind = "mutation sampler"
+    kind, counterfactuals = "mutation sampler", False
 
     def __init__(self, net: Net, length: int, prototypes: Sequence[Evidence] | None, stochastic: bool) -> None:
         self.net, self.length, self.stochastic = net, length, stochastic

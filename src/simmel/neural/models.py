@@ -9,6 +9,7 @@ import numpy as np
 
 from simmel.core.errors import SimmelError, brief, located
 from simmel.core.files import StrPath
+from simmel.core.kinds import wrong_model
 from simmel.core.priors import Prior
 from simmel.core.schema import Section
 from simmel.neural.files import write_network
@@ -65,7 +66,7 @@ class LearnedModel(Scene, Generic[_Card]):
 
 def plain_scene(model: object, verb: str) -> Scene:
     if not isinstance(model, Scene):
-        raise SimmelError(f"{verb} needs a scene, from simmel.load, not {brief(model)}")
+        raise wrong_model(verb, "a scene", model)
     if model.recording or model.description.earlier:
         raise SimmelError(f"{'recording' if model.recording else 'earlier'}: a scene with a network cannot have this")
     return model

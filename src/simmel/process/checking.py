@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from simmel.core import limits
 from simmel.core.errors import SimmelError, brief
+from simmel.core.kinds import wrong_model
 from simmel.physics.scene import Scene
 
 
@@ -33,5 +34,5 @@ def probabilities(name: str, values: ArrayLike) -> NDArray[np.float64]:
 
 def scene_of(model: object, what: str) -> Scene:
     if not isinstance(model, Scene):
-        raise SimmelError(f"{what} needs a scene, from simmel.load, not {brief(getattr(model, 'kind', model))}")
+        raise wrong_model(what, "a scene", model)
     return model

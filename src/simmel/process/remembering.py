@@ -52,7 +52,7 @@ def _spread(values: Values) -> float:
 class Exemplars:
     """A model that `predict` and `infer` can ask. `memory[name]` is a target or a feature, in each case."""
 
-    kind, drawable = "memory", False
+    kind, drawable, counterfactuals = "memory", False, False
 
     def __init__(self, source: Any, cases: int | None, width: Any, seed: int) -> None:
         self._model: Model | None = source if hasattr(source, "forecast") else None

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from simmel.core.errors import SimmelError, located
+from simmel.core.errors import located
 from simmel.core.interventions import Names
+from simmel.core.kinds import wrong_model
 from simmel.core.model import Model
 from simmel.core.reports import Report, Sheet
 from simmel.core.version import __version__
@@ -108,7 +109,7 @@ def envision(model: Model, target: str | None = None, do: Do = None, remove: Nam
         remove: processes to take out.
     """
     if not isinstance(model, Qualitative):
-        raise SimmelError("envision needs a qualitative model, from simmel.load; ask other models with predict")
+        raise wrong_model("envision", "a qualitative model", model)
     with located(model.source):
         target = model.target if target is None else target
         with located("target"):

@@ -12,6 +12,7 @@ from simmel.core import randomness
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.estimates import Draws, Estimate
 from simmel.core.interventions import NOTHING, Intervention
+from simmel.core.kinds import refusal
 from simmel.core.model import Evidence, Sampling
 from simmel.core.schema import validated
 from simmel.qualitative.conditions import condition, event
@@ -40,7 +41,7 @@ class Share:
 class Qualitative:
     """Quantities that processes change. A target or a piece of evidence is true if it holds at some time."""
 
-    kind = "qualitative"
+    kind, counterfactuals = "qualitative", False
     reasoner = "counting each branch of the future as equally likely"
 
     def __init__(self, content: Mapping[str, Any], path: Path | None = None) -> None:
@@ -103,7 +104,4 @@ class Qualitative:
         return shares
 
     def situation(self, see: Evidence, assume: str | None) -> NoReturn:
-        raise SimmelError(
-            "a qualitative model does not say which branch another world would have taken; "
-            "ask envision, predict, infer or plan, with do or remove"
-        )
+        raise refusal("a qualitative model does not say which branch another world would have taken", self)

@@ -12,6 +12,7 @@ from simmel.core import limits
 from simmel.core.errors import SimmelError, brief, located
 from simmel.core.estimation import estimate
 from simmel.core.interventions import Intervention, assignments
+from simmel.core.kinds import noun, refusal
 from simmel.core.model import Evidence, Model, Sampling, Situation, Tunable
 from simmel.core.reports import Report, Sheet
 from simmel.core.running import progress
@@ -103,7 +104,7 @@ def almost(
     with asking(model, see := assignments("see", see), sampling):
         target, situation = target_of(model, target), model.situation(see, None)
         if not isinstance(situation, Tunable):
-            raise SimmelError(f"a {model.kind} has no continuous quantities for almost; try counterfactual or explain")
+            raise refusal(f"{noun(model.kind)} has no continuous quantities for almost", model)
         tunable: Tunable = situation
         with located("quantity"):
             actual, reach = tunable.setting(str(quantity))

@@ -6,6 +6,7 @@ from typing import Any
 from simmel.core.errors import ImpossibleError, SimmelError, brief, located, unknown
 from simmel.core.estimates import EXACT, Estimate
 from simmel.core.interventions import NOTHING, Intervention, Names, names, spell
+from simmel.core.kinds import noun
 from simmel.core.model import Evidence, Model, Sampling
 from simmel.core.version import __version__
 
@@ -27,7 +28,7 @@ def watching(model: Model, path: Any) -> Model:
     if path is None or not hasattr(model, "forecast"):
         return model
     if not hasattr(model, "watching"):
-        raise SimmelError(f"path: a {model.kind} has no moves; give its evidence with see")
+        raise SimmelError(f"path: {noun(model.kind)} has no moves; give its evidence with see")
     watched: Model = model.watching(path)
     return watched
 

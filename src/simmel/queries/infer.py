@@ -9,6 +9,7 @@ from simmel.core.errors import SimmelError, unknown
 from simmel.core.estimates import Estimate
 from simmel.core.estimation import estimate
 from simmel.core.interventions import Names, assignments, names
+from simmel.core.kinds import noun, refusal
 from simmel.core.model import Evidence, Inferable, Model, Quantity, Sampling
 from simmel.core.reports import Report, Sheet
 from simmel.queries.asking import SAMPLES, Do, asking, footer, intervention_of, provenance, row_count, rows_of, watching
@@ -139,7 +140,7 @@ def infer(
     sampling, see = Sampling.checked(samples, seed, workers, method), assignments("see", see)
     with asking(model := watching(model, path), see, sampling):
         if not hasattr(model, "posterior"):
-            raise SimmelError(f"a {model.kind} has nothing hidden to infer; try predict, counterfactual or explain")
+            raise refusal(f"{noun(model.kind)} has nothing hidden to infer", model)
         targets, intervention = None if target is None else names("target", target), intervention_of(do, remove)
         title = "What is hidden" if targets is None else ", ".join(targets)
         question = Question("infer", model, title, see, intervention, sampling, _DEFINITION)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from simmel.core.errors import SimmelError, brief, unknown
+from simmel.core.kinds import wrong_model
 from simmel.core.model import Guessing, Learnable, Model, Sampling
 from simmel.core.reports import Report
 from simmel.queries.asking import SAMPLES, asking
@@ -49,7 +50,5 @@ def learn(
             raise unknown("method for this theory:", method, methods)
     with asking(theory, {}, sampling):
         if not hasattr(theory, "learn"):
-            raise SimmelError(
-                f"learn takes a theory, not a {theory.kind}; try predict, infer, counterfactual or explain"
-            )
+            raise wrong_model("learn", "a theory", theory)
     return cast(Learnable, theory).learn(data, sampling)

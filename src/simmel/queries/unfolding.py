@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 from simmel.core import limits
 from simmel.core.errors import SimmelError
 from simmel.core.following import Curves, Followable, Followed
+from simmel.core.kinds import noun
 from simmel.core.reports import Sheet
 from simmel.queries.asking import footer, row_count
 from simmel.queries.infer import Inference
@@ -93,7 +94,7 @@ class Unfolding(Inference):
 def unfold(question: Question, targets: Sequence[str] | None, particles: int, moves: int | None) -> Unfolding:
     model, count = question.model, limits.whole_number("particles", particles, 1, MOST_PARTICLES)
     if not hasattr(model, "follow"):
-        raise SimmelError(f"particles: a {model.kind} has no clip to follow; leave it out")
+        raise SimmelError(f"particles: {noun(model.kind)} has no clip to follow; leave it out")
     if row_count(question.see) or targets == ():
         raise SimmelError(
             "particles: needs a target or the default ones, and one value for each name in see, not lists"

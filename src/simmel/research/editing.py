@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from simmel.core.errors import SimmelError, brief, located, unknown
+from simmel.core.kinds import noun
 from simmel.core.model import Model
 from simmel.loading import build
 
@@ -37,7 +38,7 @@ def content_of(model: Any) -> Mapping[str, Any] | None:
 
 def _with_parameters(model: Any, values: Mapping[str, Any]) -> Model:
     if not hasattr(model, "with_parameters"):
-        raise SimmelError(f"a {model.kind} without the method with_parameters has no parameters to set")
+        raise SimmelError(f"{noun(model.kind)} without the method with_parameters has no parameters to set")
     for name in values.keys() - model.parameters.keys():
         raise unknown("parameter", name, model.parameters)
     other: Model = model.with_parameters(values)

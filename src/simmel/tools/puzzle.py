@@ -10,6 +10,7 @@ import numpy as np
 
 from simmel.core import limits, randomness
 from simmel.core.errors import NoPlanError, SimmelError, brief, located
+from simmel.core.kinds import wrong_model
 from simmel.core.model import Model, Sampling
 from simmel.core.running import in_order, progress
 from simmel.physics.engine.machine import Array
@@ -195,7 +196,7 @@ def _like(level: Scene, content: Mapping[str, Any]) -> Scene:
 def placed(level: Model, tool: str, x: float, y: float) -> Scene:
     """The scene with a tool in place, as the body `PLACED`. It can be explained, saved or changed like any other."""
     if not isinstance(level, Scene):
-        raise SimmelError(f"needs a scene, from simmel.load, not {brief(level)}")
+        raise wrong_model("placing a tool", "a scene", level)
     with located(level.source):
         return _like(level, {**level.stage.content, "place": [tool, x, y]})
 

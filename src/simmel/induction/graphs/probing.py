@@ -12,6 +12,7 @@ from simmel.core import limits
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.estimates import EXACT
 from simmel.core.interventions import Intervention, Names, names
+from simmel.core.kinds import wrong_model
 from simmel.core.model import Model, Sampling
 from simmel.core.priors import Reals
 from simmel.core.reports import Report, Sheet
@@ -118,7 +119,7 @@ def probe(
             return cast(Probe, model.best_push(among, options, sampling))
         believed = getattr(model, "learned", model)
         if not isinstance(believed, Posterior):
-            raise SimmelError(f"probe takes a theory over graphs, or what learn made of one, not {brief(model)}")
+            raise wrong_model("probe", "a theory over graphs or forces", model)
         settings = _settings(believed, among, most, options)
         hypotheses, labels = _labelled(believed, about, sampling)
         hidden, gains = mask_of(map(believed.variables.index, believed.theory.hidden)), []

@@ -12,6 +12,7 @@ from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.estimates import EXACT, Estimate
 from simmel.core.expressions import Expression, Term, Values, compared_texts, parse
 from simmel.core.interventions import Intervention
+from simmel.core.kinds import refusal
 from simmel.core.model import Evidence, Quantity, Sampling
 from simmel.core.reports import Report
 from simmel.induction.laws.beliefs import MCMC, Belief
@@ -38,7 +39,7 @@ class Reading(NamedTuple):
 class Askable:
     """A theory of laws, or an answer, as a model. `hidden` is what `infer` reports if it is given no target."""
 
-    kind, methods = "theory", (EXACT, MCMC)
+    kind, methods, counterfactuals = "theory", (EXACT, MCMC), False
     source: str | None
     target: str | None
     hidden: Sequence[str]
@@ -53,10 +54,7 @@ class Askable:
         return {name: self.forecast(name, see, intervention) for name in targets}
 
     def situation(self, see: Evidence, assume: str | None) -> NoReturn:
-        raise SimmelError(
-            "laws say how likely results are, but not how one trial would have gone otherwise; "
-            "try predict, infer or learn"
-        )
+        raise refusal("laws say how likely results are, but not how one trial would have gone otherwise", self)
 
 
 class Learned(Askable, Report):

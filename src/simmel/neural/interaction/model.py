@@ -32,7 +32,7 @@ class InteractionCard(Card):
 class InteractionModel(LearnedModel[InteractionCard]):
     """`predict`, `plan`, `infer` and `simulate` take it as they take the scene."""
 
-    network, reasoner = "interaction", "an interaction network"
+    network, reasoner, counterfactuals = "interaction", "an interaction network", False
 
     def __init__(self, content: Mapping[str, Any], path: Path | None, card: InteractionCard, weights: Weights) -> None:
         super().__init__(content, path, card, weights)

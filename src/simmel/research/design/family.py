@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from simmel.core import randomness
 from simmel.core.errors import SimmelError, located
 from simmel.core.interventions import NOTHING
+from simmel.core.kinds import noun
 from simmel.core.model import Model, Sampling
 from simmel.core.priors import read_prior
 from simmel.loading import build
@@ -35,7 +36,7 @@ class Family:
             self.base = build(kept, None if self.base.source is None else Path(self.base.source))
         self._design, self._draws = design, {name: _drawing(name, given) for name, given in design.vary.items()}
         if (design.scatter or design.walk) and "map" not in (content_of(self.base) or {}):
-            raise SimmelError(f"scatter and walk: need an agent with a map, and this is a {self.base.kind}")
+            raise SimmelError(f"scatter and walk: need an agent with a map, and this is {noun(self.base.kind)}")
         self.dimension = len(self._draws) + sum(design.scatter.values()) + bool(design.walk)
         if self.dimension > 100_000:
             raise SimmelError("scatter: at most 100,000 cells can be scattered")
