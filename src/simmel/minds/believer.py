@@ -108,20 +108,11 @@ class Outlook:
         destinations = doubts.aims.destinations
         absent = np.zeros(destinations.shape, bool)
         for start in base.starts:
-            reached = _within_reach(base, start.state)
+            reached = base.steps_from(np.array([start.state]), base.size) >= 0
             absent |= reached & ~destinations[:, reached].any(axis=1, keepdims=True)
         states = doubts.objective[doubts.states]
         hoped = ((self._held > 0) & ~absent[:, states][:, :, None]).any(axis=3)
         return np.concatenate([absent, ~hoped.reshape(len(absent), -1)], axis=1)
-
-
-def _within_reach(problem: Problem, start: int) -> Values:
-    reached, edge = np.zeros(problem.size, bool), np.array([start])
-    while len(edge):
-        reached[edge] = True
-        edge = np.unique(problem.successors[edge])
-        edge = edge[(edge >= 0) & ~reached[edge]]
-    return reached
 
 
 class Believer(Mind):

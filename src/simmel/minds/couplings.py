@@ -1,6 +1,7 @@
-"""How a choice in an imagined world goes with the actual one. A joint is by episode, actual option and imagined one."""
+"""How a choice in an imagined world goes with the actual one.
 
-from collections.abc import Sequence
+Each function takes both worlds' chances, by episode and option, and the actual option. It gives the imagined chances.
+"""
 
 import numpy as np
 
@@ -8,30 +9,27 @@ from simmel.core.expressions import Values
 from simmel.minds.problem import Reals
 
 
-def ordered(chances: Sequence[Reals]) -> Reals:
-    """The joint of one or two choices that are made by the same uniform draw."""
-    if len(chances) == 1:
-        return chances[0][:, :, None]
-    a, b = chances[0][:, :, None], chances[1][:, None, :]
-    ends_a, ends_b = a.cumsum(axis=1), b.cumsum(axis=2)
-    overlap = np.minimum(ends_a, ends_b) - np.maximum(ends_a - a, ends_b - b)
-    return np.where(overlap > 1e-15, overlap, 0)
+def ordered(actual: Reals, imagined: Reals, chosen: Values) -> Reals:
+    """Both choices are made by the same uniform draw."""
+    own = np.arange(len(chosen)), chosen, None
+    end, ends = actual.cumsum(axis=1)[own], imagined.cumsum(axis=1)
+    overlap = np.minimum(end, ends) - np.maximum(end - actual[own], ends - imagined)
+    return shares(np.where(overlap > 1e-15, overlap, 0), imagined)
 
 
-def kept_or_afresh(actual: Reals, imagined: Reals, following: Values) -> Reals:
-    """The joint of two policies: agreeing as often as they can while `following`, and otherwise independent."""
+def kept_or_afresh(actual: Reals, imagined: Reals, chosen: Values, following: Values) -> Reals:
+    """The choices agree as often as they can while `following`, and are otherwise independent."""
+    rows, found = np.flatnonzero(following), imagined.copy()
+    actual, imagined, own = actual[rows], imagined[rows], (np.arange(len(rows)), chosen[rows])
     imagined = np.where(np.abs(imagined - actual) <= 1e-10 * actual, actual, imagined)
-    common = np.minimum(actual, imagined) * following[:, None]
-    rest = imagined - common
-    total = rest.sum(axis=1, keepdims=True)
-    rest = np.divide(rest, total, out=imagined.copy(), where=total > 0)
-    return np.asarray((actual - common)[:, :, None] * rest[:, None, :] + common[:, :, None] * np.eye(actual.shape[1]))
+    common = np.minimum(actual, imagined)
+    kept = common[own] / actual[own]
+    found[rows] = (1 - kept)[:, None] * shares(imagined - common, imagined)
+    found[rows, chosen[rows]] += kept
+    return found
 
 
-def given(joint: Reals, posterior: Reals | None) -> Reals:
-    """The joint of an actual choice and an imagined one, once the evidence has weighed the actual one."""
-    if posterior is None:
-        return joint
-    totals = joint.sum(axis=2, keepdims=True)
-    shares = np.divide(joint, totals, out=np.zeros_like(joint), where=totals > 0)
-    return np.asarray(shares * (posterior / posterior.sum(axis=1, keepdims=True))[:, :, None])
+def shares(weights: Reals, otherwise: Reals) -> Reals:
+    """Each row scaled to sum to 1, if it has any weight."""
+    totals = np.einsum("ij->i", weights)[:, None]
+    return np.asarray(np.divide(weights, totals, out=otherwise.copy(), where=totals > 0))

@@ -19,9 +19,9 @@ from simmel.core import randomness
 from simmel.core.expressions import Values
 from simmel.core.priors import pick
 from simmel.core.running import checkpoint
-from simmel.minds.chains import MOST_ROWS, NEGLIGIBLE, Chain
+from simmel.minds.chains import MOST_ROWS, NEGLIGIBLE, Chain, TooManyError, keys_of
 from simmel.minds.company import Company
-from simmel.minds.couplings import given, kept_or_afresh, ordered
+from simmel.minds.couplings import kept_or_afresh, ordered, shares
 from simmel.minds.hindsight import Hindsight
 from simmel.minds.observer import Cases
 from simmel.minds.problem import Reals
@@ -30,6 +30,7 @@ from simmel.minds.variables import NOTHING, STEPS
 
 _MOST_WORK = 200_000
 """The exact route is given up once it has stepped this many episodes, one step at a time, beyond the watched path."""
+_MOST_BRANCHES = 2_000_000
 _SHORTEST_CHAIN = 12
 """A horizon that is nearer than this is reached step by step."""
 
@@ -39,7 +40,8 @@ class Episodes(NamedTuple):
     log_weights: Reals
 
     def where(self, which: Values) -> "Episodes":
-        return Episodes(self.table[which], self.log_weights[which])
+        rows = np.flatnonzero(which) if which.dtype == bool else which
+        return Episodes(self.table.take(rows, axis=0), self.log_weights[rows])
 
 
 @dataclass
@@ -68,8 +70,8 @@ class Play:
         owns = [runner.variant.vocabulary.moves for runner in self.runners]
         self._numbers = [np.array([own.index(name) if name in own else -1 for name in self._moves]) for own in owns]
 
-    def run(self, first: Cases, numbers: Values) -> Episodes | None:
-        """Play each first case to its end. None if the exact route is too much work."""
+    def run(self, first: Cases, numbers: Values) -> Episodes:
+        """Play each first case to its end. The exact route may raise TooManyError."""
         step, finished, ended, work = 0 if self.hindsight else self._watched, list[Episodes](), -np.inf, 0
         live = self._begin(first, numbers, step)
         while True:
@@ -85,12 +87,11 @@ class Play:
                 if np.logaddexp.reduce(live.log_weights, initial=-np.inf) < ended + np.log(NEGLIGIBLE):
                     break
                 if len(live.table) > MOST_ROWS or work > _MOST_WORK:
-                    return None
+                    raise TooManyError
                 if self._is_chain(live.table, step):
-                    if (found := self._run_out(live, step, ended)) is None:
-                        return None
-                    (live, step), finished = found[1:], [*finished, found[0]]
-                    ended = np.logaddexp(ended, self._agreeing(found[0]))
+                    early, live, step = self._run_out(live, step, ended)
+                    finished.append(early)
+                    ended = np.logaddexp(ended, self._agreeing(early))
             if not len(live.table):
                 break
             live = self._step(live, step := step + 1)
@@ -144,8 +145,8 @@ class Play:
             and (len(running) == 1 or not any(STEPS in runner.records for runner in running))
         )
 
-    def _run_out(self, live: Episodes, step: int, ended: float) -> tuple[Episodes, Episodes, int] | None:
-        """The episodes that end before the horizon, those that reach it, and its step. None if there are too many."""
+    def _run_out(self, live: Episodes, step: int, ended: float) -> tuple[Episodes, Episodes, int]:
+        """The episodes that end before the horizon, those that reach it, and its step."""
         running, unit = self._running(live.table), live.log_weights.max()
         left = min(runner.last_step for runner in running) - step
         clock = [r.offset + FIRST_RECORD + r.records.index(STEPS) for r in running if STEPS in r.records]
@@ -160,8 +161,7 @@ class Play:
 
         live.table[:, clock] = 0
         first = _anywhere(live.table, running[0], left) if len(running) == 1 else live.table
-        if first is None or (chain := Chain.of(first, advance, self._stopped, left)) is None:
-            return None
+        chain = Chain.of(first, advance, self._stopped, left)
         parts, weights = list[Episodes](), np.zeros(len(chain.rows))
         weights[: len(live.table)] = np.exp(live.log_weights - unit)
         for endings, rest in chain.flow(weights, left):
@@ -185,7 +185,7 @@ class Play:
             last.own(table)[:, START], last.own(table)[:, AIM] = first.start, first.aim
             for name, column, forcing in (("start", START, last.variant.starts), ("aim", AIM, last.variant.aims)):
                 if forcing is not None:
-                    live, _, (new, _) = self._branch(live, forcing[last.own(live.table)[:, column], :, None], name)
+                    live, _, new = self._branch(live, forcing[last.own(live.table)[:, column]], name)
                     last.own(live.table)[:, column] = new
             last.begin(live.table, last.own(live.table)[:, START].copy(), last.own(live.table)[:, AIM].copy())
             live.table[:, FOLLOWING] = actual.looks(live.table) == last.looks(live.table)
@@ -195,9 +195,9 @@ class Play:
         runners, hindsight = self.runners, self.hindsight if step <= self._watched else None
         if step > 1 and any(runner.mind.aims.switch for runner in runners):
             posterior = hindsight.aims(step, runners[0].cases(live.table)) if hindsight else None
-            joint = given(ordered([runner.turns(live.table, step) for runner in runners]), posterior)
-            live, _, aims = self._branch(live, joint, f"switch/{step}")
-            for runner, aim in zip(runners, aims, strict=False):
+            turns = [runner.turns(live.table, step) for runner in runners]
+            live, _, aims = self._choose(live, turns, posterior, None, f"switch/{step}")
+            for runner, aim in zip(runners, aims, strict=True):
                 runner.own(live.table)[:, AIM] = aim
         edges = hindsight.edges(step, runners[0].cases(live.table)) if hindsight else None
         live, rows, actions = self._act(live, step, None if edges is None else edges.sum(axis=2))
@@ -208,66 +208,81 @@ class Play:
             live.table[:, FOLLOWING] &= runners[0].looks(live.table) == runners[1].looks(live.table)
         return live
 
-    def _act(self, live: Episodes, step: int, posterior: Reals | None) -> tuple[Episodes, Values, list[Values]]:
+    def _act(self, live: Episodes, step: int, seen: Reals | None) -> tuple[Episodes, Values, list[Values]]:
         """Choose each world's action, numbered as its own problem has them."""
-        watched, following = posterior is not None, live.table[:, FOLLOWING] > 0
-        give_ups = not watched, ~following if watched else True
-        policies = [r.policy(live.table, step, g, self._moves) for r, g in zip(self.runners, give_ups, strict=False)]
-        if posterior is not None:  # a move that was seen did happen, even if its probability rounds to zero
-            seen, posterior = posterior, np.zeros_like(policies[0])
+        table, following, posterior = live.table, live.table[:, FOLLOWING] > 0, None
+        if seen is None:
+            policies = [runner.policy(table, step, self._moves) for runner in self.runners]
+        else:  # a move that was seen did happen, even if its probability rounds to zero
+            posterior = np.zeros((len(seen), len(self._moves)))
             posterior[:, : seen.shape[1]] = seen
-            policies[0] = np.maximum(policies[0], 1e-300 * (posterior > 0))
-        joint = policies[0][:, :, None] if len(policies) == 1 else kept_or_afresh(policies[0], policies[1], following)
-        live, rows, moves = self._branch(live, given(joint, posterior), f"move/{step}")
-        live.table[:, FOLLOWING] &= moves[0] == moves[1]
-        for runner, move in zip(self.runners, moves, strict=False):
+            actual = self.runners[0].policy(table, step, self._moves, wanted=following, gives_up=False)
+            imagined = [runner.policy(table, step, self._moves, gives_up=~following) for runner in self.runners[1:]]
+            policies = [np.maximum(actual, 1e-300 * (posterior > 0)), *imagined]
+        live, rows, moves = self._choose(live, policies, posterior, following, f"move/{step}")
+        live.table[:, FOLLOWING] &= moves[0] == moves[-1]
+        for runner, move in zip(self.runners, moves, strict=True):
             runner.own(live.table)[:, STOPPED] = move == len(self._moves) - 1
-        return live, rows, [numbers[move] for numbers, move in zip(self._numbers, moves, strict=False)]
+        return live, rows, [numbers[move] for numbers, move in zip(self._numbers, moves, strict=True)]
 
     def _chance(
         self, live: Episodes, step: int, actions: list[Values], posterior: Reals | None
     ) -> tuple[Episodes, Values]:
         """Move each world to a state that its action leads to. Also gives the row that each episode came from."""
-        pairs = [runner.outcomes(live.table, own) for runner, own in zip(self.runners, actions, strict=True)]
-        rows = np.arange(len(live.table))
-        outcomes: Sequence[Values | int] = (0, 0)
-        if any(after.shape[1] > 1 for after, _ in pairs):
-            joint = given(self._coupled(live.table, [chances for _, chances in pairs]), posterior)
-            live, rows, outcomes = self._branch(live, joint, f"chance/{step}")
-        for runner, (after, _), outcome in zip(self.runners, pairs, outcomes, strict=False):
+        worlds = [runner.outcomes(live.table, own) for runner, own in zip(self.runners, actions, strict=True)]
+        rows, chances = np.arange(len(live.table)), [chances for _, chances in worlds]
+        outcomes = [0 * rows] * len(worlds)
+        if any(own.shape[1] > 1 for own in chances):
+            alike = self._other_is_alike(live.table) if chances[0].shape == chances[-1].shape else None
+            live, rows, outcomes = self._choose(live, chances, posterior, alike, f"chance/{step}")
+        for runner, (after, _), outcome in zip(self.runners, worlds, outcomes, strict=True):
             runner.own(live.table)[:, STATE] = after[rows, outcome]
         return live, rows
 
-    def _coupled(self, table: Values, chances: list[Reals]) -> Reals:
-        """Chance events are kept. A second agent's moves are choices, kept where it is on the same cell in both."""
+    def _other_is_alike(self, table: Values) -> Values | None:
+        """A second agent's moves are choices too. They are kept where it is on the same cell in both worlds."""
         others = [
             facts.other_looks[runner.own(table)[:, STATE]]
             for runner in self.runners
             if isinstance(facts := runner.mind.problem.facts, Company)
         ]
-        if len(others) == 2 and chances[0].shape == chances[1].shape:
-            return kept_or_afresh(chances[0], chances[1], others[0] == others[1])
-        return ordered(chances)
+        return others[0] == others[1] if len(others) == 2 else None
 
-    def _branch(self, live: Episodes, joint: Reals, name: str) -> tuple[Episodes, Values, tuple[Values, Values]]:
-        """Go on by one or all of the pairs of options. Also gives the row that each came from, and its pair."""
-        flat = joint.reshape(len(joint), joint.shape[1] * joint.shape[2])
-        if self.seed is None:
-            rows, options = np.nonzero(flat)
-            live = Episodes(live.table[rows], live.log_weights[rows] + np.log(flat[rows, options]))
-        else:
-            rows = np.arange(len(flat))
-            options = pick(flat, randomness.uniform(self.seed, name, self.samples)[live.table[:, SAMPLE]])
-        return live, rows, np.divmod(options, joint.shape[2])
+    def _choose(
+        self, live: Episodes, chances: list[Reals], posterior: Reals | None, following: Values | None, name: str
+    ) -> tuple[Episodes, Values, list[Values]]:
+        """The actual world's option, and then the imagined one's. Without `following`, one draw makes both."""
+        live, rows, chosen = self._branch(live, chances[0] if posterior is None else shares(posterior, posterior), name)
+        if len(chances) == 1:
+            return live, rows, [chosen]
+        given = chances[0].take(rows, axis=0), chances[1].take(rows, axis=0), chosen
+        imagined = ordered(*given) if following is None else kept_or_afresh(*given, following[rows])
+        live, again, options = self._branch(live, imagined, f"{name}/imagined")
+        return live, rows[again], [chosen[again], options]
+
+    def _branch(self, live: Episodes, chances: Reals, name: str) -> tuple[Episodes, Values, Values]:
+        """Go on by one or all of the options. Also gives the row that each episode came from, and its option."""
+        if self.seed is not None:
+            uniforms = randomness.uniform(self.seed, name, self.samples)[live.table[:, SAMPLE]]
+            return live, np.arange(len(chances)), pick(chances, uniforms)
+        places = np.flatnonzero(chances > 0)
+        if len(places) > _MOST_BRANCHES:
+            raise TooManyError
+        rows, options = np.divmod(places, chances.shape[1])
+        return (
+            Episodes(live.table.take(rows, axis=0), live.log_weights[rows] + np.log(chances.take(places))),
+            rows,
+            options,
+        )
 
 
-def _anywhere(table: Values, runner: Runner, steps: int) -> Values | None:
-    """The rows, and if that is few, each again in every state, so that a chain is found at once. None if too many."""
+def _anywhere(table: Values, runner: Runner, steps: int) -> Values:
+    """The rows, and if that is few, each again in every state, so that a chain is found at once."""
     kinds, grid, size = table.copy(), runner.variant.setting.grid, runner.mind.problem.size
     runner.own(kinds)[:, STATE] = 0
     kinds = _merged(Episodes(kinds, np.zeros(len(kinds)))).table
     if grid and len(kinds) * min(grid.count, steps * steps) > MOST_ROWS:
-        return None
+        raise TooManyError
     if len(kinds) * size > MOST_ROWS // 2:
         return table
     spread = np.repeat(kinds, size, axis=0)
@@ -287,6 +302,6 @@ def _weighed(rows: Values, weights: Reals, unit: float, clock: list[int], step: 
 def _merged(live: Episodes) -> Episodes:
     if len(live.table) < 2:
         return live
-    live = live.where(np.lexsort(live.table.T))
-    firsts = np.concatenate([[True], (live.table[1:] != live.table[:-1]).any(axis=1)]).nonzero()[0]
-    return Episodes(live.table[firsts], np.logaddexp.reduceat(live.log_weights, firsts))
+    order = np.argsort(keys := keys_of(live.table), kind="stable")
+    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    return Episodes(live.table.take(order[firsts], axis=0), np.logaddexp.reduceat(live.log_weights[order], firsts))

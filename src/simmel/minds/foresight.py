@@ -9,6 +9,7 @@ import dataclasses
 import functools
 import math
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,17 @@ from simmel.minds.traits import Traits
 
 _LONGEST = 6
 """A random depth stops at this many times its mean, which fewer than 1 in 10,000 would pass."""
+_MARGIN = 8
+
+
+class Region(NamedTuple):
+    """Plans for the states that are `covered`. `mind` has those and all that can be foreseen, by new `numbers`."""
+
+    covered: Values
+    margin: int
+    numbers: Values
+    mind: Mind
+    foreseen: list[Reals]
 
 
 class ShortSighted(Mind):
@@ -34,6 +46,7 @@ class ShortSighted(Mind):
     def __init__(self, setting: Setting, aims: Aims, traits: Traits) -> None:
         super().__init__(setting.problem, aims, traits, setting.description.discount)
         self._setting = setting
+        self._region: Region | None = None
 
     @functools.cached_property
     def depths(self) -> Reals:
@@ -43,33 +56,65 @@ class ShortSighted(Mind):
         return np.broadcast_to(chances, (len(chances), len(self.traits)))
 
     @functools.cached_property
-    def foreseen(self) -> list[Reals]:
-        """`values` as they seem with 0, 1, 2... steps of planning, for as long as more steps change them."""
-        problem, grid = self.problem, self._setting.grid
+    def _guess(self) -> Reals:
+        """By destination, state and taste."""
+        grid = self._setting.grid
         guess = _ignoring_doors(self, grid) if grid else _guessed(self._setting)[:, :, None]
-        found = [np.where(self.aims.destinations[:, :, None], 0, np.broadcast_to(guess, self.values.shape))]
-        tables = problem.successors, problem.chances, problem.bundles, np.ascontiguousarray(self.utilities)
-        while len(found) < len(self.depths):
-            if (len(found) + 1) * found[0].size > MOST_VALUES:
-                raise SimmelError(
-                    f"lookahead: the state space is too large: {len(self.depths):,} depths x {found[0].size:,} values "
-                    f"pass the limit of {MOST_VALUES:,}. Look less far ahead"
-                )
-            deeper = planner.sweep(*tables, self.discount, self.aims.destinations, found[-1])
-            if np.array_equal(deeper, found[-1]):
-                break
-            found.append(deeper)
-            checkpoint()
-        return found
+        return np.where(self.aims.destinations[:, :, None], 0, np.broadcast_to(guess, self.shape))
+
+    def _covering(self, states: Values) -> Region:
+        """Plans are made only near the states that are asked about. Each time that some lie outside, they go further."""
+        region = self._region
+        if region is None or not region.covered[states].all():
+            seeds = np.union1d(states, np.flatnonzero(region.covered)) if region else np.unique(states)
+            margin = 2 * region.margin if region else _MARGIN
+            away = self.problem.steps_from(seeds, margin + len(self.depths))
+            inside = np.flatnonzero(away >= 0)
+            numbers = np.zeros(self.problem.size, np.int32)
+            numbers[inside] = np.arange(len(inside))
+            aims = dataclasses.replace(self.aims, destinations=np.take(self.aims.destinations, inside, axis=1))
+            mind = Mind(_part(self.problem, inside, numbers), aims, self.traits, self.discount)
+            foreseen = _foreseen(mind, np.take(self._guess, inside, axis=1), len(self.depths))
+            region = self._region = Region((away >= 0) & (away <= margin), margin, numbers, mind, foreseen)
+        return region
 
     def log_choice(self, states: Values, traits: Values, aims: Values, values: Reals | None = None) -> Reals:
         """The mixture over depths."""
         total: Reals = np.full((), -np.inf)
-        for depth, seeming in enumerate(self.foreseen):
-            chances = self.depths[depth:].sum(axis=0) if depth == len(self.foreseen) - 1 else self.depths[depth]
+        _, _, numbers, mind, foreseen = self._covering(states)
+        for depth, seeming in enumerate(foreseen):
+            chances = self.depths[depth:].sum(axis=0) if depth == len(foreseen) - 1 else self.depths[depth]
             if chances.any():
-                total = np.logaddexp(total, np.log(chances[traits]) + super().log_choice(states, traits, aims, seeming))
+                choice = mind.log_choice(numbers[states], traits, aims, seeming)
+                total = np.logaddexp(total, np.log(chances[traits]) + choice)
         return total
+
+
+def _part(problem: Problem, inside: Values, numbers: Values) -> Problem:
+    """Only some of the states. A step out of them goes astray, which is too far ahead to be foreseen."""
+    after = problem.successors[inside]
+    after = np.where(after < 0, after, numbers[after])
+    return dataclasses.replace(
+        problem, successors=after, chances=problem.chances[inside], bundles=problem.bundles[inside]
+    )
+
+
+def _foreseen(mind: Mind, guess: Reals, depths: int) -> list[Reals]:
+    """Values as they seem with 0, 1, 2... steps of planning, for as long as more steps change them."""
+    problem, found = mind.problem, [guess]
+    tables = problem.successors, problem.chances, problem.bundles, np.ascontiguousarray(mind.utilities)
+    while len(found) < depths:
+        if (len(found) + 1) * guess.size > MOST_VALUES:
+            raise SimmelError(
+                f"lookahead: the state space is too large: {depths:,} depths x {guess.size:,} values "
+                f"pass the limit of {MOST_VALUES:,}. Look less far ahead"
+            )
+        deeper = planner.sweep(*tables, mind.discount, mind.aims.destinations, found[-1])
+        if np.array_equal(deeper, found[-1]):
+            break
+        found.append(deeper)
+        checkpoint()
+    return found
 
 
 def _fixed_depths(means: Reals) -> Reals:
@@ -106,8 +151,9 @@ def _walk(problem: Problem, grid: Grid, cells: Values, destination: Values) -> P
         ahead = grid.neighbours[way][:-1]
         successors[:-1, index, 0] = np.where(grid.solid[world, ahead], -1, ahead)
         bundles[:-1, index, 0] = len(problem.amounts) + all(DIRECTIONS[way]) * len(grid.costs) + grid.terrain[world]
-    arriving = (problem.successors >= 0) & destination[problem.successors] & ~destination[:, None, None]
-    state, action, outcome = np.nonzero(arriving)
+    arriving = np.append(destination, False).take(problem.successors)
+    arriving[destination] = False
+    state, action, outcome = np.unravel_index(np.flatnonzero(arriving), arriving.shape)
     place = cells[state], len(moves) + action, 0
     successors[place], bundles[place] = grid.count, problem.bundles[state, action, outcome]
     amounts = np.vstack([problem.amounts, *steps])

@@ -11,6 +11,7 @@ from simmel.core.estimates import Draws, Estimate
 from simmel.core.expressions import Expression, Values
 from simmel.core.model import Grain, Sampling
 from simmel.core.priors import pick
+from simmel.minds.chains import TooManyError
 from simmel.minds.episodes import Episodes, Play
 from simmel.minds.observer import Cases
 from simmel.minds.runners import FIRST_WORLD, FOLLOWING, SAMPLE, Runner
@@ -67,10 +68,10 @@ class Future:
             runners = self.runners(weighed, index)
             play, first = self._setting_out(weighed, runners)
             first = first.where(first.log_weight > -np.inf)
-            ended = play.run(first, 0 * first.aim)
-            if ended is None:
+            try:
+                parts.append(self._read(runners, play.run(first, 0 * first.aim)))
+            except TooManyError:
                 return None
-            parts.append(self._read(runners, ended))
         return Estimate.exact(Draws(*map(np.concatenate, zip(*parts, strict=True))), listed=bool(self.labels))
 
     def sample(self, seed: int, samples: range) -> Draws:
@@ -111,9 +112,7 @@ class Future:
             first = draw_cases(first, len(weighed.traits), self.watching.exact is None, uniforms)
             own = np.flatnonzero((first.log_weight > -np.inf) & (which == index))
             play.seed, play.samples, play.trace = seed, samples, [] if traced else None
-            ended = play.run(first.where(own), own)
-            assert ended is not None
-            groups.append((runners, ended, play.trace))
+            groups.append((runners, play.run(first.where(own), own), play.trace))
         return groups
 
     def _setting_out(self, weighed: Weighed, runners: list[Runner]) -> tuple[Play, Cases]:

@@ -32,23 +32,28 @@ class Mind:
 
     def __init__(self, problem: Problem, aims: Aims, traits: Traits, discount: float) -> None:
         self.problem, self.aims, self.traits, self.discount = problem, aims, traits, discount
-        worth = traits.worth(problem.payoffs)
+        self.worths = traits.worth(problem.payoffs)
         self.taste: Values = np.zeros(len(traits), np.intp)
-        """For each trait hypothesis, its column of `utilities`. Those that differ only in rationality share one."""
-        if worth.shape[1] > 1:
-            worth, _, self.taste = distinct(worth)
-        self.utilities = problem.amounts @ worth
+        """For each trait hypothesis, its column of `worths`. Those that differ only in rationality share one."""
+        if self.worths.shape[1] > 1:
+            self.worths, _, self.taste = distinct(self.worths)
+        self.utilities = problem.amounts @ self.worths
 
-    @functools.cached_property
-    def values(self) -> Reals:
-        """By destination, state and taste."""
-        problem, destinations = self.problem, self.aims.destinations
-        shape = len(destinations), problem.size, self.utilities.shape[1]
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """Of `values`, unless they are too many."""
+        shape = len(self.aims.destinations), self.problem.size, self.utilities.shape[1]
         if math.prod(shape) > MOST_VALUES:
             raise SimmelError(
                 "the state space is too large: {:,} goals and subgoals x {:,} states x {:,} combinations of costs and "
                 "rewards pass the limit of {:,}".format(*shape, MOST_VALUES)
             )
+        return shape
+
+    @functools.cached_property
+    def values(self) -> Reals:
+        """By destination, state and taste."""
+        problem, destinations, shape = self.problem, self.aims.destinations, self.shape
         if shape[2] == problem.successors.shape[2] == self.discount == 1 and self.utilities.max(initial=0) <= 0:
             return self._least_costs()
         values, links = np.empty(shape), planner.predecessors(problem.successors)
@@ -74,7 +79,11 @@ class Mind:
         problem, width = self.problem, utilities.shape[1]
         values = np.zeros((problem.size, width))
         waiting = ends.copy() if self.discount == 1 else np.ones(problem.size, bool)
-        values[~waiting] = HOPELESS
+        if self.discount == 1:
+            values[~ends] = HOPELESS
+        else:  # from below, a value is found as soon as news of the goal arrives; from above, only in the limit
+            acts = (problem.successors[:, :, 0] >= 0).any(axis=1)
+            values[acts & ~ends] = np.maximum(utilities.min(axis=0, initial=0) / (1 - self.discount), HOPELESS)
         budget = max(problem.size, _UPDATES_PER_CALL // width)
         tables = problem.successors, problem.chances, problem.bundles
         for _ in range(1 + _MOST_SWEEPS * problem.size // budget):
@@ -136,14 +145,13 @@ class Mind:
             raise SimmelError('stall: the agent has no action "stay"')
         return self.problem.actions.index("stay")
 
-    def next_moves(self, states: Values, traits: Values, aims: Values, stopped: Values, gives_up: Values) -> Reals:
+    def next_moves(self, states: Values, traits: Values, aims: Values, gives_up: Values) -> Reals:
         """For each of a list of cases, the probability of each action and then of none.
 
         Where `gives_up`, an agent whose goal is lost stops instead of wandering.
         """
-        policy = np.exp(self.log_policy(states, traits, aims)).T
-        policy[stopped | (gives_up & self.hopeless(states, traits, aims))] = 0
-        return np.column_stack([policy, ~policy.any(axis=1)])
+        policy = np.exp(self.log_policy(states, traits, aims)) * ~(gives_up & self.hopeless(states, traits, aims))
+        return np.vstack([policy, ~policy.any(axis=0)]).T
 
     def turns(self, starts: Values, aims: Values) -> Reals:
         """For each of a list of cases, the probability of each aim once the agent has had its chance to switch."""

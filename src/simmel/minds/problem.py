@@ -71,6 +71,16 @@ class Problem:
     def size(self) -> int:
         return len(self.successors)
 
+    def steps_from(self, states: Values, most: int) -> Values:
+        """For each state, the fewest steps that can lead there from any of these, or -1 if that is more than `most`."""
+        steps = np.full(self.size, -1, np.int32)
+        for count in range(most + 1):
+            steps[states] = count
+            after = self.successors[states].ravel()
+            if not len(states := np.unique(after[(after >= 0) & (steps[after] < 0)])):
+                break
+        return steps
+
 
 def check_size(states: int, actions: int, outcomes: int) -> None:
     if states * actions * outcomes > MOST_OUTCOMES:

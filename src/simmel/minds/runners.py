@@ -19,7 +19,7 @@ SAMPLE, TRAIT, FOLLOWING, FIRST_WORLD = range(4)
 """The columns of an episode that its worlds share. `FOLLOWING` is 1 while they have gone the same way."""
 START, AIM, STATE, STOPPED, SEEN_AIM, SEEN_STATE, FIRST_RECORD = range(7)
 """The columns of each world. After them comes a record for each term about its history."""
-_MOST_LISTED = 20_000
+_MOST_LISTED = 40_000
 
 
 @dataclass
@@ -111,16 +111,24 @@ class Runner:
         same = own[:, AIM, None] == np.arange(len(self.mind.aims))
         return np.where(self._is_stopped(table, step)[:, None], same, self.mind.turns(own[:, START], own[:, AIM]))
 
-    def policy(self, table: Values, step: int, gives_up: bool | Values, moves: Sequence[str]) -> Reals:
-        """The probability of each of `moves`."""
-        own, stopped = self.own(table), self._is_stopped(table, step)
-        place = own[:, STATE], table[:, TRAIT], own[:, AIM]
-        if self._every_policy is None:
-            found = self.mind.next_moves(*place, stopped, np.asarray(gives_up))
-        else:
-            policies, hopeless = self._every_policy
-            found = policies[place]
-            found[stopped | (gives_up & hopeless[place])] = np.arange(found.shape[1]) == found.shape[1] - 1
+    def policy(
+        self,
+        table: Values,
+        step: int,
+        moves: Sequence[str],
+        wanted: bool | Values = True,
+        gives_up: bool | Values = True,
+    ) -> Reals:
+        """The probability of each of `moves`. Where it is not wanted, the agent is taken to have stopped."""
+        own, going = self.own(table), np.flatnonzero(~self._is_stopped(table, step) & wanted)
+        place = own[going, STATE], table[going, TRAIT], own[going, AIM]
+        quits = np.broadcast_to(gives_up, len(table))[going]
+        found = np.zeros((len(table), len(self.mind.problem.actions) + 1))
+        found[:, -1] = 1
+        if self._every_policy is not None:
+            found[going] = self._every_policy[(quits.astype(int), *place)]
+        elif len(going):
+            found[going] = self.mind.next_moves(*place, quits)
         if self.variant.move and step == self.watched + 1:
             found = self._forced(self.variant.move, own[:, STATE], found)
         if tuple(moves) == (names := self.variant.vocabulary.moves):
@@ -137,15 +145,13 @@ class Runner:
         return np.where(going[:, None], np.arange(policy.shape[1]) == action, policy)
 
     @functools.cached_property
-    def _every_policy(self) -> tuple[Reals, Values] | None:
-        """By state, trait hypothesis and aim, if those are few: the next move, and whether the goal is lost."""
-        shape = self.mind.problem.size, len(self.mind.traits), len(self.mind.aims)
+    def _every_policy(self) -> Reals | None:
+        """The next move by whether it gives up, state, trait hypothesis and aim, if those are few."""
+        shape = 2, self.mind.problem.size, len(self.mind.traits), len(self.mind.aims)
         if math.prod(shape) > _MOST_LISTED:
             return None
-        states, traits, aims = np.indices(shape).reshape(3, -1)
-        never = np.zeros(len(states), bool)
-        policies = self.mind.next_moves(states, traits, aims, never, never)
-        return policies.reshape(*shape, -1), self.mind.hopeless(states, traits, aims).reshape(shape)
+        gives_up, states, traits, aims = np.indices(shape).reshape(4, -1)
+        return self.mind.next_moves(states, traits, aims, gives_up > 0).reshape(*shape, -1)
 
     def outcomes(self, table: Values, actions: Values) -> tuple[Values, Reals]:
         """The states that chance may lead to, and their probabilities."""

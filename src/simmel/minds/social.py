@@ -2,36 +2,37 @@
 
 import dataclasses
 import functools
+from typing import cast
 
 import numpy as np
 
 from simmel.core.errors import SimmelError
 from simmel.core.expressions import Values
+from simmel.core.running import progress
 from simmel.minds.aims import Aims
 from simmel.minds.company import SOCIAL_GOALS, Company
 from simmel.minds.description import Description, Other
+from simmel.minds.improving import settled
 from simmel.minds.mind import Mind
 from simmel.minds.problem import Problem, Reals
 from simmel.minds.traits import Traits, priors_of
 
 
 class Social(Mind):
-    """An agent in company. Each goal puts its own worth on states, so each has a plan of its own."""
+    """An agent in company. Each step also brings it the stake of the state that the step ends in."""
 
     @functools.cached_property
-    def _plans(self) -> list[Mind]:
-        facts, aims = self.problem.facts, self.aims
-        assert isinstance(facts, Company)
-        return [
-            Mind(_staked(self.problem, facts.stakes(goal)), _only(ends), self.traits, self.discount)
-            for goal, ends in zip(aims.goals, aims.destinations, strict=True)
-        ]
-
-    def worth(self, states: Values, traits: Values, aims: Values, values: Reals | None = None) -> Reals:
-        found = np.zeros(())
-        for goal, plan in enumerate(self._plans):
-            found = np.where(aims == goal, plan.worth(states, traits, 0 * aims, values), found)
-        return found
+    def values(self) -> Reals:
+        """A state's stake is counted in its value, which is discounted once more than the stake should be."""
+        values, cares = np.empty(self.shape), self.worths[self.problem.payoffs.index("care")]
+        with progress("Planning", len(values) * len(cares)) as advance:
+            for table, goal, ends in zip(values, self.aims.goals, self.aims.destinations, strict=True):
+                bonuses = cast(Company, self.problem.facts).stakes(goal) / self.discount
+                for taste, care in enumerate(cares):
+                    utilities = self.utilities[:, taste].copy()
+                    table[:, taste] = settled(self.problem, utilities, care * bonuses, self.discount, ends)
+                    advance(1)
+        return values
 
     def hopeless(self, states: Values, traits: Values, aims: Values) -> Values:
         """With a discount there is always something to do."""
@@ -58,7 +59,7 @@ def nested(description: Description, other: Other, problem: Problem, able: Value
         after = problem.successors[:, shown]
         after = np.where(after >= 0, after, problem.successors[:, [stay]])
         moves = _reply(other, problem, np.where(able[:, :, None], after.swapaxes(1, 2), -1), expected, description)
-        problem = dataclasses.replace(problem, chances=np.repeat(moves[:, None], len(problem.actions), axis=1))
+        problem = dataclasses.replace(problem, chances=_each_action(moves, len(problem.actions)))
     return problem
 
 
@@ -69,15 +70,16 @@ def _reply(other: Other, problem: Problem, successors: Values, expected: Reals, 
         problem,
         actions=(*problem.facts.grid.neighbours, "stay"),
         successors=np.ascontiguousarray(successors),
-        chances=np.repeat(expected[:, None], successors.shape[1], axis=1),
+        chances=_each_action(expected, successors.shape[1]),
         bundles=np.zeros(successors.shape, np.int32),
         amounts=np.zeros((1, 1)),
         payoffs=("care",),
     )
     own = {"care": 1.0, "beta": other.beta, "slip": 0.0, "stall": other.stall}
-    traits, never = Traits({}, np.zeros(1)).setting(own), _only(np.zeros(problem.size, bool))
-    mind = Mind(_staked(view, problem.facts.other_stakes), never, traits, description.discount)
-    return np.exp(mind.log_policy(np.arange(problem.size), np.zeros(1, int), np.zeros(1, int))).T
+    first, never = np.zeros(1, int), np.zeros((1, problem.size), bool)
+    aims = Aims(("help",), (), never, first, first, first, first, np.ones(1), 0.0)  # a helper has the other's stakes
+    mind = Social(view, aims, Traits({}, np.zeros(1)).setting(own), description.discount)
+    return np.exp(mind.log_policy(np.arange(problem.size), first, first)).T
 
 
 def _expected(description: Description, problem: Problem, aims: Aims) -> Reals:
@@ -94,15 +96,5 @@ def _expected(description: Description, problem: Problem, aims: Aims) -> Reals:
     return total
 
 
-def _staked(problem: Problem, stakes: Reals) -> Problem:
-    """The problem in which a step also brings the stake of the state that it ends in, as the last payoff."""
-    levels, which = np.unique(stakes, return_inverse=True)
-    amounts = np.repeat(problem.amounts, len(levels), axis=0)
-    amounts[:, -1] = np.tile(levels, len(problem.amounts))
-    bundles = problem.bundles * len(levels) + which.astype(np.int32)[problem.successors]
-    return dataclasses.replace(problem, bundles=bundles, amounts=amounts)
-
-
-def _only(ends: Values) -> Aims:
-    first = np.zeros(1, int)
-    return Aims(("goal",), (), ends[None], first, first, first, first, np.ones(1), 0.0)
+def _each_action(chances: Reals, actions: int) -> Reals:
+    return np.broadcast_to(chances[:, None], (len(chances), actions, chances.shape[1]))

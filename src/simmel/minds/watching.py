@@ -230,8 +230,9 @@ class Watching:
         if self.steps and mind.aims.switch:
             case, aim = np.nonzero(turns := mind.turns(cases.start, cases.aim))
             chance = turns[case, aim]
-        stopped = np.full(len(case), self.variant.idle or len(self.steps) >= horizon)
-        policy = mind.next_moves(cases.state[case], cases.trait[case], aim, stopped, np.ones(1, bool))
+        policy = mind.next_moves(cases.state[case], cases.trait[case], aim, np.ones(1, bool))
+        if self.variant.idle or len(self.steps) >= horizon:
+            policy[:] = np.arange(policy.shape[1]) == len(mind.problem.actions)
         np.add.at(total, case, chance[:, None] * policy)
         return np.log(total, out=np.full_like(total, -np.inf), where=total > 0)
 
