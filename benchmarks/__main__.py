@@ -7,6 +7,7 @@ import sys
 
 import benchmarks
 import simmel
+from benchmarks.measuring import Row
 from simmel.core.running import all_cores
 
 print(f"Simmel {simmel.__version__}, Python {platform.python_version()}, {all_cores()} cores, {platform.machine()}")
@@ -15,8 +16,7 @@ for name in sys.argv[1:] or [
 ]:
     module = importlib.import_module(f"benchmarks.{name}")
     if hasattr(module, "run"):
-        print(f"\n## {name}\n\n| what | measured | target |\n|---|---|---|")
+        columns = getattr(module, "COLUMNS", ["what", "measured", "target"])
+        print(f"\n## {name}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
         for row in module.run():
-            print(
-                f"| {row.what} | {row.measured} | {row.target}{' **missed**' if row.met is False else ''} |", flush=True
-            )
+            print(f"| {' | '.join(row.cells if isinstance(row, Row) else row)} |", flush=True)

@@ -13,6 +13,10 @@ class Row(NamedTuple):
     target: str = ""
     met: bool | None = None
 
+    @property
+    def cells(self):
+        return [self.what, self.measured, self.target + " **missed**" * (self.met is False)]
+
 
 def seconds(work, repeats=5):
     """The median wall time of `work`, after one call to warm up."""

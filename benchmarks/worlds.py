@@ -1,4 +1,4 @@
-"""A made-up model of each kind at any scale, with what each query needs to be asked of it. Scale 1 is the usual size."""
+"""A made-up model of each kind, and what each query needs in order to ask it. Scale 1 is the usual size."""
 
 import math
 from typing import NamedTuple

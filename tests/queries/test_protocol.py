@@ -83,7 +83,7 @@ def test_users_text_stays_text_in_a_notebook():
         (lambda lamp: simmel.explain(lamp, weights={"wether": 1}), "did you mean 'whether'"),
         (lambda lamp: simmel.explain(lamp, weights={"how": -1}), "weights: how"),
         (lambda lamp: simmel.explain(lamp, weights={"how": 0}), "above zero"),
-        (lambda lamp: simmel.almost(lamp, quantity="A"), "try counterfactual or explain"),
+        (lambda lamp: simmel.almost(lamp, quantity="A"), "try predict, counterfactual, explain or plan"),
         (lambda lamp: simmel.simulate(lamp), "needs a scene"),
     ],
 )

@@ -104,4 +104,4 @@ class Qualitative:
         return shares
 
     def situation(self, see: Evidence, assume: str | None) -> NoReturn:
-        raise refusal("a qualitative model does not say which branch another world would have taken", self)
+        raise refusal("a qualitative model does not say which of envision's branches another world would take", self)
