@@ -202,9 +202,37 @@ def test_a_noisy_counterfactual_mixes_those_of_the_possible_clips():
     assert mixed.probability == pytest.approx(np.dot([0.1, 0.9], [ask(part).probability for part in parts]), abs=0.03)
 
 
-def test_a_counterfactual_refuses_a_continuous_prior():
-    with pytest.raises(simmel.SimmelError, match=r"priors\.A\.vx: .* list their values"):
-        simmel.counterfactual(simmel.load(glide({"uniform": [1, 2]})), "A.x > 3", do={"A.y": 1})
+def test_a_counterfactual_keeps_a_continuous_value():
+    """A.vx is uniform from 1 to 2, and was over 1.5. From x = -0.5 it ends beyond 3 only if it is over 1.75."""
+    model = simmel.load(glide({"uniform": [1, 2]}))
+    answer = simmel.counterfactual(model, "A.x > 3", see={"A.x > 3": True}, do={"A.x": -0.5}, samples=2000)
+    assert answer.probability == pytest.approx(0.5, abs=3 * answer.to_dict()["standard_error"])
+    assert 0.01 < answer.to_dict()["standard_error"] < 0.02
+    assert simmel.counterfactual(model, "A.x > 3", see={"A.x > 3": True}).probability == 1
+
+
+def test_more_clips_than_can_be_listed_are_still_exact_without_noise():
+    model = simmel.load(glide([1 + step / 400 for step in range(400)]))
+    answer = simmel.counterfactual(model, "A.x > 3.001", see={"A.x > 2.999": True}, do={"A.x": -0.5})
+    assert (answer.probability, answer.to_dict()["method"]) == (pytest.approx(99 / 200), "exact")
+
+
+def test_each_drawn_clip_has_its_own_onset_of_noise():
+    """Without B, A drifts from when they would have met. That is at (x - 2) / 4 s, and never if x is over 10."""
+    bodies = {"A": {"circle": 1, "position": [0, 0], "velocity": [4, 0]}, "B": {"circle": 1, "position": [4, 0]}}
+    content = {"kind": "scene", "duration": 2, "gravity": [0, 0], "bodies": bodies, "noise": {"heading": 3}}
+    model = simmel.load(content | {"priors": {"B.x": {"uniform": [2, 18]}}})
+    assert simmel.counterfactual(model, "A.y == 0", remove="B").probability == pytest.approx(0.5, abs=0.05)
+    variance = (4 * np.radians(3)) ** 2 * (2**3 / 4) / 3 / 2  # v^2 s^2 t^3 / 3, for t uniform up to 2 in half of them
+    assert simmel.counterfactual(model, "A.y", remove="B", samples=3000).sd ** 2 == pytest.approx(variance, rel=0.15)
+
+
+def test_causes_under_a_continuous_prior_are_those_under_a_fine_list():
+    def why(prior):
+        model = simmel.load(collision(noise={"heading": 10}, priors={"B.mass": prior}))
+        return simmel.explain(model, "B.x > 7", see={"B.x > 7": True}, candidates="A", samples=300)["A"]
+
+    assert why({"uniform": [1, 3]}) == pytest.approx(why([1.1, 1.5, 2, 2.5, 2.9]), abs=0.02)
 
 
 @pytest.mark.parametrize(

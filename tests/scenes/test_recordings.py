@@ -127,3 +127,52 @@ FILM = filmed(chain())
 def test_bad_recordings(recording, message):
     with pytest.raises(simmel.SimmelError, match=f"recording: .*{message}"):
         simmel.load(chain(recording=recording))
+
+
+def test_a_recorded_ball_stays_out_of_what_lies_behind_a_thin_wall():
+    behind = {"behind": {"box": [50, 100], "position": [136, 0]}}
+    description = content({"A": ball(0, vx=130), "thin": wall(110, 0, 1, 100)}, regions=behind)
+    model = simmel.load(description | {"recording": filmed(description, 60), "step": 0.5})
+    assert simmel.counterfactual(model, "entered(A, behind)").probability == 0
+    assert not simmel.process.anticipate(model, "entered(A, behind)", every=0.5)["entered(A, behind)"].any()
+
+
+def blocks(dimension):
+    """A slides into B, which carries C. Z slides by itself."""
+
+    def block(x, height=0.5, speed=0):
+        position, velocity = ([x, height], [speed, 0]) if dimension == 2 else ([x, 0, height], [speed, 0, 0])
+        return {"box": [1] * dimension, "position": position, "velocity": velocity}
+
+    floor = {"box": [*[60] * (dimension - 1), 1], "position": block(0, -0.5)["position"], "fixed": True}
+    bodies = {"A": block(0, speed=4), "B": block(3), "C": block(3, 1.5), "Z": block(-9, speed=-2), "floor": floor}
+    return content(bodies, duration=2, gravity=[0, 0, -10][-dimension:], material={"friction": 0.1})
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_blocks_follow_a_recording_until_the_intervention_reaches_them(dimension):
+    """The film is of a smoother floor than the scene's, so it tells who is still on it."""
+    film = simmel.simulate(simmel.load(blocks(dimension) | {"material": {"friction": 0.05}}), frames=41).trajectory
+    model, ends = simmel.load(blocks(dimension) | {"recording": film}), film.groupby("body")["x"].last()
+
+    def end(body, **intervention):
+        return simmel.counterfactual(model, f"{body}.x", do=simmel.Intervention(**intervention)).mean
+
+    assert [end(body) for body in ends.index] == pytest.approx(ends.tolist(), abs=1e-3)
+    assert ends["Z"] == pytest.approx(-9 - 2 * 2 + 0.5 * 2**2 / 2, abs=0.02)
+    assert end("Z", remove="A") == pytest.approx(ends["Z"], abs=1e-3)
+    assert [end("B", remove="A"), end("C", remove="A")] == pytest.approx([3, 3], abs=0.01)
+    last = film.query("body == 'A' and x < 2").iloc[-1]  # the frame before it meets B, from which it is on its own
+    left = 2 - last["time"]
+    assert end("A", remove=["B", "C"]) == pytest.approx(last["x"] + last["vx"] * left - left**2 / 2, abs=0.01)
+    assert end("Z", remove="A", time=1) == pytest.approx(ends["Z"], abs=1e-3)
+    assert end("Z", do={"A.vx": -12}) < ends["Z"] - 1  # a contact that the film lacks frees Z too
+
+
+def test_a_recording_of_blocks_needs_their_angles():
+    film = simmel.simulate(simmel.load(blocks(2)), frames=21).trajectory
+    with pytest.raises(simmel.SimmelError, match="A is not round, so it needs the column angle"):
+        simmel.load(blocks(2) | {"recording": film.drop(columns=["angle", "spin"])})
+    model = simmel.load(blocks(2) | {"recording": film[["time", "body", "x", "y", "angle"]]})
+    why = simmel.explain(model, "B.x > 3.3", candidates=["A", "Z"], alternatives=["A", "Z"], samples=16)
+    assert (why["A"]["whether"], why["Z"]["score"]) == (1, 0)

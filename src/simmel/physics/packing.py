@@ -86,13 +86,11 @@ class Layout:
         """What the stepped solver needs, if the scene uses that."""
         scene = self.description
         beyond = _beyond_exact(scene)
-        if beyond and (scene.solver == "exact" or scene.recording is not None):
-            what = "solver: the exact one" if scene.solver else "recording: one"
+        if beyond and scene.solver == "exact":
             raise SimmelError(
-                f"{what} takes only discs among fixed discs and boxes in the plane, but the scene has {beyond}"
+                "solver: the exact one takes only discs among fixed discs and boxes in the plane, "
+                f"but the scene has {beyond}"
             )
-        if scene.solver in ("stepped", "game") and scene.recording is not None:
-            raise SimmelError("recording: needs the exact solver")
         if scene.solver == "game":
             return GameRigging(self)
         pile = any(scene.gravity) and len(self.movers) > _MOST_FALLING and not scene.solver and scene.recording is None

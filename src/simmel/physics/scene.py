@@ -10,14 +10,15 @@ from simmel.core.expressions import Values
 from simmel.core.following import Followed
 from simmel.core.interventions import Intervention, assignments
 from simmel.core.model import Candidates, Evidence, Sampling
+from simmel.physics.counterfactuals.drawn_clips import UncertainClips
 from simmel.physics.counterfactuals.watched import WatchedClip
-from simmel.physics.counterfactuals.with_priors import PossibleClips, possible_clips
+from simmel.physics.counterfactuals.with_priors import possible_clips
 from simmel.physics.evidence.following import follow
 from simmel.physics.evidence.observations import is_plain
 from simmel.physics.evidence.posteriors import Inquiry, Listed, Posterior
 from simmel.physics.evidence.trials import Trial
 from simmel.physics.format.description import Description
-from simmel.physics.interventions.changes import Changes
+from simmel.physics.interventions.changes import Changes, check_timing
 from simmel.physics.interventions.many_actions import batch_of
 from simmel.physics.interventions.many_placements import placements_of
 from simmel.physics.outcomes.final_state import Ending
@@ -45,6 +46,7 @@ class Scene:
     def __init__(self, content: Mapping[str, Any], path: Path | None = None) -> None:
         self.source = None if path is None else str(path)
         self.stage = _stage(copy.deepcopy(dict(content)))
+        check_timing(self.description)
         self.target, self.planning = self.description.target, self.description.plan
         if self.target is not None:
             with located("target"):
@@ -53,7 +55,7 @@ class Scene:
         self._earlier()
         self.recording = None
         if self.description.recording is not None:
-            self.recording = read_recording(self.stage.layout, Path() if path is None else path.parent)
+            self.recording = read_recording(self.stage, Path() if path is None else path.parent)
 
     def __repr__(self) -> str:
         scene = self.description
@@ -149,7 +151,7 @@ class Scene:
         onsets = dict.fromkeys(changes.after.layout.free if noise else (), 0.0)
         return Conditions(changes, onsets, watched, faithful=False, uncertain=noise).world()
 
-    def situation(self, see: Evidence, assume: str | None) -> WatchedClip | PossibleClips:
+    def situation(self, see: Evidence, assume: str | None) -> WatchedClip | UncertainClips:
         if assume is not None:
             raise SimmelError("assume: a scene leaves nothing open for it to settle; it is for probability tables")
         if self.priors:

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from simmel.physics.engine.state import MOTION_NOISE, NEVER, Body, Clock
 from simmel.physics.format.description import thing_of
 from simmel.physics.interventions.changes import NUDGES, Changes, Jitter, Offset
 from simmel.physics.interventions.drivers import Slot
-from simmel.physics.packing import Layout, Watched
+from simmel.physics.packing import MOST_TICKS, Layout, Watched
 from simmel.physics.recordings.recording import Recording
 from simmel.physics.settling import Settling
 from simmel.physics.uncertainty.chance import Chance, Demands
@@ -29,12 +29,16 @@ _SINGLE_DRIFT = 0.01
 """Single precision is used only if its rounding cannot add up to this share of the smallest radius."""
 _WORK_PER_CHUNK, _STEPPED_WORK = 20_000_000, 5
 _LONG_RUN = 1500
+_LOG_SIZE = 256
 _WIDEST_SINGLE = 4000
 """The stepped solver uses single precision if the scene is no wider than this many of its smallest size."""
 _FIRST_LEG, _LEGS = 20, 10
 """The stepped solver runs this many ticks, and then the rest in this many legs. After each, finished lanes are
 refilled.
 """
+
+Cut = tuple[int, Callable[[Array], None]]
+"""A tick at which a run is stopped, and what is then done to the rows of its samples."""
 
 
 class Conditions(NamedTuple):
@@ -57,6 +61,10 @@ class Conditions(NamedTuple):
     uncertain: bool = False
 
     def world(self) -> "World":
+        if self.recording and self.changes.after.layout.rigging:
+            from simmel.physics.recordings.replay import Replay
+
+            return Replay(self)
         return (self.changes.after.runner or World)(self)
 
 
@@ -75,10 +83,7 @@ class World:
         self.machine, self.histories, _ = self.layout.machine(conditions.watched)
         self._first = changes.before if changes.intervention.time else changes.after
         self.priors = self._first.hidden.priors if conditions.uncertain else {}
-        step = min(self.layout.step, self._first.hidden.step) if self.priors else self.layout.step
-        if (conditions.faithful and not self.stage.description.step) or changes.intervention.time:
-            step = min(step, changes.before.layout.step)
-        self.ticks = self.layout.ticks(step * refinement, changes.intervention.time)
+        self.ticks = self._count_ticks()
         self.step = self.stage.description.duration / self.ticks
         after = self._with_noise(self.layout.template(conditions.watched, self.ticks))
         self._turning_point = min(round(changes.intervention.time / self.step), self.ticks - 1)
@@ -98,9 +103,21 @@ class World:
             self._make_uncertain()
         self._midway |= {self.row(name, "present"): 0.0 for name in changes.absent}
         if conditions.recording:
+            conditions.recording.check_suits(self.layout)
             self._follow(conditions.recording)
         if not changes.intervention.time:
             self.template[list(self._midway)] = list(self._midway.values())
+
+    def _count_ticks(self) -> int:
+        conditions, changes = self.conditions, self.conditions.changes
+        step = min(self.layout.step, self._first.hidden.step) if self.priors else self.layout.step
+        if (conditions.faithful and not self.stage.description.step) or changes.intervention.time:
+            step = min(step, changes.before.hidden.step if conditions.uncertain else changes.before.layout.step)
+        ticks = self.layout.ticks(step * self._refinement, changes.intervention.time)
+        if conditions.recording and not self.layout.rigging:
+            parts = math.ceil(self.stage.description.duration / ticks / conditions.recording.step)
+            return ticks * max(1, min(parts, MOST_TICKS // ticks))
+        return ticks
 
     @functools.cached_property
     def settling(self) -> Settling:
@@ -135,11 +152,16 @@ class World:
         bodies = self.machine.view(template, Body)
         bodies["onset"] = bodies["onset_tick"] = NEVER
         for name, onset in self.conditions.onsets.items():
-            ticks = onset / self.step - 1e-9  # a hair early, so that the contact which brings influence is noisy itself
-            template[self.row(name, "onset")] = ticks * self.step
-            template[self.row(name, "onset_tick")] = math.ceil(ticks)
-            template[self.row(name, "first_turn")] = math.sqrt(0.5 + math.ceil(ticks) - ticks)
+            for row, value in self._onset_rows(name, onset).items():
+                template[row] = value
         return template
+
+    def _onset_rows(self, name: str, onset: Array | float) -> dict[int, Array]:
+        ticks = np.asarray(onset / self.step - 1e-9)  # a hair early, so the contact that brings influence is noisy too
+        values = ticks * self.step, np.ceil(ticks), np.sqrt(0.5 + np.ceil(ticks) - ticks)
+        return {
+            self.row(name, key): own for key, own in zip(("onset", "onset_tick", "first_turn"), values, strict=True)
+        }
 
     def _follow(self, recording: Recording) -> None:
         """Start from the recording, except in what the intervention sets, and hold all else to it."""
@@ -276,6 +298,12 @@ class World:
             frames[..., index] = self._refined.watch(chance.part(slice(index, index + 1)), finer, wanted)[..., 0]
         return self.restored(frames, wanted)[:, :-1]
 
+    def log(self, chance: Chance) -> Output:
+        """The events of the one sample of `chance`."""
+        wanted = np.array([self.machine.clock_row("diverged")])
+        output = self._run(chance, self.template, np.array([self.ticks]), wanted, _LOG_SIZE)
+        return self._refined.log(chance) if output.frames.any() else output
+
     def restored(self, values: Array, rows: Array | list[int]) -> Array:
         """Give its digits back to a value that never changed."""
         first = self.template[rows, None]
@@ -285,9 +313,7 @@ class World:
         """The given rows at up to `frames` even times from start to end, and the times. One sample gets a log too."""
         wanted = np.array([*rows, self.machine.clock_row("diverged")])
         stops = np.append(np.arange(0, self.ticks, math.ceil(self.ticks / (frames - 1))), self.ticks)
-        output = self._run(
-            Chance(seed, samples), self.template, stops, wanted, log_size=256 if len(samples) == 1 else 0
-        )
+        output = self._run(Chance(seed, samples), self.template, stops, wanted, _LOG_SIZE * (len(samples) == 1))
         if output.frames[-1, -1].any() or not np.isfinite(output.frames).all():
             return self._refined.trace(seed, samples, frames, wanted[:-1])
         times = stops * self.stage.description.duration / self.ticks
@@ -302,7 +328,10 @@ class World:
                 "Look for a body that is far too fast, tightly wedged, or crushed by a far heavier one or a script, "
                 "or for a spring that is too stiff for the step"
             )
-        return type(self)(self.conditions, _RETRY_STEP)
+        return self._again(_RETRY_STEP)
+
+    def _again(self, refinement: float) -> "World":
+        return type(self)(self.conditions, refinement)
 
     def _run(
         self,
@@ -326,33 +355,42 @@ class World:
         variation = Variation(self._first.hidden.usual if self.priors else self._first.layout, machine, start)
         if self.priors:
             self._first.hidden.apply(variation, chance.values(self.priors), self.conditions.watched, self.ticks)
-        for name, field, amount in _draw(self._jitters, chance):
-            misperceive(variation, str(name), field, amount)
         offsets = [*_draw(changes.jitters, chance), *changes.nudges(samples), *changes.kicks(chance)]
-        if not changes.intervention.time:
-            for name, field, offset in offsets:
+        with variation.keeping_pins():
+            for name, field, amount in self._misperceptions(chance):
+                misperceive(variation, str(name), field, amount)
+            for name, field, offset in () if changes.intervention.time else offsets:
                 variation.add(name, field, offset)
         return start, offsets
+
+    def _misperceptions(self, chance: Chance) -> list[Offset]:
+        return _draw(self._jitters, chance)
+
+    def _cuts(self, chance: Chance, offsets: list[Offset]) -> list[Cut]:
+        """In order of time. A frame at the tick of a cut shows the state after it."""
+
+        def intervene(rows: Array) -> None:
+            rows[:, list(self._midway)] = list(self._midway.values())
+            for name, field, offset in offsets:
+                rows[:, self.row(name, field)] += offset
+
+        return [(self._turning_point, intervene)] if self.conditions.changes.intervention.time else []
 
     def _attempt(
         self, chance: Chance, template: Array, stops: Array, wanted: Array, log_size: int, decided: Decided | None
     ) -> Output:
-        samples, machine, (start, offsets) = chance.samples, self.machine, self._prepared(chance, template)
-        if not self.conditions.changes.intervention.time:
+        count, machine, (start, offsets) = len(chance.samples), self.machine, self._prepared(chance, template)
+        if not (cuts := [cut for cut in self._cuts(chance, offsets) if cut[0] <= stops[-1]]):
             return self._onwards(machine, start, stops, wanted, log_size, decided)
-        early, turn, snapshot = (
-            stops < self._turning_point,
-            self._turning_point,
-            machine.new_snapshot(len(samples), self.precision),
-        )
-        before = machine.run(start, np.append(stops[early], turn), wanted, self.precision, log_size, snapshot)
-        snapshot.rows[:, list(self._midway)] = list(self._midway.values())
-        for name, field, offset in offsets:
-            snapshot.rows[:, self.row(name, field)] += offset
-        after = self._onwards(
-            machine, Start(template, {}, len(samples), snapshot), stops[~early] - turn, wanted, log_size, decided
-        )
-        return Output(*map(np.concatenate, zip(before._replace(frames=before.frames[:-1]), after, strict=True)))
+        snapshot, legs, now = machine.new_snapshot(count, self.precision), [], 0
+        for tick, change in cuts:
+            own = np.append(stops[(stops >= now) & (stops < tick)], tick) - now
+            leg = machine.run(start, own, wanted, self.precision, log_size, snapshot)
+            legs.append(leg._replace(frames=leg.frames[:-1]))
+            change(snapshot.rows)
+            start, now = Start(template, {}, count, snapshot), tick
+        legs.append(self._onwards(machine, start, stops[stops >= now] - now, wanted, log_size, decided))
+        return Output(*map(np.concatenate, zip(*legs, strict=True)))
 
     def _onwards(
         self, machine: Machine, start: Start, stops: Array, wanted: Array, log_size: int, decided: Decided | None

@@ -7,6 +7,7 @@ import numpy as np
 from simmel.core.expressions import Expression, Values
 from simmel.core.model import Grain
 from simmel.physics.outcomes.final_state import Ending, Reader
+from simmel.physics.uncertainty.chance import Chance
 from simmel.physics.world import World
 
 SAME, SAME_IF_STEPPED = 1e-9, 0.01
@@ -24,26 +25,31 @@ class Comparison:
         self.movers = [name for name in actual.stage.outcomes.things_in(target) if name in actual.layout.movers]
         self.unnamed = actual.stage.outcomes.unnamed_in(target)
         self._pairs = actual.stage.outcomes.pairs_in([target])
-        reader = Reader.of(actual, lambda end: [self._value(end), *self._details(end).values()])
-        self._rows = reader.rows
-        self._actual_value, *self._actual_details = reader(0, range(1))
+        self._actual = Reader.of(actual, lambda end: [self._value(end), *self._details(end).values()])
 
-    def reader(self, world: World, grain: Grain) -> Reader:
-        """What tells, for each sample of the world, whether it differs. Only an edited stage lays out its rows anew."""
-        read = functools.partial(self._differs, grain)
+    @functools.cached_property
+    def _only_outcome(self) -> list[Values]:
+        return self._actual(0, range(1))
+
+    def reader(self, world: World, grain: Grain, chance: Chance | None = None) -> Reader:
+        """What tells, for each sample of the world, whether it differs. Only an edited stage lays out its rows anew.
+
+        With a `chance`, each of its samples has an actual clip of its own.
+        """
+        read = functools.partial(self._differs, grain, self._actual.under(chance) if chance else self._only_outcome)
         deciding = [] if grain == "fine" else [self.target]
         if world.stage is self._stage:
-            return Reader(world, read, self._rows, deciding)
+            return Reader(world, read, self._actual.rows, deciding)
         return Reader.of(world, read, deciding)
 
-    def _differs(self, grain: Grain, end: Ending) -> list[Values]:
-        differs = self._value(end) != self._actual_value
+    def _differs(self, grain: Grain, outcome: list[Values], end: Ending) -> list[Values]:
+        differs = self._value(end) != outcome[0]
         if grain == "fine":
             same = SAME_IF_STEPPED if self._stage.layout.rigging else SAME
             intervention = end.world.conditions.changes.intervention
             exempt = {*intervention.remove, *intervention.change}.intersection(self.unnamed)
             with np.errstate(invalid="ignore"):  # two times that never came are both infinite
-                for (about, detail), actual in zip(self._details(end).items(), self._actual_details, strict=True):
+                for (about, detail), actual in zip(self._details(end).items(), outcome[1:], strict=True):
                     if about[0] not in exempt and about[2] not in exempt:
                         differs = differs | ~((detail == actual) | (np.abs(detail - actual) <= same))
         return [differs]

@@ -32,8 +32,6 @@ _FIRST_LEG, _GROWTH = 20, 1.6
 _LANES = 6000
 NOW = "now"
 """In a target, the time at which its rollout starts."""
-_REPLAY_PARTS = 20
-"""A body on a recording goes straight for a whole step, even through a wall, so that step is cut into parts."""
 
 
 class Resumed(World):
@@ -45,8 +43,9 @@ class Resumed(World):
             given[row] = np.round(given[row] * self.ticks)
         start = Start(template.copy(), given | self._keys(chance), len(chance.samples))
         variation = Variation(self.layout, self.machine, start)
-        for name, field, sd, stream in self._jitters:
-            misperceive(variation, str(name), field, sd * chance.normal(stream))
+        with variation.keeping_pins():
+            for name, field, amount in self._misperceptions(chance):
+                misperceive(variation, str(name), field, amount)
         for name in self.layout.movers:
             self._misaim(start, name, chance)
         return start, []
@@ -150,10 +149,11 @@ def _retimed(stage: Stage, times: Array, horizon: float | None) -> Stage:
 
 def _states(world: World, recording: Recording | None, ticks: Array) -> dict[int, Array]:
     """By moment, each row of the actual clip's state that is not as the file has it."""
-    stage, machine, parts = world.stage, world.machine, _REPLAY_PARTS if recording else 1
-    if recording:
-        stage = stage.edited({"duration": max(1, int(ticks[-1])) * world.step, "step": world.step / parts})
-    actual = World(Conditions(Changes(stage, Intervention()), {}, world.conditions.watched, recording))
+    stage, machine, last = world.stage, world.machine, max(1, int(ticks[-1]))
+    if recording:  # which need not cover the rollouts' horizon, and may need a shorter step
+        stage = stage.edited({"duration": last * world.step, "step": world.step})
+    actual = Conditions(Changes(stage, Intervention()), {}, world.conditions.watched, recording).world()
+    parts = round(world.step / actual.step)
     frames = actual.watch(Chance(0, range(1)), ticks * parts, range(machine.rows))[..., 0]
     for pair, history in actual.histories.items():  # the engine skips contacts between bodies on a recording
         met = recording.first_contact(*pair) if recording else math.inf

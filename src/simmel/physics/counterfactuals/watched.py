@@ -1,7 +1,7 @@
 """A clip that has been watched, and the worlds that can be imagined from it."""
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from simmel.core.errors import SimmelError, located
 from simmel.core.expressions import Expression
@@ -35,15 +35,13 @@ class WatchedClip:
         return self.without_noise(NOTHING, watched)
 
     def without_noise(self, intervention: Intervention, watched: Watched = ()) -> World:
-        """The imagined world in which nothing is noisy. Bodies follow any recording until the intervention frees them."""
+        """The imagined world in which nothing is noisy. Bodies follow any recording until they are freed from it."""
         return Conditions(Changes(self.stage, intervention), {}, watched, self._recording).world()
 
     @functools.cached_property
     def events(self) -> list[Event]:
-        """The actual clip's events. Bodies of a stack touch from the start, even across a hair's gap."""
-        stacked = self.stage.layout.supports if self.stage.layout.rigging else []
         seen = self._recording.events if self._recording else tracks(self.actual(), frames=2).events
-        return seen + [Event(0, 0, *pair, "contact") for pair in stacked]
+        return seen + stacked(self.stage)
 
     def imagine(self, target: str, intervention: Intervention) -> Rollouts:
         return self._imagine(target, intervention, ())
@@ -113,11 +111,24 @@ class WatchedClip:
             return self.stage.outcomes.read(target)
 
     def _world(self, changes: Changes, target: Expression, quiet: Collection[str] = ()) -> World:
-        reached = {}
-        if changes.sources:
-            scenes = (changes.before.description, changes.after.description)
-            events = self.events + [event for scene in scenes for event in reach_of(scene, self.events)]
-            reached = onsets(events, changes.sources, changes.intervention.time, changes.after.layout.free)
-        noisy = {name: time for name, time in reached.items() if name not in quiet}
-        watched = {pair for stage in {changes.before, changes.after} for pair in stage.outcomes.pairs_in([target])}
-        return Conditions(changes, noisy, tuple(sorted(watched)), self._recording).world()
+        noisy = {name: time for name, time in reached(changes, lambda: self.events).items() if name not in quiet}
+        return Conditions(changes, noisy, watched_by(changes, target), self._recording).world()
+
+
+def stacked(stage: Stage) -> list[Event]:
+    """Bodies of a stack touch from the start, even across a hair's gap."""
+    return [Event(0, 0, *pair, "contact") for pair in (stage.layout.supports if stage.layout.rigging else ())]
+
+
+def reached(changes: Changes, actual_events: Callable[[], list[Event]]) -> dict[str, float]:
+    """When the intervention's influence reaches each body that it reaches at all."""
+    if not changes.sources:
+        return {}
+    seen, scenes = actual_events(), (changes.before.description, changes.after.description)
+    events = seen + [event for scene in scenes for event in reach_of(scene, seen)]
+    return onsets(events, changes.sources, changes.intervention.time, changes.after.layout.free)
+
+
+def watched_by(changes: Changes, target: Expression) -> Watched:
+    """The pairs whose history the target needs, in the actual world or the imagined one."""
+    return tuple(sorted({pair for own in {changes.before, changes.after} for pair in own.outcomes.pairs_in([target])}))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NoReturn
 
 import numpy as np
 
@@ -13,8 +12,11 @@ from simmel.core.estimates import Draws, Estimate
 from simmel.core.interventions import Intervention
 from simmel.core.model import Evidence, Grain, Sampling
 from simmel.inference.enumeration import NotEnumerable, enumerate_cases
-from simmel.inference.routes import AFFORDABLE
+from simmel.inference.routes import AFFORDABLE, solve
+from simmel.inference.weights import shares
+from simmel.physics.counterfactuals.drawn_clips import DrawnClips, UncertainClips, known
 from simmel.physics.counterfactuals.watched import WatchedClip
+from simmel.physics.evidence.posteriors import Inquiry
 from simmel.physics.evidence.trials import Trial, Trials
 from simmel.physics.interventions.changes import Changes
 from simmel.physics.outcomes.readings import Reading
@@ -68,8 +70,8 @@ class Mixture:
 
 
 @dataclass(frozen=True)
-class PossibleClips:
-    """The situation of a scene whose hidden values the evidence leaves open."""
+class ListedClips(UncertainClips):
+    """So few that each is a scene of its own, in which anything can be imagined."""
 
     clips: Sequence[WatchedClip]
     weights: Sequence[float]
@@ -83,50 +85,38 @@ class PossibleClips:
     def contrast(self, target: str, intervention: Intervention, grain: Grain) -> Mixture:
         return self._mixed(lambda clip: clip.contrast(target, intervention, grain))
 
-    def causes(self, target: str) -> list[str]:
-        return self.clips[0].causes(target)
 
-    def check_causes(self, names: Sequence[str]) -> None:
-        self.clips[0].check_causes(names)
-
-    def setting(self, name: str) -> NoReturn:
-        raise SimmelError(f"see: leaves {len(self.clips)} clips possible, but almost needs the one that happened")
-
-    def retuned(self, target: str, name: str, value: float) -> NoReturn:
-        self.setting(name)
-
-
-def possible_clips(stage: Stage, earlier: Sequence[Trial], see: Evidence) -> WatchedClip | PossibleClips:
+def possible_clips(stage: Stage, earlier: Sequence[Trial], see: Evidence) -> WatchedClip | UncertainClips:
     """Each combination of hidden values gives one clip without noise, weighted by its prior and the evidence."""
     priors = stage.hidden.priors
-    for name in (name for name, prior in priors.items() if not prior.values):
-        raise SimmelError(
-            f"priors.{name}: counterfactual and explain imagine each clip that might have been the actual one, "
-            "so they need priors that list their values, as in [1, 2, 4]"
-        )
     asked = [Reading(name, prior=prior) for name, prior in priors.items()]
-    weights, cases = _cases(Trials([*earlier, Trial(Changes(stage, Intervention()), see, asked, noise=False)]))
-    if len(cases) > MOST_CLIPS:
-        raise SimmelError(
-            f"priors: the evidence leaves {len(cases):,} clips possible, and at most {MOST_CLIPS} can be imagined from"
-        )
-    contents = (stage.hidden.content_at(dict(zip(priors, case, strict=True))) for case in cases)
-    clips = [WatchedClip(type(stage)(own, at_start=False), None, {}) for own in contents]
-    return clips[0] if len(clips) == 1 else PossibleClips(clips, weights)
+    inquiry = Inquiry([*earlier, Trial(Changes(stage, Intervention()), see, asked, noise=False)], asked, _fitting)
+    weights, cases = _cases(Trials(inquiry.trials)) if all(prior.values for prior in priors.values()) else ([], [])
+    if not 0 < len(cases) <= MOST_CLIPS:
+        return DrawnClips(WatchedClip(stage, None, {}), inquiry)
+    clips = [WatchedClip(known(stage, dict(zip(priors, case, strict=True))), None, {}) for case in cases]
+    return clips[0] if len(clips) == 1 else ListedClips(clips[0], clips, weights)
+
+
+def _fitting(process: Trials, sampling: Sampling) -> list[Estimate]:
+    found = solve(process, sampling)
+    _check_fit(process)
+    return found
+
+
+def _check_fit(process: Trials) -> None:
+    if misfit := process.misfit():
+        raise ImpossibleError(f"cannot be explained: {misfit}")
 
 
 def _cases(process: Trials) -> tuple[list[float], list[list[float]]]:
-    """The posterior of each combination of hidden values, the likeliest first."""
+    """The posterior of each combination of hidden values, the likeliest first. Empty if it cannot be exact."""
     try:
         draws = [found.draws for found in enumerate_cases(process, *AFFORDABLE) if found.draws]
-    except NotEnumerable as reason:
-        raise SimmelError(
-            f"priors: counterfactual and explain must weigh the hidden values exactly, but {reason}"
-        ) from None
-    if misfit := process.misfit():
-        raise ImpossibleError(f"cannot be explained: {misfit}")
-    log_weights = np.asarray(draws[0].log_weights)
+    except NotEnumerable:
+        return [], []
+    _check_fit(process)
     cases, which = np.unique(np.column_stack([own.values for own in draws]), axis=0, return_inverse=True)
-    weights = np.bincount(which.ravel(), np.exp(log_weights - log_weights.max()))
+    weights = np.bincount(which.ravel(), shares(np.asarray(draws[0].log_weights)))
     kept = [case for case in np.argsort(-weights, kind="stable") if weights[case] > _NEGLIGIBLE]
     return (weights[kept] / math.fsum(weights[kept])).tolist(), cases[kept].tolist()

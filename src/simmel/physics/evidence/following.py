@@ -13,10 +13,10 @@ from simmel.core.following import Curves, Followed, Violation
 from simmel.core.model import Evidence, Sampling
 from simmel.core.running import progress
 from simmel.inference.particles import clustered_estimate
-from simmel.physics.evidence.moments import Glimpse, glimpses_of
+from simmel.physics.evidence.moments import Moment, moments_of
 from simmel.physics.evidence.particle_filter import Filter
 from simmel.physics.evidence.posteriors import Inquiry, Listed, Posterior
-from simmel.physics.evidence.segments import Mend, Relay
+from simmel.physics.evidence.segments import Mend, Segmented
 from simmel.physics.evidence.trials import Trial
 from simmel.physics.interventions.changes import Changes
 from simmel.physics.outcomes.readings import Reading
@@ -27,19 +27,19 @@ MOST_MOMENTS, MOST_CELLS = 500, 10_000_000
 
 
 def follow(changes: Changes, targets: Sequence[str] | None, see: Evidence, sampling: Sampling, moves: int) -> Followed:
-    stage, glimpses = changes.after, glimpses_of(changes, see)
+    stage, moments = changes.after, moments_of(changes, see)
     bodies = [name for name in stage.layout.movers if name not in changes.intervention.remove]
-    _check(changes, len(glimpses), sampling.samples * len(bodies))
+    _check(changes, len(moments), sampling.samples * len(bodies))
     texts = list((stage.description.priors or [f"present({name})" for name in bodies]) if targets is None else targets)
     with located("target"):
         asked = [Listed.wherever_possible(Reading.of(text, stage, at_start=True)) for text in texts]
-    times = [0.0, *(glimpse.time for glimpse in glimpses)]
+    times = [0.0, *(moment.time for moment in moments)]
     fields = [(body, axis) for body in bodies for axis in "xyz"[: stage.description.dimension]]
 
     def read(film: Film) -> list[Values]:
         return [*(own(film) for own in asked), *(end.body(*own) for end in map(film.at, times) for own in fields)]
 
-    particles = Filter(_world(changes, glimpses, asked), glimpses, read, sampling, moves)
+    particles = Filter(_world(changes, moments, asked), moments, read, sampling, moves)
     beliefs, places, surprise, violations = [], [], [0.0], list[Violation]()
     with progress("Filtering", len(times)) as advance:
         for number, time in enumerate(times):
@@ -57,7 +57,7 @@ def follow(changes: Changes, targets: Sequence[str] | None, see: Evidence, sampl
     final = {text: (_final(particles, n, asked[n]), Posterior(inquiry, n)) for n, text in enumerate(texts)}
     timeline = {text: _curves(own) for text, own in zip(texts, zip(*beliefs, strict=True), strict=True)}
     whereabouts = {".".join(key): _curves(own) for key, own in zip(fields, zip(*places, strict=True), strict=True)}
-    seen = {".".join(key): list(_sightings(glimpses, *key)) for key in fields}
+    seen = {".".join(key): list(_sightings(moments, *key)) for key in fields}
     return Followed(times, final, timeline, whereabouts, seen, surprise, violations)
 
 
@@ -74,11 +74,11 @@ def _check(changes: Changes, moments: int, cells: int) -> None:
         raise SimmelError(f"particles x moments x bodies is {moments * cells:,}, and the limit is {MOST_CELLS:,}")
 
 
-def _world(changes: Changes, glimpses: Sequence[Glimpse], asked: Sequence[Reading]) -> Relay:
-    expressions = [own for glimpse in glimpses for clue in glimpse.clues for own in clue.expressions]
+def _world(changes: Changes, moments: Sequence[Moment], asked: Sequence[Reading]) -> Segmented:
+    expressions = [own for moment in moments for clue in moment.clues for own in clue.expressions]
     watched = changes.after.outcomes.pairs_in([*expressions, *(own for one in asked for own in one.expressions)])
     onsets = dict.fromkeys(changes.after.layout.movers, 0.0)
-    world = Relay(Conditions(changes, onsets, watched, faithful=False, uncertain=True))
+    world = Segmented(Conditions(changes, onsets, watched, faithful=False, uncertain=True))
     world.warm_up()
     return world
 
@@ -111,10 +111,10 @@ def _curves(moments: Sequence[Mapping[str, Any]]) -> Curves:
     return {key: [moment.get(key, 0.0) for moment in moments] for key in keys}
 
 
-def _sightings(glimpses: Sequence[Glimpse], body: str, axis: str) -> Iterator[tuple[float, float]]:
-    for glimpse in glimpses:
-        if percept := glimpse.about(body).percepts.get(axis):
-            yield glimpse.time, percept.values[0]
+def _sightings(moments: Sequence[Moment], body: str, axis: str) -> Iterator[tuple[float, float]]:
+    for moment in moments:
+        if percept := moment.about(body).percepts.get(axis):
+            yield moment.time, percept.values[0]
 
 
 def _final(particles: Filter, index: int, reading: Reading) -> Estimate:

@@ -20,7 +20,7 @@ _MOTION = ("x", "y", "z", "vx", "vy", "vz")
 _OUT_OF_SIGHT, _IN_SIGHT = "out of sight", "in sight"
 
 
-class Glimpse(NamedTuple):
+class Moment(NamedTuple):
     """All that was seen at one time."""
 
     time: float
@@ -35,8 +35,8 @@ class Glimpse(NamedTuple):
     def log_likelihood(self, film: Film) -> Values:
         return np.asarray(sum(clue.log_likelihood(film) for clue in self.clues))
 
-    def about(self, body: str) -> "Glimpse":
-        return Glimpse(self.time, [clue for clue in self.clues if clue.percept and clue.percept.body == body])
+    def about(self, body: str) -> "Moment":
+        return Moment(self.time, [clue for clue in self.clues if clue.percept and clue.percept.body == body])
 
     @property
     def percepts(self) -> dict[str, Percept]:
@@ -57,24 +57,24 @@ class _Vanishing(Clues):
         yield Clue(text, log_likelihood, 1, (), Percept(body, _OUT_OF_SIGHT if seen else _IN_SIGHT, time, (), 0))
 
 
-def glimpses_of(changes: Changes, see: Evidence) -> list[Glimpse]:
+def moments_of(changes: Changes, see: Evidence) -> list[Moment]:
     """In order of time. Evidence that has no time comes at the end."""
     by_time = defaultdict[float, list[Clue]](list)
     for clue in _Vanishing(changes, Path()).read(see):
         time = clue.percept.time if clue.percept else timed(clue.text, changes.after)[1]
         by_time[round(changes.after.description.duration if time is None else time, 12)].append(clue)
-    return [Glimpse(time, by_time[time]) for time in sorted(by_time)]
+    return [Moment(time, by_time[time]) for time in sorted(by_time)]
 
 
-def mend_of(body: str, glimpses: Sequence[Glimpse], late: float) -> Mend | None:
-    """Believe the last of the glimpses. A velocity that it does not show is guessed from the sighting before."""
-    *earlier, now = (glimpse.about(body) for glimpse in glimpses)
+def mend_of(body: str, moments: Sequence[Moment], late: float) -> Mend | None:
+    """Believe the last of the moments. A velocity that it does not show is guessed from the sighting before."""
+    *earlier, now = (moment.about(body) for moment in moments)
     if _OUT_OF_SIGHT in now.percepts:
         return Mend(body, present=False)
     values = {key: (own.values[0], own.sd) for key, own in now.percepts.items() if key in _MOTION}
     guesses = {}
     for axis in (axis for axis in "xyz" if axis in values and f"v{axis}" not in values):
-        if last := next((glimpse for glimpse in reversed(earlier) if axis in glimpse.percepts), None):
+        if last := next((moment for moment in reversed(earlier) if axis in moment.percepts), None):
             (place, sd), before, gap = values[axis], last.percepts[axis], now.time - last.time
             guesses[f"v{axis}"] = (place - before.values[0]) / gap, math.hypot(sd, before.sd) / gap
     return Mend(body, True, values | guesses, list(guesses), late) if values or _IN_SIGHT in now.percepts else None

@@ -14,9 +14,10 @@ from simmel.core import randomness
 from simmel.core.expressions import Values
 from simmel.core.model import Sampling
 from simmel.core.running import checkpoint, in_order
+from simmel.inference.weights import shares, systematic, worth
 from simmel.physics.engine.machine import Array
-from simmel.physics.evidence.moments import Glimpse, mend_of
-from simmel.physics.evidence.segments import Cut, Mend, Relay
+from simmel.physics.evidence.moments import Moment, mend_of
+from simmel.physics.evidence.segments import Mend, Pause, Segmented
 from simmel.physics.outcomes.timed_states import Film, Screening
 from simmel.physics.uncertainty.chance import Chance, prior_stream
 
@@ -27,7 +28,7 @@ _BLIND, _REKEYED = 0.2, 0.4
 
 
 class Cloud(NamedTuple):
-    """By particle. `earlier` and `latest` are the log likelihoods of the past and of the present glimpse."""
+    """By particle. `earlier` and `latest` are the log likelihoods of the past and of the present moment."""
 
     normals: Array
     keys: Array
@@ -38,25 +39,20 @@ class Cloud(NamedTuple):
 
     @property
     def weights(self) -> Array:
-        return _normalised(self.log_weights)
+        return shares(self.log_weights)
 
     def costs(self, power: float) -> Array:
-        """Minus the log posterior, with the present glimpse taken to this power."""
+        """Minus the log posterior, with the present moment taken to this power."""
         return np.asarray(np.square(self.normals).sum(axis=1) / 2 - self.earlier - (power and power * self.latest))
 
     def strain(self, power: float) -> float:
-        """The mean cost. Unlike surprise, it does not rise just because a glimpse is informative."""
+        """The mean cost. Unlike surprise, it does not rise just because a moment is informative."""
         weights = self.weights
         return float(weights[weights > 0] @ self.costs(power)[weights > 0])
 
 
-def _normalised(log_weights: Array) -> Array:
-    weights = np.exp(log_weights - log_weights.max())
-    return np.asarray(weights / weights.sum())
-
-
 def _evenness(log_weights: Array) -> float:
-    return float(1 / np.square(_normalised(log_weights)).sum() / len(log_weights))
+    return float(worth(shares(log_weights)) / len(log_weights))
 
 
 def _surprise(cloud: Cloud, power: float) -> float:
@@ -65,19 +61,19 @@ def _surprise(cloud: Cloud, power: float) -> float:
 
 
 class Filter:
-    """`take` each glimpse in turn. `readings` has what `read` gives for the particles as they are now."""
+    """`take` each moment in turn. `readings` has what `read` gives for the particles as they are now."""
 
     def __init__(
         self,
-        world: Relay,
-        glimpses: Sequence[Glimpse],
+        world: Segmented,
+        moments: Sequence[Moment],
         read: Callable[[Film], list[Values]],
         sampling: Sampling,
         moves: int,
     ) -> None:
-        self._world, self._glimpses, self._workers, self._moves = world, glimpses, sampling.workers, moves
+        self._world, self._moments, self._workers, self._moves = world, moments, sampling.workers, moves
         self._random = np.random.default_rng(randomness.stream(sampling.seed, "filter"))
-        self._everything = Screening(world, lambda film: [*self._scores(film, range(len(glimpses))), *read(film)])
+        self._everything = Screening(world, lambda film: [*self._scores(film, range(len(moments))), *read(film)])
         self._normals, self._keys, self._believed = list[str](), list[str](), list[int]()
         count, demands, self.resamplings = sampling.samples, world.demands, 0
         self.cloud = Cloud(
@@ -86,7 +82,7 @@ class Filter:
         self._extend([*map(prior_stream, demands.priors), *demands.normals], list(demands.keys))
 
     def take(self, number: int) -> tuple[float, list[Mend] | None]:
-        """The surprise at a glimpse; and if nothing can explain it, what is made of that."""
+        """The surprise at a moment; and if nothing can explain it, what is made of that."""
         earlier = sum((self._all[own] for own in self._believed), np.zeros(len(self.cloud.keys)))
         before = self.cloud = self.cloud._replace(earlier=earlier, latest=self._all[number])
         surprise, after = self._absorbed(number, before)
@@ -95,13 +91,13 @@ class Filter:
         self.cloud = after
         self._believed.append(number)
         if after.founders is not before.founders:
-            ticks = math.ceil(self._glimpses[number].time / self._world.step - 1e-6)
-            self._cut(Cut(ticks * self._world.step) if self._keys else None)
+            ticks = math.ceil(self._moments[number].time / self._world.step - 1e-6)
+            self._pause(Pause(ticks * self._world.step) if self._keys else None)
         return min(max(surprise, 0.0), MOST_SURPRISE), None
 
     def _absorbed(self, number: int, cloud: Cloud) -> tuple[float, Cloud | None]:
-        """A glimpse that would leave the weights too uneven is taken in parts, by growing powers of its likelihood."""
-        limit, strain, power, surprise = self._glimpses[number].limit, cloud.strain(0), 0.0, 0.0
+        """A moment that would leave the weights too uneven is taken in parts, by growing powers of its likelihood."""
+        limit, strain, power, surprise = self._moments[number].limit, cloud.strain(0), 0.0, 0.0
         if not (cloud.log_weights + cloud.latest > -np.inf).any():
             return math.inf, None
         for parts_left in range(_MOST_PARTS if self._moves else 1, 0, -1):
@@ -117,8 +113,7 @@ class Filter:
         return surprise, cloud
 
     def _resampled(self, cloud: Cloud) -> Cloud:
-        count, totals = len(cloud.keys), cloud.weights.cumsum()
-        parents = totals.searchsorted((np.arange(count) + self._random.random()) / count * totals[-1], "right")
+        parents = systematic(cloud.weights, count := len(cloud.keys), self._random.random())
         self.resamplings += 1
         return Cloud(*(own[parents] for own in cloud))._replace(log_weights=np.zeros(count))
 
@@ -147,10 +142,10 @@ class Filter:
         return cloud._replace(normals=cloud.normals + steps, keys=keys)
 
     def _recover(self, number: int) -> list[Mend]:
-        """Drop the glimpse as evidence, and put each body that no particle came near where it was seen."""
-        world, glimpse = self._world, self._glimpses[number]
-        time = max([math.floor(glimpse.time / world.step + 1e-6) * world.step, *(cut.time for cut in world.cuts)])
-        parts = {body: own for body in world.layout.movers if (own := glimpse.about(body)).clues}
+        """Drop the moment as evidence, and put each body that no particle came near where it was seen."""
+        world, moment = self._world, self._moments[number]
+        time = max([math.floor(moment.time / world.step + 1e-6) * world.step, *(pause.time for pause in world.pauses)])
+        parts = {body: own for body in world.layout.movers if (own := moment.about(body)).clues}
         fits = self._run(
             Screening(world, lambda film: [own.log_likelihood(film) for own in parts.values()]), self.cloud
         )
@@ -159,18 +154,18 @@ class Filter:
             for body, fit in zip(parts, fits, strict=True)
         }
         culprits = [body for body, miss in misses.items() if miss >= max(0.25, min(1.0, max(misses.values())))]
-        mends = [one for body in culprits if (one := mend_of(body, self._glimpses[: number + 1], glimpse.time - time))]
+        mends = [one for body in culprits if (one := mend_of(body, self._moments[: number + 1], moment.time - time))]
         if mends:
-            self._believed = [own for own in self._believed if self._glimpses[own].time < time - 0.999 * world.step]
-            self._cut(Cut(time, mends))
+            self._believed = [own for own in self._believed if self._moments[own].time < time - 0.999 * world.step]
+            self._pause(Pause(time, mends))
         return mends
 
-    def _cut(self, cut: Cut | None) -> None:
-        """From a cut on, copies of one particle have noise of their own."""
-        prefix, world = f"{len(self._world.cuts)}/", self._world
-        world.cuts += [cut] if cut else []
-        normals = [prefix + name for mend in cut.mends for name in mend.streams] if cut else []
-        self._extend(normals, [prefix + name for name in world.demands.keys if cut])
+    def _pause(self, pause: Pause | None) -> None:
+        """From a pause on, copies of one particle have noise of their own."""
+        prefix, world = f"{len(self._world.pauses)}/", self._world
+        world.pauses += [pause] if pause else []
+        normals = [prefix + name for mend in pause.mends for name in mend.streams] if pause else []
+        self._extend(normals, [prefix + name for name in world.demands.keys if pause])
 
     def _extend(self, normals: list[str], keys: list[str]) -> None:
         cloud, self._normals, self._keys = self.cloud, self._normals + normals, self._keys + keys
@@ -179,13 +174,13 @@ class Filter:
             keys=np.hstack([cloud.keys, self._new_keys((len(cloud.keys), len(keys)))]),
         )
         self._all = self._run(self._everything, self.cloud)
-        self.readings = self._all[len(self._glimpses) :]
+        self.readings = self._all[len(self._moments) :]
 
     def _new_keys(self, shape: Any) -> Array:
         return np.asarray(self._random.integers(2**32, size=shape, dtype=np.uint64))
 
     def _scores(self, film: Film, numbers: Sequence[int]) -> list[Values]:
-        return [self._glimpses[number].log_likelihood(film) for number in numbers]
+        return [self._moments[number].log_likelihood(film) for number in numbers]
 
     def _run(self, screening: Screening[list[Values]], cloud: Cloud) -> list[Values]:
         from scipy.special import ndtr

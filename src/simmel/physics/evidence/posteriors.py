@@ -11,7 +11,7 @@ from simmel.core.expressions import Values
 from simmel.core.model import Sampling
 from simmel.core.priors import Prior
 from simmel.inference import routes
-from simmel.inference.process import Process
+from simmel.inference.weights import shares
 from simmel.physics.evidence.trials import Trial, Trials
 from simmel.physics.outcomes.readings import DRAWN, Reading
 from simmel.physics.outcomes.timed_states import Film
@@ -36,11 +36,11 @@ class Listed(Reading):
         return np.searchsorted(self.values, film.drawn[self.text])
 
     def restored(self, found: Estimate) -> Estimate:
-        shares = [found.distribution.get(str(place), 0.0) for place in range(len(self.values))]
+        chances = [found.distribution.get(str(place), 0.0) for place in range(len(self.values))]
         if not found.distribution and found.draws:  # too many values for a tally
-            places, log_weights = found.draws.values, np.asarray(found.draws.log_weights)
-            shares = np.bincount(places, np.exp(log_weights - log_weights.max()), len(self.values)).tolist()
-        listed = Estimate.of(self.values.tolist(), shares)
+            places, log_weights = found.draws
+            chances = np.bincount(places, shares(np.asarray(log_weights)), len(self.values)).tolist()
+        listed = Estimate.of(self.values.tolist(), chances)
         draws = found.draws and found.draws._replace(values=self.values[found.draws.values])
         return dataclasses.replace(found, distribution=listed.distribution, mean=listed.mean, sd=listed.sd, draws=draws)
 
@@ -51,7 +51,7 @@ class Inquiry:
 
     trials: Sequence[Trial]
     asked: Sequence[Reading]
-    route: Callable[[Process, Sampling], list[Estimate]] = routes.solve
+    route: Callable[[Trials, Sampling], list[Estimate]] = routes.solve
     _solved: dict[Sampling, list[Estimate]] = field(default_factory=dict)
 
     def solve(self, sampling: Sampling) -> list[Estimate]:

@@ -2,19 +2,20 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from simmel.physics.engine.machine import Array, Decided, Output, Start
+from simmel.physics.engine.machine import Array
+from simmel.physics.interventions.changes import Offset
 from simmel.physics.uncertainty.chance import Chance
-from simmel.physics.world import World
+from simmel.physics.world import Conditions, Cut, World
 
 
 class Mend(NamedTuple):
     """What an observer makes of a body that broke the laws: whether it is there, and some values with their SDs.
 
-    The values are those of `late` seconds after the cut. Only half of the particles take those that are `guessed`.
+    The values are those of `late` seconds after the pause. Only half of the particles take those that are `guessed`.
     """
 
     body: str
@@ -28,46 +29,35 @@ class Mend(NamedTuple):
         return [f"{self.body}.{field}" for field in (*self.values, *["guess"] * bool(self.guessed))]
 
 
-class Cut(NamedTuple):
+class Pause(NamedTuple):
     """Its draws are named by its number, a slash, and their own names."""
 
     time: float
     mends: Sequence[Mend] = ()
 
 
-class Relay(World):
-    """`cuts` are in order of time. A frame at the time of a cut shows the state after it."""
+class Segmented(World):
+    """`pauses` are in order of time."""
 
-    @functools.cached_property
-    def cuts(self) -> list[Cut]:
-        return []
+    def __init__(self, conditions: Conditions, refinement: float = 1.0) -> None:
+        super().__init__(conditions, refinement)
+        self.pauses: list[Pause] = []
 
-    @functools.cached_property
-    def _refined(self) -> World:
-        finer = cast(Relay, super()._refined)
-        finer.cuts = self.cuts
+    def _again(self, refinement: float) -> World:
+        finer = Segmented(self.conditions, refinement)
+        finer.pauses = self.pauses
         return finer
 
-    def _attempt(
-        self, chance: Chance, template: Array, stops: Array, wanted: Array, log_size: int, decided: Decided | None
-    ) -> Output:
-        ticks = [tick for cut in self.cuts if (tick := round(cut.time / self.step)) <= stops[-1]]
-        machine, (start, _), count = self.machine, self._prepared(chance, template), len(chance.samples)
-        snapshot, frames, now = machine.new_snapshot(count if ticks else 0, self.precision), [], 0
-        for number, tick in enumerate(ticks):
-            own = np.append(stops[(stops >= now) & (stops < tick)], tick) - now
-            frames.append(machine.run(start, own, wanted, self.precision, keep=snapshot).frames[:-1])
-            self._cut(number, snapshot.rows, chance, tick)
-            start, now = Start(template, {}, count, snapshot), tick
-        last = machine.run(start, stops[stops >= now] - now, wanted, self.precision)
-        return last._replace(frames=np.concatenate([*frames, last.frames]))
+    def _cuts(self, chance: Chance, offsets: list[Offset]) -> list[Cut]:
+        ticks = (round(pause.time / self.step) for pause in self.pauses)
+        return [(tick, functools.partial(self._pause, number, chance, tick)) for number, tick in enumerate(ticks)]
 
-    def _cut(self, number: int, rows: Array, chance: Chance, tick: int) -> None:
+    def _pause(self, number: int, chance: Chance, tick: int, rows: Array) -> None:
         prefix = f"{number}/"
         own = {name.removeprefix(prefix): draws for name, draws in chance.chosen.items() if name.startswith(prefix)}
         for row, keys in self._keys(Chance(chance.seed, chance.samples, own)).items():
             rows[:, row] = keys
-        for mend in self.cuts[number].mends:
+        for mend in self.pauses[number].mends:
             self._mend(mend, rows, own)
             for name, value in (("tick", tick), ("last_tick", self.ticks), ("quiet", 0)):  # a sleeping scene wakes
                 rows[:, self.machine.clock_row(name)] = value

@@ -264,8 +264,8 @@ class Description(Header):
             raise SimmelError(f"teleports.{name}.roughness: only a region can be rough")
         if self.solver == "game" and self.has_fields:
             raise SimmelError("solver: the game one has no forces, rough patches or impetus")
-        if self.recording is not None and self.has_fields:
-            raise SimmelError("recording: cannot be followed in a scene with forces, rough patches or impetus")
+        if self.recording is not None and (self.has_fields or self.solver == "game"):
+            raise SimmelError("recording: cannot be followed with forces, rough patches, impetus or the game solver")
         return self
 
     @model_validator(mode="after")

@@ -98,8 +98,12 @@ def frame_of(form: Form, dimension: int) -> Array:
 
 
 def rotation(quaternion: Array) -> Array:
-    w, axis = quaternion[0], quaternion[1:]
-    return np.asarray((w * w - axis @ axis) * np.eye(3) + 2 * np.outer(axis, axis) + 2 * w * np.cross(np.eye(3), axis))
+    """The matrix of a unit quaternion, or those of many along the first axis."""
+    w, axis = quaternion[..., :1, None], quaternion[..., None, 1:]
+    outer = axis * axis.swapaxes(-1, -2)
+    return np.asarray(
+        (w * w - axis @ axis.swapaxes(-1, -2)) * np.eye(3) + 2 * outer + 2 * w * np.cross(np.eye(3), axis)
+    )
 
 
 def solid_of(shape: Shape, dimension: int, approximation: str) -> Solid:

@@ -131,7 +131,7 @@ class Family:
         changes = self._changes(stage, actions, usual)
         outcomes, self._hidden = changes.after.outcomes, changes.after.hidden
         expression, onsets = outcomes.read(target), dict.fromkeys(changes.after.layout.movers, 0.0)
-        if actions[usual].change or changes.jolted or self._hidden.is_repacked:
+        if actions[usual].change or changes.jolted or self._hidden.repacked:
             raise UnsuitedError
         self._set_up(Conditions(changes, onsets, outcomes.pairs_in([expression]), faithful=False, uncertain=True))
         if self._priors and not self.noisy:  # they can be summed over exactly

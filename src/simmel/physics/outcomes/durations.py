@@ -13,21 +13,23 @@ def with_spans(world: World, seed: int, events: list[Event]) -> list[Event]:
     """An entry into a region lasts until the body leaves, and a contact that holds in the last step until the end."""
     duration = world.stage.description.duration
     broken = world.layout.rigging or world.in_legs
-    events = _stays(world, seed, _joined(events, _FLICKER * world.step) if broken else events)
+    events = _stays(world, seed, joined(world, events) if broken else events)
     last = duration - 1.001 * world.step
     return [e._replace(until=duration) if e.kind == "contact" and e.until > max(e.time, last) else e for e in events]
 
 
-def _joined(events: list[Event], gap: float) -> list[Event]:
-    joined, latest = list[Event](), dict[tuple[str, str], int]()
+def joined(world: World, events: list[Event]) -> list[Event]:
+    """With each lasting contact in one piece."""
+    gap = _FLICKER * world.step
+    whole, latest = list[Event](), dict[tuple[str, str], int]()
     for event in events:
         index = latest.get(pair := (event.first, event.second))
-        if index is not None and event.kind == "contact" and event.time < joined[index].until + gap:
-            joined[index] = joined[index]._replace(until=max(event.until, joined[index].until))
+        if index is not None and event.kind == "contact" and event.time < whole[index].until + gap:
+            whole[index] = whole[index]._replace(until=max(event.until, whole[index].until))
         else:
-            latest[pair] = len(joined)
-            joined.append(event)
-    return joined
+            latest[pair] = len(whole)
+            whole.append(event)
+    return whole
 
 
 def _stays(world: World, seed: int, events: list[Event]) -> list[Event]:

@@ -105,4 +105,4 @@ def with_fitted_velocities(track: Track, radius: float, events: list[Event]) -> 
         velocities[frames] = slope = elapsed @ offsets / (elapsed @ elapsed)
         if len(frames) >= 4 and np.abs(offsets - np.outer(elapsed, slope)).max() > tolerance:
             stretches += np.array_split(frames, 2)
-    return Track(times, np.hstack([positions, velocities]))
+    return track._replace(states=np.hstack([positions, velocities]))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,12 +13,16 @@ from simmel.physics.counterfactuals.influence import Event
 from simmel.physics.engine.machine import Array, Machine
 from simmel.physics.packing import Layout
 
+_THINNEST = 0.005
+"""The step does not shorten further for a wall whose half-width is less than this share of a radius."""
+
 
 class Track(NamedTuple):
-    """One body's frames: times, and x, y, vx, vy."""
+    """One body's frames: times; x, y, vx, vy; and any `more` columns, such as z or the angle, in a table's units."""
 
     times: Array
     states: Array
+    more: Mapping[str, Array] = {}
 
     def at(self, times: Array) -> Array:
         """States at other times. The velocity is that of the next frame, which looks back over the time between."""
@@ -35,6 +40,8 @@ class Recording:
 
     tracks: dict[str, Track]
     events: list[Event]
+    step: float = math.inf
+    """The longest at which the exact solver can follow it."""
 
     def first_contact(self, first: str, second: str) -> float:
         met = (
@@ -42,13 +49,15 @@ class Recording:
         )
         return next((event.time for event in met), math.inf)
 
-    def script(self, machine: Machine, layout: Layout, ticks: int, step: float) -> Machine:
-        """The engine with this recording to follow."""
+    def check_suits(self, layout: Layout) -> None:
         if set(layout.movers) != set(self.tracks):
             raise SimmelError("do: in a scene with a recording, what is fixed cannot be changed")
-        times = np.arange(ticks + 1) * step
         for track in self.tracks.values():
-            check_covers(track, times[-1], "the recording")
+            check_covers(track, layout.description.duration, "the recording")
+
+    def script(self, machine: Machine, layout: Layout, ticks: int, step: float) -> Machine:
+        """The engine with this recording to follow."""
+        times = np.arange(ticks + 1) * step
         states = np.stack([self.tracks[name].at(times) for name in layout.movers], axis=1)
         cues = []
         for event in self.events:
@@ -60,6 +69,21 @@ class Recording:
             if event.kind == "teleport":
                 _hold_course(states[:, first], self.tracks[event.first], times, before)
         return dataclasses.replace(machine, cues=np.array(cues, np.int64).reshape(-1, 4), recording=states)
+
+
+def longest_step(tracks: Mapping[str, Track], events: list[Event], layout: Layout) -> float:
+    """A body on a recording goes straight for a whole step, so it overshoots each of its contacts.
+
+    At this step, that takes it less than half way through a wall, and no further than half of its radius.
+    """
+    rates = [1 / layout.description.duration]
+    for event in (event for event in events if event.kind == "contact"):
+        wall = math.inf if event.second in tracks else layout.solids[event.second].size
+        for name in {event.first, event.second}.intersection(tracks):
+            radius, track = layout.solids[name].size, tracks[name]
+            speed = math.hypot(*track.at(np.array([_frame_before(track, event.time)]))[0, 2:])
+            rates.append(speed / np.clip(wall, _THINNEST * radius, radius / 2))
+    return float(1 / max(rates))
 
 
 def _frame_before(track: Track, time: float) -> float:

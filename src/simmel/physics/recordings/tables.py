@@ -9,30 +9,42 @@ import numpy as np
 from simmel.core.errors import SimmelError, located
 from simmel.core.tables import Table, read_table
 from simmel.physics.counterfactuals.influence import Event
+from simmel.physics.engine.machine import Array
+from simmel.physics.outcomes.tracks import FIELDS
 from simmel.physics.packing import Layout
 from simmel.physics.recordings.reconstruction import find_events, with_fitted_velocities
-from simmel.physics.recordings.recording import Recording, Track, check_covers
+from simmel.physics.recordings.recording import Recording, Track, check_covers, longest_step
+from simmel.physics.recordings.replay import RATES, replayed_events
+from simmel.physics.stage import Stage
 
+_PLANAR, _QUATERNION = ("x", "y", "vx", "vy"), ("qw", "qx", "qy", "qz")
+_TOGETHER: dict[int, list[tuple[str, ...]]] = {
+    2: [("vx", "vy")],
+    3: [("vx", "vy", "vz"), _QUATERNION, ("spin_x", "spin_y", "spin_z")],
+}
 _LONGEST = 9
 """A recording that lasts more than this many times its scene is taken to count frames or milliseconds."""
 
 
-def read_recording(layout: Layout, folder: Path) -> Recording:
+def read_recording(stage: Stage, folder: Path) -> Recording:
     """The scene's recording. File names are relative to `folder`."""
-    scene = layout.description
+    scene, layout, axes = stage.description, stage.layout, "xyz"[: stage.description.dimension]
     with located("recording"):
-        table = _table(scene.recording, folder, ["time", "body", "x", "y"], ["vx", "vy", "angle", "spin", "frame"])
+        optional = [*(field for field in FIELDS[scene.dimension] if field not in axes), "frame"]
+        table = _table(scene.recording, folder, ["time", "body", *axes], optional)
         tracks = _read_tracks(table, layout)
-    if scene.events is None:
-        events = find_events(tracks, layout)
-    else:
+    if scene.events is not None:
         with located("events"):
             events = _read_events(_table(scene.events, folder, ["time", "first", "second"], ["until", "kind"]), layout)
+    else:
+        events = replayed_events(stage, tracks) if layout.rigging else find_events(tracks, layout)
+    if layout.rigging:
+        return Recording(tracks, sorted(events))
     if "vx" not in table and not any(scene.gravity) and not layout.bodies["damping"].any():
         for name, track in tracks.items():
             own = [event for event in events if name in (event.first, event.second)]
             tracks[name] = with_fitted_velocities(track, scene.bodies[name].circle or 0, own)
-    return Recording(tracks, sorted(events))
+    return Recording(tracks, sorted(events), longest_step(tracks, events, layout))
 
 
 def _table(source: Any, folder: Path, required: list[str], optional: list[str]) -> Table:
@@ -40,10 +52,13 @@ def _table(source: Any, folder: Path, required: list[str], optional: list[str]) 
 
 
 def _read_tracks(table: Table, layout: Layout) -> dict[str, Track]:
-    if ("vx" in table) != ("vy" in table):
-        raise SimmelError("needs both of the columns vx and vy, or neither")
+    for group in _TOGETHER[layout.description.dimension]:
+        if len({column in table for column in group}) > 1:
+            raise SimmelError(f"needs all of the columns {', '.join(group[:-1])} and {group[-1]}, or none of them")
+    others = [field for field in FIELDS[layout.description.dimension] if field not in _PLANAR and field in table]
+    more = {field: table.numbers(field) for field in others if layout.rigging}
     bodies, times = table.names("body", layout.names), table.numbers("time")
-    values = np.column_stack([table.numbers(column) for column in ("x", "y", "vx", "vy") if column in table])
+    values = np.column_stack([table.numbers(column) for column in _PLANAR if column in table])
     tracks = {}
     for name in layout.movers:
         rows = np.flatnonzero(bodies == name)
@@ -54,21 +69,46 @@ def _read_tracks(table: Table, layout: Layout) -> dict[str, Track]:
             raise SimmelError(f"{table.place(repeat)}: {name} is at time {times[repeat]:g} twice")
         states = values[rows]
         if "vx" not in table:
-            velocities = np.diff(states, axis=0) / np.diff(times[rows])[:, None]
-            states = np.hstack([states, np.vstack([velocities[:1], velocities])])
-        tracks[name] = Track(times[rows], states)
+            states = np.hstack([states, _rates(times[rows], states)])
+        tracks[name] = Track(times[rows], states, _completed(times[rows], {k: own[rows] for k, own in more.items()}))
+        _check_turns(tracks[name], layout, name)
         check_covers(tracks[name], layout.description.duration, f"the track of {name}")
         _check_units(tracks[name], layout.description.duration, name)
         _check_start(tracks[name], layout, name)
     return tracks
 
 
+def _rates(times: Array, values: Array) -> Array:
+    """Over the time before each frame. The first has that of the second."""
+    rates = (np.diff(values, axis=0).T / np.diff(times)).T
+    return np.concatenate([rates[:1], rates])
+
+
+def _completed(times: Array, columns: dict[str, Array]) -> dict[str, Array]:
+    """With the rates that follow from them. An angle that wraps round is taken to turn the shorter way."""
+    if "angle" in columns and "spin" not in columns:
+        columns["angle"] = np.unwrap(columns["angle"], period=360)
+    if "qw" in columns:
+        length = np.linalg.norm([columns[part] for part in _QUATERNION], axis=0)
+        if not np.allclose(length, 1, atol=0.05):
+            raise SimmelError("qw, qx, qy and qz must make a quaternion of length 1")
+        columns |= {part: columns[part] / length for part in _QUATERNION}
+    return {rate: _rates(times, columns[key]) for key, rate in RATES.items() if key in columns} | columns
+
+
+def _check_turns(track: Track, layout: Layout, name: str) -> None:
+    body = layout.description.bodies[name]
+    if not (body.circle or body.sphere or track.more.keys() & {"angle", "qw"}):
+        wanted = "column angle" if layout.description.dimension == 2 else "columns qw, qx, qy and qz"
+        raise SimmelError(f"{name} is not round, so it needs the {wanted}")
+
+
 def _check_start(track: Track, layout: Layout, name: str) -> None:
     """A start far from the file's means other units, another origin or another clip."""
-    body, (x, y) = layout.description.bodies[name], track.at(np.zeros(1))[0, :2]
-    if math.dist(layout.centre(name), (x, y)) > (body.circle or 0):
-        place = layout.centre(name).tolist()
-        raise SimmelError(f"{name} starts at [{x:g}, {y:g}], far from its position in the scene, {place}")
+    start = [*track.at(np.zeros(1))[0, :2].tolist(), *track.more.get("z", np.zeros(0))[:1].tolist()]
+    if math.dist(place := layout.centre(name).tolist(), start) > layout.solids[name].extent:
+        shown = ", ".join(f"{part:g}" for part in start)
+        raise SimmelError(f"{name} starts at [{shown}], far from its position in the scene, {place}")
 
 
 def _check_units(track: Track, duration: float, name: str) -> None:

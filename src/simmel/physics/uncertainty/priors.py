@@ -173,13 +173,9 @@ class Hidden:
         return template
 
     @functools.cached_property
-    def _repacked(self) -> list[str]:
+    def repacked(self) -> list[str]:
+        """The values that have no shortcut, so that the scene is packed anew for each."""
         return sorted({name for leaf in self._leaves if not leaf.change for name in self._names(leaf.expression)})
-
-    @property
-    def is_repacked(self) -> bool:
-        """Whether some value has no shortcut, so that the scene is packed anew for each."""
-        return bool(self._repacked)
 
     def varied(self, drawn: Drawn) -> Iterator[tuple[tuple[Any, ...], tuple[Array, Array]]]:
         """The place of each number in the file that follows these values, its usual value, and its new ones."""
@@ -194,7 +190,7 @@ class Hidden:
 
     def apply(self, variation: Variation, drawn: Drawn, watched: Watched, ticks: int) -> None:
         """Give each sample its own values."""
-        repacked = {name: drawn[name] for name in self._repacked}
+        repacked = {name: drawn[name] for name in self.repacked}
         if repacked:
             self._repack(variation, repacked, watched, ticks)
         for leaf in self._leaves:

@@ -1,5 +1,6 @@
 """Making each sample's bodies a little or a lot different, by changing rows of a state that is already packed."""
 
+import contextlib
 import functools
 import math
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,7 @@ from simmel.physics.engine.records import Record
 from simmel.physics.engine.state import Body
 from simmel.physics.engine.stepped import state as stepped
 from simmel.physics.forces import crossings_of
+from simmel.physics.format.shapes import rotation
 from simmel.physics.interventions.drivers import Slot
 from simmel.physics.packing import Layout
 
@@ -55,6 +57,39 @@ class Variation:
 
     def add(self, thing: str | Slot, field: str, offset: Amount) -> None:
         self._set(row := self._row(thing, field), self._get(row) + offset)
+
+    @contextlib.contextmanager
+    def keeping_pins(self) -> Iterator[None]:
+        """Bodies that are moved or turned within the block are pinned anew, at the same points of the world.
+
+        Otherwise a pin would snap them back within a substep, which gives them speed. A pin that is itself moved in
+        its first body takes the other end along.
+        """
+        links = self.machine.assembly.link_ends.tolist() if self.machine.assembly else []
+        pins = [(self._rows(stepped.Link, index, "arm_a"), self._rows(stepped.Link, index, "arm_b"), a, b)
+                for index, (a, b, is_pin) in enumerate(links) if is_pin]  # fmt: skip
+        poses = {body: self._pose(body) for pin in pins for body in pin[2:]}
+        given = dict(self.start.given)
+        yield
+        untouched = all(given.get(row) is values for row, values in self.start.given.items())
+        for arm_a, arm_b, a, b in () if untouched else pins:
+            centre, frame = poses[a]
+            point = centre + np.einsum("...ij,...j->...i", frame, self._vector(arm_a))
+            for arm, body in ((arm_a, a), (arm_b, b)):
+                centre, frame = self._pose(body)
+                for row, part in zip(arm, np.einsum("...ji,...j->i...", frame, point - centre), strict=True):
+                    self._set(row, part)
+
+    def _vector(self, rows: Sequence[int]) -> Array:
+        return np.column_stack(np.broadcast_arrays(*map(self._get, rows)))
+
+    def _pose(self, index: int) -> tuple[Array, Array]:
+        """A body's centre and its frame, by sample."""
+        centre = self._vector(self._rows(Body, index, "position"))
+        if centre.shape[1] == 3:
+            return centre, rotation(self._vector(self._rows(stepped.Rigid, index, "orientation")))
+        angle = self._get(self.machine.row(Body, index, "angle"))
+        return centre, np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]).transpose(2, 0, 1)
 
     def add_gravity(self, axis: int, offset: Amount) -> None:
         self._set(row := self.machine.clock_row(f"gravity_{'xyz'[axis]}"), self._get(row) + offset)

@@ -1,0 +1,46 @@
+"""Pins under noise and interventions, links that end, and pushes that come too late."""
+
+import numpy as np
+import pytest
+
+import simmel
+
+
+def pendulum(dimension=2, **more):
+    """It hangs at rest, 1 below its pin."""
+    shape, up = "circle" if dimension == 2 else "sphere", np.eye(dimension)[-1]
+    bodies, joints = {"ball": {shape: 0.08, "position": 2 * up}}, {"string": {"bodies": ["ball"], "at": 3 * up}}
+    return {"kind": "scene", "duration": 1, "gravity": -10 * up, "bodies": bodies, "joints": joints} | more
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+@pytest.mark.parametrize("noise", [{"position": 0.05}, {"angle": 20}], ids=["position", "angle"])
+def test_a_misperceived_pendulum_gains_no_energy_from_its_pin(dimension, noise):
+    model = simmel.load(pendulum(dimension, noise=noise))
+    for seed in range(3):
+        clip = simmel.simulate(model, noise=True, seed=seed)
+        places = clip.positions[:, 0] - 3 * np.eye(dimension)[-1]
+        assert np.ptp(np.linalg.norm(places, axis=1)) < 1e-3
+        assert (np.square(clip.velocities[:, 0]).sum(axis=1) / 2 <= 10 * (places[0, -1] - places[:, -1]) + 1e-3).all()
+
+
+@pytest.mark.parametrize("changed", ["ball", "string"])
+def test_changing_a_pendulum_does_not_kick_it(changed):
+    change = simmel.Intervention(change=changed)
+    assert simmel.predict(simmel.load(pendulum()), "ball.speed@0.02", do=change, samples=64).mean < 0.02
+
+
+def test_a_pinned_body_is_moved_later_only_if_its_pin_goes():
+    model, moved = simmel.load(pendulum()), {"ball.position": [1, 3]}
+    with pytest.raises(simmel.SimmelError, match="while string holds, ball can be moved only at the start"):
+        simmel.predict(model, "ball.x", do=simmel.Intervention(moved, time=0.5))
+    assert simmel.predict(model, "ball.x", do=simmel.Intervention(moved, "string", time=0.5)).mean == pytest.approx(1)
+
+
+def test_a_push_after_the_end_is_refused_unless_the_clip_was_cut_short():
+    with pytest.raises(simmel.SimmelError, match=r"pushes\.kick\.time: the scene ends at 1 s, before 1\.5 s"):
+        simmel.load(pendulum(pushes={"kick": {"velocity": [1, 0], "time": 1.5}}))
+    model = simmel.load(pendulum(pushes={"kick": {"velocity": [1, 0], "time": 0.5}}))
+    with pytest.raises(simmel.SimmelError, match=r"do: pushes\.kick\.time"):
+        simmel.predict(model, "ball.x", do={"kick.time": 2})
+    assert simmel.predict(model, "ball.x", do={"duration": 0.4}).mean == 0
