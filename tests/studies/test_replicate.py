@@ -1,13 +1,17 @@
 """`replicate` and its command, on a study written outside the library."""
 
 import json
+import os
+import re
+import signal
 import sys
+import time
 
 import pytest
 
 import simmel
 from simmel.cli.app import main
-from simmel.studies import published, published_studies
+from simmel.studies import Findings, Measure, Study, published, published_studies
 
 OWN_STUDY = r"""
 import simmel
@@ -57,14 +61,36 @@ def test_the_command_prints_the_same_json_and_draws_text_as_text(own, command, t
     assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_all_studies_make_one_table_and_those_without_data_are_named(command, monkeypatch, tmp_path):
-    names = ("goodman-2009-cause-and-intent", "perales-2007-contingency")
-    monkeypatch.setattr(
-        "simmel.studies.survey.published_studies", lambda: [s for s in published_studies() if s.name in names]
-    )
-    code, out, _ = command("--all", "--data", tmp_path, "--plot", tmp_path / "all.png")
-    assert code == 0 and out.startswith("Every study") and f"{names[1]} was not run" in out
-    assert all(measure in out for measure in simmel.replicate(names[0]).measures)
+def made_up(name, run, seconds=1):
+    return Study(name, "a title", "Nobody.", run, seconds=seconds)
+
+
+def test_all_studies_make_one_table_and_none_is_lost_with_another(own, command, monkeypatch, tmp_path):
+    studies = [
+        made_up("raises", lambda run: 1 / 0, 3),
+        made_up("dies", lambda run: os._exit(1), 2),
+        made_up("lacks", lambda run: run.data.table("means.csv", str, "a journal")),
+        made_up(
+            "works", lambda run: Findings([Measure("first", {"a": 1, "b": 2}, {"a": 1, "b": run.sampling["seed"]})])
+        ),
+    ]
+    monkeypatch.setattr("simmel.studies.survey.published_studies", lambda: studies)
+    code, out, _ = command("--all", "--seed", 4, "--workers", 1, "--plot", tmp_path / "all.png")
+    assert code == 1 and out.startswith("Every study") and (tmp_path / "all.png").exists()
+    assert re.search(r"works\n  first +2 +1\.000 +1\.414", out)
+    for note in ("raises failed: ZeroDivisionError", "dies failed: ChildProcessError", "lacks was not run: the study"):
+        assert note in out
+
+
+def test_ctrl_c_keeps_the_studies_that_have_finished(command, monkeypatch):
+    def interrupt(run):
+        os.kill(os.getppid(), signal.SIGINT)
+        time.sleep(600)
+
+    quick = made_up("quick", lambda run: Findings([Measure("first", {"a": 1}, {"a": 1})]), 2)
+    monkeypatch.setattr("simmel.studies.survey.published_studies", lambda: [made_up("endless", interrupt), quick])
+    code, out, _ = command("--all", "--workers", 1, "--json")
+    assert (code, list(json.loads(out)["studies"]), json.loads(out)["unfinished"]) == (130, ["quick"], ["endless"])
 
 
 def test_the_table_names_the_worst_item_first(own, command):

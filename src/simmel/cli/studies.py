@@ -1,9 +1,10 @@
 """The command that runs studies."""
 
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Exit, Option, echo
 
 import simmel
 from simmel.cli.options import Json, Plot, Seed, Workers, show
@@ -26,15 +27,25 @@ def replicate(
     if every and name is not None:
         raise SimmelError(f"replicate: give either {name} or --all")
     if every:
-        from simmel.studies import replicate_all
-
-        show(lambda: replicate_all(data, samples, seed, workers), as_json, plot)
+        _all(data, samples, seed, workers, as_json, plot)
     elif name is not None:
         show(lambda: simmel.replicate(name, data, samples, seed, workers), as_json, plot)
     elif seed or any(option is not None for option in (data, samples, workers, plot)):
         raise SimmelError("replicate: these options need a study's name; `simmel replicate` alone lists the studies")
     else:
         _list(as_json)
+
+
+def _all(
+    data: Path | None, samples: int | None, seed: int, workers: int | None, as_json: bool, plot: Path | None
+) -> None:
+    """What finished is printed in any case, and the exit status tells a script if that is not everything."""
+    from simmel.studies import replicate_all
+
+    survey = cache(lambda: replicate_all(data, samples, seed, workers))
+    show(survey, as_json, plot)
+    if survey().unfinished or survey().failed:
+        raise Exit(130 if survey().unfinished else 1)
 
 
 def _list(as_json: bool) -> None:

@@ -1,6 +1,7 @@
 """What a study is, what it is given to run with, and what it hands back."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from simmel.core.errors import SimmelError, brief, located
 from simmel.core.reports import Sheet
-from simmel.core.running import progress
+from simmel.core.running import in_order, progress
 from simmel.research import statistics
 from simmel.studies.data import Data, Repository
 
@@ -135,16 +136,20 @@ class Run:
     sampling: Mapping[str, Any]
 
     def each(
-        self, label: str, stimuli: Mapping[Item, Stimulus], judge: Callable[[Stimulus], Result]
+        self, label: str, stimuli: Mapping[Item, Stimulus], judge: Callable[[Stimulus], Result], *, spread: bool = False
     ) -> dict[Item, Result]:
-        """Judge each stimulus, under a progress bar."""
-        results = {}
-        with progress(label, len(stimuli)) as advance:
-            for item, stimulus in stimuli.items():
-                with located(f"{label}, item {item}"):
-                    results[item] = judge(stimulus)
+        """Judge each stimulus, under a progress bar. With `spread` they share out the cores, so each should use one."""
+
+        def judged(item: Item) -> Result:
+            with located(f"{label}, item {item}"):
+                return judge(stimuli[item])
+
+        results, found = in_order(judged, stimuli, self.sampling["workers"] if spread else 1), {}
+        with progress(label, len(stimuli)) as advance, closing(results):
+            for item, result in results:
+                found[item] = result
                 advance(1)
-        return results
+        return found
 
 
 @dataclass(frozen=True)
@@ -159,6 +164,7 @@ class Study:
         repositories: where the authors' files are published.
         samples: how many each query draws, unless the user says.
         folder: the name of another study, if it reads that one's files.
+        seconds: roughly how long it takes on one core, so that the longest can be started first.
     """
 
     name: str
@@ -168,3 +174,4 @@ class Study:
     repositories: Sequence[Repository] = ()
     samples: int = 1000
     folder: str | None = None
+    seconds: float = 5
