@@ -6,7 +6,11 @@ from typing import Any, Protocol
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.path import Path
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D, Transform
 
 from simmel.physics.engine.machine import Array
 
@@ -26,6 +30,14 @@ class Film(Protocol):
 
     def shots(self, screen: "Screen", view: Array) -> Shots:
         """Draw what never moves, showing at least that view."""
+
+
+def lettering(text: str, width: float, height: float) -> Path:
+    """The outlines of its letters, around the origin and as large as will fit."""
+    letters = TextPath((0, 0), text.replace("$", r"\$"), size=1)
+    box = letters.get_extents()
+    scale = min(height / box.height, width / box.width)
+    return letters.transformed(Affine2D().translate(*np.add(box.min, box.max) / -2).scale(scale))
 
 
 class Screen:
@@ -50,6 +62,17 @@ class Screen:
         self.canvas.draw()
         kept = self.canvas.copy_from_bbox(self.figure.bbox)
         return lambda: self.canvas.restore_region(kept)
+
+    def show(self, pixels: Array) -> None:
+        np.copyto(np.asarray(self.canvas.buffer_rgba()), pixels)
+
+    def fill(self, path: Path, place: Transform, face: Any, edge: Any = "none", width: float = 0) -> None:
+        """Straight onto the pixels, which is many times quicker than by way of an artist."""
+        pen = (renderer := self.canvas.renderer).new_gc()
+        pen.set_foreground(to_rgba(edge), isRGBA=True)
+        pen.set_linewidth(width)
+        pen.set_snap(False)
+        renderer.draw_path(pen, path, place, face)
 
     def pixels(self) -> Array:
         return np.array(self.canvas.buffer_rgba())

@@ -12,7 +12,7 @@ from simmel.physics.format.shapes import Piece, outline
 _AZIMUTH, _ELEVATION = np.radians([-68, 24])
 _TOWARDS = np.array([*np.cos(_ELEVATION) * np.array([np.cos(_AZIMUTH), np.sin(_AZIMUTH)]), np.sin(_ELEVATION)])
 _RIGHT = np.array([-np.sin(_AZIMUTH), np.cos(_AZIMUTH), 0])
-_VIEW = np.array([_RIGHT, np.cross(_TOWARDS, _RIGHT), _TOWARDS])
+VIEW = np.array([_RIGHT, np.cross(_TOWARDS, _RIGHT), _TOWARDS])
 """Takes a point in space to its place on the page and its nearness to the eye. Parallel lines stay parallel."""
 LIGHT = np.array([-0.28, -0.36, 0.89])
 """Towards the sun, which is high behind the viewer's left shoulder."""
@@ -31,13 +31,13 @@ class Face(NamedTuple):
 
     def nearness(self, places: Array) -> Array:
         """Of its plane, under these places on the page."""
-        normal = _VIEW @ self.normal
+        normal = VIEW @ self.normal
         return np.asarray((self.normal @ self.centre - places @ normal[:2]) / normal[2])
 
 
 def project(points: Array) -> Array:
     """Where points of the plane or of space go on the page."""
-    return points if points.shape[-1] == 2 else np.asarray(points @ _VIEW[:2].T)
+    return points if points.shape[-1] == 2 else np.asarray(points @ VIEW[:2].T)
 
 
 def faces(pieces: Sequence[Piece]) -> list[Face]:
@@ -118,7 +118,7 @@ def shadow(face: Face, pieces: Sequence[Piece]) -> Any:
 def grid(face: Face, frame: Array, spacing: float) -> Any:
     """On the page, the lines of whole x and y on a level face, as far as the frame reaches."""
     places = np.array(np.meshgrid(*frame.T)).reshape(2, -1).T
-    ground = (np.column_stack([places, face.nearness(places)]) @ _VIEW)[:, :2] / spacing
+    ground = (np.column_stack([places, face.nearness(places)]) @ VIEW)[:, :2] / spacing
     (x0, y0), (x1, y1) = np.floor(ground.min(axis=0)), np.ceil(ground.max(axis=0))
     lines = [[(x, y0, 0), (x, y1, 0)] for x in np.arange(x0, x1)] + [
         [(x0, y, 0), (x1, y, 0)] for y in np.arange(y0, y1)

@@ -23,6 +23,8 @@ from simmel.views.style import FAINT, GREY, INK, LITERAL, SMALL, shortened
 SCENERY, SHADOW, CLOUD, PATH, BODY, COVER, MARK = range(1, 8)
 PAPER = "#fafaf8"
 HATCH = "xxxxx"
+SHADE, SUNLIT = (*to_rgb(INK), 0.2), 0.5
+"""The colour of shadows. They fall on fixed faces that meet the light at more than this cosine."""
 _SMALLEST_TEXT = 5.5
 _SPHERE_BANDS = 12
 
@@ -63,7 +65,7 @@ class Canvas:
             self._fronts[item.name] = max(areas, key=lambda area: area.area)
             for face, area in zip(own, areas, strict=True):
                 self._face(item, face, area)
-                if item.fixed and not self._flat and not face.radius and face.normal @ LIGHT > 0.5:
+                if item.fixed and not self._flat and not face.radius and face.normal @ LIGHT > SUNLIT:
                     self._ground(face, area, [piece for other in items for piece in other.pieces])
 
     def _face(self, item: Item, face: Face, area: Any) -> None:
@@ -78,19 +80,19 @@ class Canvas:
             self._sphere(face, area, color)
             self.area(area, facecolor="none", **style)
         else:
-            self.area(area, facecolor=item.color if self._flat else _lit(color, face.normal @ LIGHT), **style)
+            self.area(area, facecolor=item.color if self._flat else lit(color, face.normal @ LIGHT), **style)
 
     def _sphere(self, face: Face, area: Any, color: Array) -> None:
         """Ever smaller and brighter discs, closing in on the point that faces the light."""
         for share in np.arange(_SPHERE_BANDS) / _SPHERE_BANDS:
             disc = shapely.Point(project(face.centre + 0.6 * share * face.radius * LIGHT))
             band = area.intersection(disc.buffer(face.radius * (1 - share)))
-            self.area(band, facecolor=_lit(color, 1.7 * share - 0.2), linewidth=0, zorder=SCENERY)
+            self.area(band, facecolor=lit(color, 1.7 * share - 0.2), linewidth=0, zorder=SCENERY)
 
     def _ground(self, face: Face, area: Any, pieces: Sequence[Piece]) -> None:
         """Shadows show how high things are, and the grid on a level floor how far apart."""
         shade = cameras.shadow(face, pieces).intersection(area)
-        self.area(shade, facecolor=(*to_rgb(INK), 0.2), linewidth=0, zorder=SHADOW, gid="shadow")
+        self.area(shade, facecolor=SHADE, linewidth=0, zorder=SHADOW, gid="shadow")
         if face.normal[2] > 1 - 1e-9:
             lines = cameras.grid(face, self.frame, self._spacing).intersection(area)
             paths = [Path(shapely.get_coordinates(line)) for line in shapely.get_parts(lines) if line.length]
@@ -187,6 +189,6 @@ def _is_disc(pieces: Sequence[Piece]) -> bool:
     return len(pieces) == 1 and pieces[0].radius > 0
 
 
-def _lit(color: Array, light: float) -> tuple[float, ...]:
+def lit(color: Array, light: Array | float) -> Any:
     """A colour on a surface that meets the light at this cosine."""
-    return tuple(np.clip(color * (0.8 + 0.24 * light) + 0.12 * max(0, light - 0.4), 0, 1))
+    return np.clip(color * (0.8 + 0.24 * light) + 0.12 * np.maximum(0, light - 0.4), 0, 1)

@@ -34,7 +34,8 @@ def frame(worlds: Sequence[Solids], runs: Sequence[Run], blocks: Collection[str]
         motion = motion[_within(motion, _reach(action, walls, radius, scene.gravity, piled=bool(blocks)))]
     page = _grown(_bounds([project(action), project(motion)]), 0, radius)
     bounds = _bounds([action, motion])
-    nearby = [project(_near_part(wall, bounds, _grown(bounds, 0.2 if blocks else 1, radius))) for wall in walls]
+    near = _grown(bounds, 0.2 if blocks else 0.4 if scene.dimension == 3 else 1, radius)
+    nearby = [project(_near_part(wall, bounds, near)) for wall in walls]
     return padded(_bounds([page, *nearby]), grounded=scene.dimension == 2 and scene.gravity[1] < 0)
 
 
