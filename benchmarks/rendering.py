@@ -12,7 +12,7 @@ CASES = {
     "billiards with 20 ghosts": (simmel.example("chain"), {"ghost": simmel.Intervention(remove="A"), "ghosts": 20}, 0),
     "Plinko": (simmel.example("plinko"), {}, 5),
     "a falling tower in 2D": (simmel.example("tower"), {"noise": True}, 5),
-    "a falling tower in 3D": (simmel.example("tower-3d"), {"noise": True}, 0),
+    "a falling tower in 3D": (simmel.example("tower-3d"), {"noise": True}, 5),
 }
 
 

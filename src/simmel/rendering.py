@@ -2,24 +2,26 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from simmel.clips import simulate
 from simmel.core import limits
 from simmel.core.errors import SimmelError, brief, located, unknown
-from simmel.core.files import StrPath, check_folder, read_bytes, replacing
+from simmel.core.files import StrPath, check_folder, make_folder, portable, read_bytes, replacing
 from simmel.core.interventions import Intervention, Names
 from simmel.core.model import Model
 from simmel.core.running import progress
 from simmel.core.schema import number
-from simmel.loading import load, read_content
+from simmel.folders import models_in
+from simmel.loading import load
 from simmel.queries.asking import Do, intervention_of
 
 if TYPE_CHECKING:
+    from simmel.views.films.scenes import Run
     from simmel.views.films.screen import Film
 
 FORMATS = ("mp4", "gif", "png")
@@ -101,8 +103,12 @@ def render(
     showing = Showing(intervention_of(do, remove), noise, counts[0], intervention_of(ghost, None), counts[1], names)
     if ghosts > 1 and not showing.ghost:
         raise SimmelError("ghosts: needs an intervention to imagine")
-    if isinstance(stimuli, Mapping) or (isinstance(stimuli, str | os.PathLike) and Path(stimuli).is_dir()):
-        return _render_all(_models(stimuli), Path(out), showing, _reel(format or "mp4", size, fps, speed, start, end))
+    if showing.ghost and (showing.intervention or noise):
+        raise SimmelError("ghost: is imagined from the actual clip, so it cannot go with do, remove or noise")
+    if isinstance(stimuli, str | os.PathLike) and portable(stimuli).is_dir():
+        stimuli = models_in(portable(stimuli))
+    if isinstance(stimuli, Mapping):
+        return _render_all(stimuli, Path(out), showing, _reel(format or "mp4", size, fps, speed, start, end))
     if format is not None and f".{format}" != Path(out).suffix.lower():
         raise SimmelError(f"format: is {format}, but the file is {out}")
     if (format := Path(out).suffix.lower().removeprefix(".")) not in FORMATS:
@@ -110,7 +116,7 @@ def render(
     reel = _reel(format, size, fps, speed, start, end)
     check_folder(out)
     film = _film(load(stimuli) if isinstance(stimuli, str | os.PathLike) else stimuli, showing)
-    _write(film, film.view, reel, Path(out))
+    _write(film, film.view, reel, reel.times(film.duration), Path(out))
     return [Path(out)]
 
 
@@ -141,13 +147,8 @@ def _positive(name: str, value: object, most: float) -> float:
 
 def _film(model: Model, showing: Showing) -> "Film":
     from simmel.minds.agent import Agent
-    from simmel.physics.interventions.changes import Changes
-    from simmel.physics.outcomes.tracks import tracks
-    from simmel.physics.scene import Scene
-    from simmel.physics.world import Conditions
     from simmel.views.films.maps import MapFilm
     from simmel.views.films.scenes import Run, SceneFilm
-    from simmel.views.scenes.clouds import world_of
 
     if getattr(model, "kind", None) not in ("scene", "embodied", "agent"):
         raise SimmelError(f"only a scene or an agent can be rendered, not {brief(model)}; try an answer's plot")
@@ -155,79 +156,70 @@ def _film(model: Model, showing: Showing) -> "Film":
         with located(model.source):
             if showing.ghost or (showing.intervention and model.path):
                 raise SimmelError("an agent's walk has no ghosts, and one that was watched takes no intervention")
-            return MapFilm(model, showing.intervention, showing.seed)
-    clip, ghosts = simulate(model, showing.intervention, noise=showing.noise, seed=showing.seed), None
-    if showing.ghost and (showing.intervention or showing.noise):
-        raise SimmelError("ghost: is imagined from the actual clip, so it cannot go with do, remove or noise")
-    if showing.ghosts > 1:
-        with located(model.source):
-            world = world_of(model.situation({}, None).imagine("true", showing.ghost))  # type: ignore[arg-type]
-        ghosts = Run(world, tracks(world, showing.seed, range(showing.ghosts), frames=2001))
-    elif showing.ghost and isinstance(model, Scene) and model.recording:
-        with located(model.source):
-            world = Conditions(Changes(model.stage, showing.ghost), {}, (), model.recording).world()
-        ghosts = Run(world, tracks(world, showing.seed))
-    elif showing.ghost:
-        imagined = simulate(model, showing.ghost)
-        ghosts = Run(imagined.world, imagined.tracks)
+            return MapFilm(model.replay(showing.seed, showing.intervention))
+    clip = simulate(model, showing.intervention, noise=showing.noise, seed=showing.seed)
+    ghosts = _ghosts(model, showing) if showing.ghost else None
     return SceneFilm(Run(clip.world, clip.tracks, showing.seed), ghosts, names=showing.names)
 
 
-def _write(film: "Film", view: np.ndarray, reel: Reel, path: Path) -> None:
+def _ghosts(scene: Any, showing: Showing) -> "Run":
+    from simmel.physics.counterfactuals.watched import WatchedClip
+    from simmel.physics.outcomes.tracks import tracks
+    from simmel.views.films.scenes import Run
+    from simmel.views.scenes.clouds import world_of
+
+    if showing.ghosts == 1 and not getattr(scene, "recording", None):
+        imagined = simulate(scene, showing.ghost)
+        return Run(imagined.world, imagined.tracks)
+    with located(scene.source):
+        if showing.ghosts == 1:
+            world = WatchedClip(scene.stage, scene.recording, {}).without_noise(showing.ghost)
+        else:
+            world = world_of(scene.situation({}, None).imagine("true", showing.ghost))
+    return Run(world, tracks(world, showing.seed, range(showing.ghosts), frames=2001))
+
+
+def _write(film: "Film", view: np.ndarray, reel: Reel, times: Sequence[float], path: Path) -> None:
     from simmel.views.films.files import write
     from simmel.views.films.screen import Screen
 
-    times = reel.times(film.duration)
     write(film.shots(Screen(reel.size), view), times, reel.fps, path)
 
 
-def _models(stimuli: Mapping[str, Model] | StrPath) -> dict[str, Model]:
-    if isinstance(stimuli, Mapping):
-        for name in stimuli:
-            if not isinstance(name, str) or Path(name).name != name or name.startswith("."):
-                raise SimmelError(f"{brief(name)} cannot be the name of a file")
-        named = list(stimuli.items())
-    else:
-        files = sorted(path for path in Path(stimuli).iterdir() if path.suffix.lower() in (".toml", ".json"))
-        named = [(path.stem, load(path)) for path in files if _is_stimulus(path)]
-    if not named or len({name.lower() for name, _ in named}) < len(named):
-        raise SimmelError("stimuli: there must be at least one .toml or .json file, and each needs a name of its own")
-    return dict(named)
-
-
-def _is_stimulus(path: Path) -> bool:
-    """An experiment or a design may lie among its stimuli."""
-    if path.name == _MANIFEST or path.name.startswith("."):
-        return False
-    with located(str(path)):
-        content = read_content(path)
-    return not isinstance(content, Mapping) or content.get("kind") not in ("experiment", "design")
+def _check_names(names: Collection[str]) -> None:
+    """Some systems take names that differ only in their letter case for the same file."""
+    for name in names:
+        if not isinstance(name, str) or Path(name).name != name or name.startswith(".") or not name:
+            raise SimmelError(f"{brief(name)} cannot be the name of a file")
+    if not names or len({name.lower() for name in names}) < len(names):
+        raise SimmelError("stimuli: there must be at least one, and each needs a name of its own")
 
 
 def _render_all(models: Mapping[str, Model], folder: Path, showing: Showing, reel: Reel) -> list[Path]:
-    """Scenes with no view of their own share one, since a frame fitted to each would give its outcome away."""
+    _check_names(models)
     if folder.suffix.lower().removeprefix(".") in FORMATS or folder.is_file():
         raise SimmelError(f"cannot write {folder}: several stimuli need a folder")
     if (old := folder / _MANIFEST).is_file() and b'"timeline_variables"' not in read_bytes(old):
         raise SimmelError(f"cannot write into {folder}: its {_MANIFEST} is not from render; choose another folder")
-    films = {name: _film(model, showing) for name, model in models.items()}
-    loose = [name for name, film in films.items() if hasattr(film, "scene") and not film.scene.view]
-    corners = np.concatenate([films[name].view for name in loose or films])
-    shared = np.array([corners.min(axis=0), corners.max(axis=0)])
-    seconds = {}
+    films, times = {name: _film(model, showing) for name, model in models.items()}, {}
     for name, film in films.items():
         with located(name):
-            seconds[name] = len(reel.times(film.duration)) / reel.fps
+            times[name] = reel.times(film.duration)
     paths = {name: folder / f"{name}.{reel.format}" for name in films}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SimmelError(f"cannot write {folder}: {error.strerror}") from None
+    make_folder(folder)
     with progress("Rendering", len(films)) as advance:
-        for name, film in films.items():
-            _write(film, shared if name in loose else film.view, reel, paths[name])
+        for name, view in _views(films).items():
+            _write(films[name], view, reel, times[name], paths[name])
             advance(1)
-    return [*paths.values(), _manifest(folder, paths, seconds, reel)]
+    return [*paths.values(), _manifest(folder, paths, {name: len(own) / reel.fps for name, own in times.items()}, reel)]
+
+
+def _views(films: Mapping[str, "Film"]) -> dict[str, np.ndarray]:
+    """Scenes with no view of their own share one, since a frame fitted to each would give its outcome away."""
+    loose = {name: film.view for name, film in films.items() if hasattr(film, "scene") and not film.scene.view}
+    corners = np.reshape(list(loose.values()), (-1, 2))
+    shared = np.array([corners.min(axis=0, initial=np.inf), corners.max(axis=0, initial=-np.inf)])
+    return {name: shared if name in loose else film.view for name, film in films.items()}
 
 
 def _manifest(folder: Path, paths: Mapping[str, Path], seconds: Mapping[str, float], reel: Reel) -> Path:

@@ -1,5 +1,6 @@
 """Rendered files, decoded again and measured in pixels."""
 
+import itertools
 import json
 import sys
 
@@ -7,11 +8,13 @@ import av
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
+from scipy.ndimage import binary_erosion
 from typer.testing import CliRunner
 
 import simmel
 from simmel import SimmelError
 from simmel.cli.app import app
+from simmel.views.scenes.cameras import LIGHT, VIEW
 
 SIZE = (200, 100)
 
@@ -161,6 +164,79 @@ def test_an_agent_walks_its_path(tmp_path):
     )
 
 
+def test_a_key_is_taken_a_door_opens_and_a_box_is_pushed(tmp_path):
+    legend = {"k": {"type": "key"}, "D": {"type": "door"}, "X": {"type": "box"}}
+    content = {"kind": "agent", "map": "SkD.X.\n####A#", "legend": legend, "goals": ["A"]}
+    agent = simmel.load(content)
+    first, last = (still(tmp_path, agent, size=(600, 200), start=0.4 * step) for step in (0, len(agent.replay().cells)))
+
+    def tint(picture, x):
+        """How far from white the middle of a cell in the top row is, a little below any name."""
+        return 255 - picture.getpixel((round(60 + 96 * x), 73))[2]
+
+    assert [tint(first, x) > 40 for x in (1, 2, 4, 5)] == [True, True, True, False]
+    assert [tint(last, x) > 40 for x in (1, 2, 4, 5)] == [False, False, False, True]
+    assert tint(last, 2) > tint(last, 1)
+
+
+def test_a_second_agent_walks_too(tmp_path):
+    other = {"start": "R", "goals": "G"}
+    agent = simmel.load({"kind": "agent", "map": "R..G\nS..A", "goals": ["A"], "other": other, "beta": 50})
+    for step, (x, _) in enumerate(agent.replay().other):
+        picture = still(tmp_path, agent, size=(400, 200), start=0.4 * (step + 1))
+        assert picture.getpixel((56 + 96 * x, 52)) == (0x6A, 0x3D, 0x9A)
+    assert x > 0
+
+
+def test_in_space_crossed_sticks_hide_each_other_and_cast_shadows_as_rays_say(tmp_path):
+    """Each of three sticks lies over the next, so no order of drawing would do."""
+    sticks = {
+        color: {"box": [3, 0.3, 0.1], "position": [0.5 * np.sin(turn), -0.5 * np.cos(turn), 1], "color": color}
+        | {"angle": [0, 12, np.degrees(turn)]}
+        for color, turn in zip(("#ff0000", "#00ff00", "#0000ff"), np.radians([0, 120, 240]), strict=True)
+    }
+    bodies = dict(zip("ABC", sticks.values(), strict=True))
+    bodies |= {"floor": {"box": [40, 40, 1], "position": [0, 0, -0.5], "fixed": True}}
+    view = [[-1.5, -1.5, 0], [1.5, 1.5, 1.2]]
+    scene = simmel.load({"kind": "scene", "duration": 0.1, "gravity": [0, 0, 0], "view": view, "bodies": bodies})
+    picture = np.asarray(still(tmp_path, scene, size=(400, 400)), float)
+    corners = np.array(list(itertools.product(*np.transpose(view)))) @ VIEW[:2].T
+    low, side = corners.mean(axis=0) - np.ptp(corners[:, 0]) / 2, np.ptp(corners[:, 0])
+    across, up = np.meshgrid((np.arange(400) + 0.5) / 400, 1 - (np.arange(400) + 0.5) / 400)
+    starts = (np.stack([across, up], axis=-1) * side + low) @ VIEW[:2]
+
+    def furthest(starts, way):
+        """How far along each ray it last leaves each stick."""
+        found = []
+        for name in "ABC":
+            (piece,) = scene.stage.layout.placed(name)
+            ends = [
+                (sign * piece.half - (starts - piece.centre) @ piece.frame) / (way @ piece.frame) for sign in (-1, 1)
+            ]
+            enters, leaves = np.minimum(*ends).max(axis=-1), np.maximum(*ends).min(axis=-1)
+            found.append(np.where(enters < leaves, leaves, -np.inf))
+        return np.array(found)
+
+    depths = furthest(starts, VIEW[2])
+    for stick in range(3):
+        inner = binary_erosion(np.isfinite(depths[stick]) & (depths.argmax(axis=0) == stick), iterations=2)
+        assert inner.sum() > 1000 and (picture[inner].argmax(axis=-1) == stick).mean() > 0.9
+        assert not (picture[inner] - picture[inner][:, [stick]] > 60).any()
+    shaded = furthest(starts - starts[..., 2:] / VIEW[2, 2] * VIEW[2], LIGHT).max(axis=0) > 0
+    floor = ~np.isfinite(depths).any(axis=0)
+    dark, light = (picture[binary_erosion(floor & part, iterations=3)][:, 0] for part in (shaded, ~shaded))
+    assert len(dark) > 1000 and dark.max() < 205 < light.min()
+
+
+def test_a_folder_takes_endings_as_windows_leaves_them(tmp_path):
+    simmel.save(lane(), tmp_path / "a.toml")
+    for name in ("B.TOML", "c.toml.txt", ".hidden.toml", "notes.txt"):
+        (tmp_path / name).write_bytes((tmp_path / "a.toml").read_bytes())
+    (tmp_path / "export.json").write_text("[]")
+    written = simmel.render(tmp_path, tmp_path / "out", format="png", size=SIZE)
+    assert [path.stem for path in written[:-1]] == list(simmel.Experiment(tmp_path).items) == ["B", "a", "c"]
+
+
 def test_a_folder_gets_a_manifest_and_one_frame_for_all(tmp_path):
     (tmp_path / "in").mkdir()
     for name, speed in (("slow one", 1), ("fast", 9)):
@@ -199,12 +275,8 @@ def test_bad_input_writes_nothing(tmp_path, out, more, message):
 
 
 def test_what_cannot_be_shown_is_refused(tmp_path, monkeypatch):
-    for stimuli, message in (
-        (simmel.example("fire"), "only a scene"),
-        (simmel.example("food-trucks"), "never changes"),
-    ):
-        with pytest.raises(SimmelError, match=message):
-            simmel.render(stimuli, tmp_path / "a.png")
+    with pytest.raises(SimmelError, match="only a scene"):
+        simmel.render(simmel.example("fire"), tmp_path / "a.png")
     with pytest.raises(SimmelError, match="name of a file"):
         simmel.render({"../a": lane()}, tmp_path / "out")
     monkeypatch.setitem(sys.modules, "av", None)

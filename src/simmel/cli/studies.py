@@ -1,6 +1,5 @@
 """The command that runs studies."""
 
-from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ from typer import Argument, Exit, Option, echo
 import simmel
 from simmel.cli.options import Json, Plot, Seed, Workers, show
 from simmel.core.errors import SimmelError
+from simmel.core.pictures import check_picture_path
 
 
 def replicate(
@@ -42,10 +42,12 @@ def _all(
     """What finished is printed in any case, and the exit status tells a script if that is not everything."""
     from simmel.studies import replicate_all
 
-    survey = cache(lambda: replicate_all(data, samples, seed, workers))
-    show(survey, as_json, plot)
-    if survey().unfinished or survey().failed:
-        raise Exit(130 if survey().unfinished else 1)
+    if plot is not None:
+        check_picture_path(plot)
+    survey = replicate_all(data, samples, seed, workers)
+    show(lambda: survey, as_json, None if survey.unfinished else plot)
+    if survey.unfinished or survey.failed:
+        raise Exit(130 if survey.unfinished else 1)
 
 
 def _list(as_json: bool) -> None:

@@ -108,6 +108,11 @@ def check_folder(path: StrPath) -> None:
         _destination(path)
 
 
+def make_folder(folder: Path) -> None:
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """Give a draft to write, which takes the place of `path` only if the block succeeds.

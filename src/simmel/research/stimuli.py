@@ -3,16 +3,19 @@
 import glob
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from simmel.core.errors import SimmelError, brief, located, unknown
+from simmel.core.errors import SimmelError, brief, unknown
+from simmel.core.files import portable
 from simmel.core.model import Model
 from simmel.examples import example_paths
-from simmel.loading import load, read_content
+from simmel.folders import by_name, models_among, models_in, stem
+from simmel.loading import load
 
-_DATA_FILES = (".toml", ".json", ".bif", ".bif.gz")
+_DIGITS = re.compile(r"[+-]?\d+(,\d{3})*([.,]\d+)?")
 _TABLES = ("do", "see", "set", "weights")
 """Arguments that are tables themselves, so that a column can be `do.A.speed`."""
 
@@ -35,37 +38,18 @@ def stimuli_from(source: Any, folder: Path) -> dict[str, Model]:
     if isinstance(source, Mapping):
         return {str(name): model_from(one, folder) for name, one in source.items()}
     listed = [source] if isinstance(source, str | os.PathLike) or not isinstance(source, Iterable) else list(source)
-    found: dict[str, Model] = {}
-    for file in (file for entry in listed for file in _files(entry, folder)):
-        if (name := Path(file.name.removesuffix(".gz")).stem) in found:
-            raise SimmelError(f"two files are named {name!r}; give a table of names and files instead")
-        found[name] = model_from(file, folder)
-    return found
+    return by_name(pair for entry in listed for pair in _named(entry, folder).items())
 
 
-def _files(entry: Any, folder: Path) -> list[Path]:
-    """Paths from the folder. A folder's `.py` files are left alone, since loading one runs it."""
+def _named(entry: Any, folder: Path) -> dict[str, Model]:
     if not isinstance(entry, str | os.PathLike):
         raise SimmelError(f"expected a folder, a glob, files, or a mapping from names to models, not {brief(entry)}")
-    if (folder / entry).is_dir():
-        names = [Path(entry, path.name) for path in (folder / entry).iterdir() if path.name.endswith(_DATA_FILES)]
-    elif not (folder / entry).exists() and set(str(entry)) & set("*?["):
-        names = list(map(Path, glob.glob(str(entry), root_dir=folder, recursive=True)))  # noqa: PTH207 (may be absolute)
-    else:
-        return [Path(entry)]
-    if not (files := sorted(name for name in names if _is_model(folder / name))):
-        raise SimmelError(f"there is no model file in {folder / entry}")
-    return files
-
-
-def _is_model(path: Path) -> bool:
-    """Experiments, designs, manifests and exports may lie among the stimuli."""
-    if path.name.startswith(".") or path.suffix not in (".toml", ".json"):
-        return not path.name.startswith(".") and path.name.endswith((*_DATA_FILES, ".py"))
-    with located(str(path)):
-        content = read_content(path)
-    kind = content.get("kind") if isinstance(content, Mapping) else None
-    return kind not in ("experiment", "design") and (kind is not None or path.suffix == ".toml")
+    if (path := portable(folder / entry)).is_dir():
+        return models_in(path)
+    if not path.exists() and set(str(entry)) & set("*?["):
+        names = glob.glob(str(portable(entry)), root_dir=folder, recursive=True)  # noqa: PTH207 (may be absolute)
+        return models_among((folder / name for name in names), path)
+    return {stem(path): model_from(entry, folder)}
 
 
 def items_from(source: Any, folder: Path) -> dict[str, dict[str, Any]]:
@@ -106,6 +90,8 @@ def _cells(table: Any, column: str) -> list[Any]:
             numbers = table.numbers(column, blanks=True).tolist()
             return [None if n != n else int(n) if n.is_integer() else n for n in numbers]
         except SimmelError:
+            if all(_DIGITS.fullmatch(text) for text in texts if text):  # they are numbers, with commas that leave doubt
+                raise
             pairs = zip(table.frame[column], texts, strict=True)
             return [cell if isinstance(cell, list | tuple | dict) else _value(text) for cell, text in pairs]
     return [text or None for text in texts]

@@ -53,7 +53,7 @@ def _modules() -> dict[str, str]:
 def _find(name: StrPath | Study) -> Study:
     if isinstance(name, Study):
         return name
-    if isinstance(name, str | os.PathLike) and Path(name).suffix == ".py":
+    if isinstance(name, str | os.PathLike) and Path(name).suffix.lower() == ".py":
         return _from_file(Path(name))
     if not isinstance(name, str) or name not in _modules():
         raise unknown("study", name, _modules())

@@ -1,15 +1,13 @@
 """The stimuli that a design found."""
 
 import json
-import shutil
-import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simmel.core.errors import SimmelError
-from simmel.core.files import StrPath
+from simmel.core.files import StrPath, make_folder, replacing
 from simmel.core.model import Model, Sampling
 from simmel.core.reports import Report, Sheet
 from simmel.core.version import __version__
@@ -59,19 +57,14 @@ class Designed(Report):
         from simmel.research.writing import write_csv
 
         check_empty(final := Path(folder))
-        draft = final.parent / f".{uuid.uuid4().hex}"  # beside it, so that paths to recordings hold for both
-        try:
-            draft.mkdir(parents=True)
+        make_folder(final.parent)
+        with replacing(final) as draft:  # it lies beside the folder, so paths to recordings hold for both
+            draft.mkdir()
             for item, model in self.models.items():
                 save(model, draft / f"{item}.toml")
             write_csv(self.rows, draft / "design.csv")
             lines = (json.dumps(line, allow_nan=False) + "\n" for line in self.questions)
             (draft / "questions.jsonl").write_text("".join(lines), encoding="utf-8")
-            draft.replace(final)
-        except OSError as error:
-            raise SimmelError(f"cannot write {final}: {error.strerror}") from None
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
 
     def to_dict(self) -> dict[str, Any]:
         rows, errors = self.rows, [line["standard_error"] or 0 for line in self.questions]

@@ -3,21 +3,23 @@
 import textwrap
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simmel.core import randomness
 from simmel.core.errors import SimmelError, located
-from simmel.core.interventions import NOTHING
 from simmel.core.kinds import noun
-from simmel.core.model import Model, Sampling
+from simmel.core.model import Model
 from simmel.core.priors import read_prior
 from simmel.loading import build
 from simmel.research.design.description import Description
 from simmel.research.editing import content_of, edited
 from simmel.research.stimuli import model_from
+
+if TYPE_CHECKING:
+    from simmel.minds.agent import Agent
 
 Point = NDArray[np.float64]
 
@@ -86,10 +88,7 @@ def _drawing(name: str, given: Any) -> Callable[[float], Any]:
 
 def _walk(agent: Model, steps: int, seed: int) -> list[list[int]]:
     """The cells of the first steps of one episode."""
-    from simmel.minds.futures import Future
-    from simmel.views.maps.drawer import cells
-
-    trail = cast(Future, agent.forecast("steps", {}, NOTHING)).trails(Sampling(1, seed, 1), 1)[0]
-    if len(trail.states) <= steps:
+    cells = cast("Agent", agent).replay(seed).cells
+    if len(cells) <= steps:
         raise SimmelError(f"walk: the agent stops before it has taken {steps} steps")
-    return cast(list[list[int]], cells(trail.variant, trail.states)[1 : steps + 1].tolist())
+    return cast(list[list[int]], cells[1 : steps + 1].tolist())

@@ -20,6 +20,9 @@ GROUND, SHADE, CLOUD, PATH, MARK, TEXT = range(1, 7)
 """The order in which things are stacked."""
 GHOST: dict[str, Any] = {"facecolor": "none", "edgecolor": GREY, "linestyle": (0, (2.5, 2)), "linewidth": 1}
 
+OTHER = "#6a3d9a"
+"""The colour of a second agent."""
+
 _PAPER, _WOOD, _SLATE = "#fbfbf9", "#8a5a2b", "#566273"
 _SOLIDS = {"wall": "#8d96a3", "glass": "#c5e3f2"}
 _TERRAINS = ("#eadbb8", "#cfe5c3", "#cddff2", "#e8d0e0", "#f3d2c1", "#dcdcdc")
@@ -31,6 +34,7 @@ _SHAPES = {
     "gate": ("H", "#d8c7ee"),
     "box": ("s", "#f0dfc0"),
 }
+_EDGE: dict[str, Any] = {"mec": INK, "mew": 0.7}
 _MOST_MARKS = 60
 """A name on more cells than this tints them, instead of marking each."""
 _RULED = 40
@@ -61,6 +65,12 @@ class Floor:
             axes.hlines(np.arange(height - 1) + 0.5, -0.5, width - 0.5, FAINT, lw=0.5, zorder=SHADE)
             axes.vlines(np.arange(width - 1) + 0.5, -0.5, height - 0.5, FAINT, lw=0.5, zorder=SHADE)
 
+    @property
+    def starts(self) -> list[str]:
+        """The names of places that only say where an agent starts."""
+        other = self.layout.description.other
+        return ["S", *([other.start] if other else [])]
+
     def shade(self, strength: Values, color: str, zorder: float = SHADE) -> None:
         """Tint each cell, by row and column, with an opacity from 0 to 1."""
         image = np.empty((*strength.shape, 4), np.float32)
@@ -87,14 +97,24 @@ class Floor:
         self.lines(list(np.stack([middles - across, middles + across], 1)), colors=_WOOD, lw=2.5, zorder=PATH)
         return [Line2D([], [], color=_WOOD, lw=2.5, label="fence")] * bool(len(pairs))
 
-    def names(self, worlds: Sequence[int], colors: Mapping[str, str], unmarked: Sequence[str]) -> list[Artist]:
-        """Whatever has a name or can be handled. Where the worlds differ, the cell lists what may be there."""
+    def names(
+        self, worlds: Sequence[int], colors: Mapping[str, str], unmarked: Sequence[str], kinds: Sequence[str] = ()
+    ) -> list[Artist]:
+        """Whatever has a name or can be handled, but for the `unmarked` names and `kinds`.
+
+        Where the worlds differ, the cell lists what may be there.
+        """
         layout, codes, artists = self.layout, self.layout.codes[worlds], list[Artist]()
         varies = (codes != codes[0]).any(axis=0)
         for code, (name, symbol) in enumerate(zip(layout.names, layout.symbols, strict=True)):
             cells = np.argwhere((codes[0] == code) & ~varies)[:, ::-1]
             is_scenery = symbol.type in _SOLIDS or (symbol.type == "place" and symbol.terrain != "floor")
-            if not len(cells) or name in unmarked or (name is None and symbol.type in ("place", *_SOLIDS)):
+            if (
+                not len(cells)
+                or name in unmarked
+                or symbol.type in kinds
+                or (name is None and symbol.type in ("place", *_SOLIDS))
+            ):
                 continue
             if is_scenery and name not in colors:
                 if symbol.type in _SOLIDS:
@@ -110,14 +130,18 @@ class Floor:
             self.text((x, y), "/".join(option for option in options if option not in ".#") + "?", INK)
         return artists + [Patch(fill=False, ec=INK, ls=":", label="depends on the world")] * bool(varies.any())
 
-    def marks(self, cells: Values, kind: str, name: str, color: str | None) -> list[Artist]:
+    def mark_of(self, kind: str, color: str | None = None) -> Line2D:
+        """How a kind of thing is marked, as yet on no cell."""
         shape, usual = _SHAPES.get(kind, _SHAPES["place"])
-        style: dict[str, Any] = {"marker": shape, "mec": INK, "mew": 0.7, "linestyle": "none"}
         size = self.mark * {"D": 0.8, "P": 1.15, "H": 1.1}.get(shape, 1)
-        self.axes.plot(*cells.T, ms=size, mfc=color or usual, zorder=MARK, clip_on=False, **style)
+        return self.axes.plot([], [], shape, ms=size, mfc=color or usual, zorder=MARK, clip_on=False, **_EDGE)[0]
+
+    def marks(self, cells: Values, kind: str, name: str, color: str | None) -> list[Artist]:
+        self.mark_of(kind, color).set_data(*cells.T)
+        shape, usual = _SHAPES.get(kind, _SHAPES["place"])
         for cell in cells if name else ():
             self.text(cell, name, "white" if color else INK)
-        return [Line2D([], [], ms=7, mfc=usual, label=kind, **style)] * (kind != "place")
+        return [Line2D([], [], ms=7, marker=shape, mfc=usual, label=kind, ls="none", **_EDGE)] * (kind != "place")
 
     def text(self, cell: Any, text: str, color: str) -> None:
         """One or two letters fit within a mark. A longer name goes under it."""

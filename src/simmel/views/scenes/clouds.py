@@ -9,6 +9,7 @@ import numpy as np
 
 from simmel.core.estimates import label
 from simmel.core.model import Sampling
+from simmel.inference.weights import shares, systematic, worth
 from simmel.physics.counterfactuals.with_priors import Mixture
 from simmel.physics.engine.machine import Array
 from simmel.physics.evidence.posteriors import Posterior
@@ -66,7 +67,7 @@ def cloud(quantity: SceneQuantity, sampling: Sampling, blocks: Collection[str]) 
 def chosen(quantity: SceneQuantity, sampling: Sampling, wanted: int) -> list[tuple[World, int, str]]:
     """The world, the number and the value of some samples, for a drawer that runs them in its own way."""
     if isinstance(quantity, Mixture):
-        counts = Counter(_resampled(np.array(quantity.weights), wanted))
+        counts = Counter(systematic(np.array(quantity.weights), wanted).tolist())
         return [own for clip, count in counts.items() for own in chosen(quantity.parts[clip], sampling, count)]
     values, log_weights = _draws(quantity, sampling, wanted)
     return [(quantity.world, index, label(values[index])) for index in _picks(log_weights, wanted) or [0]]
@@ -74,7 +75,7 @@ def chosen(quantity: SceneQuantity, sampling: Sampling, wanted: int) -> list[tup
 
 def _mixed(mixture: Mixture, sampling: Sampling, wanted: int, blocks: Collection[str]) -> Cloud:
     runs: list[Run] = []
-    for clip, count in Counter(_resampled(np.array(mixture.weights), wanted)).items():
+    for clip, count in Counter(systematic(np.array(mixture.weights), wanted).tolist()).items():
         part = mixture.parts[clip]
         values = part.sample(sampling.seed, range(min(count, part.world.cases or count))).values
         runs += _runs(part.world, sampling.seed, [index % len(values) for index in range(count)], values)
@@ -91,7 +92,7 @@ def _draws(quantity: Rollouts | Posterior, sampling: Sampling, wanted: int) -> t
     most = _MOST_CHUNKS * quantity.chunk if isinstance(quantity, Posterior) else 0
     total, size = quantity.world.cases or most or sampling.samples, wanted
     values, log_weights = list[Array](), np.zeros(0)
-    while (start := len(log_weights)) < total and _worth(log_weights) < wanted:
+    while (start := len(log_weights)) < total and worth(shares(log_weights)) < wanted - 1e-9:
         drawn, weighed = quantity.sample(sampling.seed, range(start, min(start + size, total)))
         values.append(drawn)
         log_weights = np.append(log_weights, np.zeros(len(drawn)) if weighed is None else weighed)
@@ -99,23 +100,12 @@ def _draws(quantity: Rollouts | Posterior, sampling: Sampling, wanted: int) -> t
     return np.concatenate(values), log_weights
 
 
-def _worth(log_weights: Array) -> float:
-    possible = log_weights[log_weights > -np.inf]
-    weights = np.exp(possible - possible.max(initial=-np.inf))
-    return float(weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0.0
-
-
 def _picks(log_weights: Array, wanted: int) -> list[int]:
     """The first that are possible, if those all weigh the same."""
     possible = np.flatnonzero(log_weights > -np.inf)
     if not log_weights[possible].any():
         return list(possible[:wanted].tolist())
-    return _resampled(np.exp(log_weights - log_weights.max()), wanted)
-
-
-def _resampled(weights: Array, count: int) -> list[int]:
-    totals = np.cumsum(weights)
-    return list(np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1]).tolist())
+    return list(systematic(shares(log_weights), wanted).tolist())
 
 
 def _shares(world: World, sampling: Sampling, blocks: Collection[str]) -> dict[str, float]:
