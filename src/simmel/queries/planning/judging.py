@@ -15,6 +15,7 @@ from simmel.core.estimation import estimate
 from simmel.core.interventions import Intervention
 from simmel.core.model import Candidates, Evidence, Model, Quantity, Sampling
 from simmel.core.running import in_order, progress
+from simmel.inference.weights import shares
 from simmel.queries.planning.actions import Action, Menu, Points
 
 _MOST_BATCHED = 8192
@@ -55,7 +56,7 @@ def error_of_difference(first: Tried, second: Tried) -> float:
     a, b = first.estimate.draws, second.estimate.draws
     if not (first.standard_error and second.standard_error and a and b and _are_paired(a, b)):
         return math.hypot(first.standard_error, second.standard_error)
-    weights = None if a.log_weights is None else np.exp(a.log_weights - a.log_weights.max())
+    weights = None if a.log_weights is None else shares(a.log_weights)
     gaps, count = a.values.astype(float) - b.values, min(own.estimate.effective_samples for own in (first, second))
     variance = np.average((gaps - np.average(gaps, weights=weights)) ** 2, weights=weights)
     reach = np.ptp(np.concatenate([a.values, b.values]).astype(float)) or 1.0

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.schema import number
+from simmel.inference.weights import shares
 
 Array = NDArray[np.float64]
 
@@ -119,8 +120,7 @@ class Conversation:
         if depth not in range(101):
             raise SimmelError(f"depth: must be a whole number from 0 to 100, not {brief(depth)}")
         utility = self.optimality * (len(self.cases) * self.listener(depth - 1) if depth else self.truths)
-        weights = np.exp(utility - utility.max(axis=1, keepdims=True))
-        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+        return shares(utility)
 
 
 def _role(case: Role | Mapping[str, Any]) -> Role:
