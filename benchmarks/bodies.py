@@ -90,7 +90,7 @@ def scripts(samples=1000):
     march = {"moves": [{"heading": 0, "speed": 300, "distance": 10_000}], "wobble": 0.5}
     model = simmel.load(content | {"agents": dict.fromkeys(content["bodies"], march)})
     ours = cpu(lambda: simmel.predict(model, samples=samples, workers=1))
-    theirs = samples * cpu(lambda: pymunk_march(content, 0.02))
+    theirs = samples / 100 * cpu(lambda: [pymunk_march(content, 0.02) for _ in range(100)], 1)
     return against(f"{samples:,} runs of three scripts (pymunk: without their noise)", ours, theirs, "pymunk")
 
 

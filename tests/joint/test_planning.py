@@ -207,3 +207,20 @@ def test_a_contact_lasts_across_pushes():
     content["bodies"]["ground"] = {"box": [40, 1], "position": [0, -0.7], "fixed": True}
     (event,) = simmel.simulate(simmel.load(content)).tracks.events
     assert (event.time, event.until) == pytest.approx((0, 0.5), abs=0.01)
+
+
+@pytest.mark.parametrize("loss", ["harm", "blue.effort + moved(green) + fire.x"])
+def test_actions_that_share_the_lanes_end_as_each_does_alone(loss):
+    model = simmel.load(simmel.example("shove").stage.content | {"duration": 2.4})
+    actions = [{"green.position": [450, 300 + y], "fire.vx": -vx} for y, vx in ((0, 0), (30, 0), (80, 20), (0, 3000))]
+    batch = model.forecast_many(loss, [simmel.Intervention(own) for own in actions])
+    alone = [simmel.predict(model, f"1.0 * ({loss})", do=own).mean for own in actions]
+    assert batch.run(np.arange(4), 0, range(1))[:, 0].tolist() == pytest.approx(alone, abs=1e-9)
+    assert simmel.plan(model, actions, loss).action.do == actions[np.argmin(alone)]
+
+
+def test_a_push_that_was_tried_ends_as_it_does_when_run_again():
+    model = simmel.example("barrier-jump")
+    rehearsed = simmel.predict(model, "small.x + small.effort")
+    again = simmel.predict(model, "small.x + small.effort", do={"small.lookahead": 2.0})
+    assert (rehearsed.mean, rehearsed.sd) == pytest.approx((again.mean, again.sd))

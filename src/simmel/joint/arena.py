@@ -14,7 +14,7 @@ from simmel.core.expressions import Expression
 from simmel.core.running import checkpoint
 from simmel.joint.scripts import Script
 from simmel.joint.staging import Cast
-from simmel.joint.states import DEEDS, Now, States
+from simmel.joint.states import DEEDS, Now, States, hasten, note
 from simmel.joint.ways import Walls
 from simmel.physics.engine.machine import Array, CrampedError, Output, Start
 from simmel.physics.engine.state import NEVER
@@ -23,6 +23,7 @@ from simmel.physics.uncertainty.chance import Chance
 from simmel.physics.world import Conditions, World
 
 MOST_LEGS = 20_000
+_STEERED = ("x", "vx", "inverse_mass")
 _NONE = np.zeros(0, np.int64)
 
 Result = TypeVar("Result")
@@ -63,7 +64,11 @@ class Arena(World):
         self.template[list(self._midway)] = list(self._midway.values())
         self.template[self.machine.clock_row("busy_until")] = NEVER
         self.beats = {name: self.in_ticks(agent.beat) if agent.beat else None for name, agent in self.agents.items()}
-        self._scripts = {n: Script(own.moves, self.step) for n, own in self.agents.items() if own.moves is not None}
+        self._scripts = {
+            name: Script(own.moves, self.step, self.places[name], tuple(self.row(name, key) for key in _STEERED))
+            for name, own in self.agents.items()
+            if own.moves is not None
+        }
         self._walls: dict[frozenset[str], Walls] = {}
         self._read: dict[tuple[Expression, ...], Array] = {}
         self._check_length()
@@ -162,8 +167,10 @@ class Arena(World):
         return np.asarray(self.clock(states, "tick") < self.clock(states, "last_tick"))
 
     def push(self, states: States, tick: int, name: str, impulses: Array) -> None:
-        impulses = _noted(states.deeds[:, self.places[name]], impulses * self._able(states, tick, name)[:, None])
-        self.pair(states, name, "vx")[:] += impulses * self._lightness(states, name)
+        able, rows = self._able(states, tick, name), (self.row(name, key) for key in _STEERED[1:])
+        impulses = np.array(impulses, order="C")  # one layout, so that the kernels are compiled once
+        note(states.deeds, self.places[name], impulses, able)
+        hasten(states.rows, *rows, impulses, able)
 
     def _able(self, states: States, tick: int, name: str) -> Array:
         """Under gravity, a planner that does not fly needs something to push off from, except at the start."""
@@ -192,16 +199,14 @@ class Arena(World):
 
     def _follow_scripts(self, states: States, tick: int, wobble: Wobble | None) -> None:
         due, running = [name for name in self._scripts if self.is_due(name, tick)], self.running(states)
-        deeds = {name: states.deeds[:, self.places[name]] for name in due}
         for name in due:
-            self._scripts[name].update(deeds[name], tick, self.pair(states, name, "x"), running)
+            self._scripts[name].update(states, tick, running)
         if self.stage.until:
             with located("until"):
                 over = Now.of(self, states).number(self.stage.until) != 0
             self.clock(states, "last_tick")[over] = self.clock(states, "tick")[over]
-        for name in (name for name in due if not self._scripts[name].is_idle(deeds[name])):
-            places, velocities = self.pair(states, name, "x"), self.pair(states, name, "vx")
-            meant = self._scripts[name].impulses(deeds[name], places, velocities, 1 / self._lightness(states, name))
+        for name in (name for name in due if not self._scripts[name].is_idle(states)):
+            meant = self._scripts[name].impulses(states)
             self.push(states, tick, name, wobble(name, tick, meant) if wobble else meant)
 
     @property
@@ -226,7 +231,7 @@ class Arena(World):
         deeds = np.empty((start.samples, 0), DEEDS)
         if any(term.attribute in (DEEDS.names or ()) for term in self.stage.outcomes.terms_in(asked)):
             deeds = states.deeds.repeat(len(pushes), axis=0)
-            _noted(deeds[:, self.places[name]], impulses.reshape(2, -1).T)
+            note(deeds, self.places[name], impulses.reshape(2, -1).T.copy(), np.ones(len(deeds), bool))
         return Now(self, dict(zip(wanted.tolist(), frames, strict=True)).__getitem__, {}, None, deeds)
 
     def _rows_for(self, asked: tuple[Expression, ...], states: States) -> Array:
@@ -247,15 +252,6 @@ class Arena(World):
         stops = np.append(camera.stops[(camera.stops > tick) & (camera.stops <= end)], end) - tick
         output = self.machine.run(start, stops, camera.rows, self.precision, camera.log_size)
         camera.legs.append(output._replace(frames=output.frames[:-1]))
-
-
-def _noted(deeds: Array, impulses: Array) -> Array:
-    """Add one agent's impulses to its record."""
-    sizes = np.hypot(*impulses.T)
-    if (first := (deeds["effort"] == 0) & (sizes > 0)).any():
-        deeds["push"][first], deeds["aim"][first] = sizes[first], np.degrees(np.arctan2(*impulses[first].T[::-1]))
-    deeds["effort"] += sizes
-    return impulses
 
 
 def _check_health(diverged: Array) -> None:

@@ -85,8 +85,9 @@ class Whims:
 
 def wobbled(chance: Chance, stream: str, impulses: Array, spread: Array | float) -> Array:
     """Add normal noise to each part of the unit vector of a push, and keep its size."""
-    sizes = np.hypot(*impulses.T)[:, None]
-    noise = np.column_stack([chance.normal(f"{stream}/{axis}") * spread for axis in "xy"])
-    turned = impulses + sizes * noise
-    scale = np.divide(sizes, lengths := np.hypot(*turned.T)[:, None], out=np.ones_like(sizes), where=lengths > 0)
-    return np.asarray(turned * scale)
+    meant = impulses[:, 0] + 1j * impulses[:, 1]
+    turned = meant + (sizes := np.abs(meant)) * spread * (
+        chance.normal(f"{stream}/x") + 1j * chance.normal(f"{stream}/y")
+    )
+    turned *= np.divide(sizes, lengths := np.abs(turned), out=np.ones_like(sizes), where=lengths > 0)
+    return np.asarray(turned.view(float).reshape(-1, 2))

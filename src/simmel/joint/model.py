@@ -12,6 +12,7 @@ from simmel.core.expressions import Expression
 from simmel.core.interventions import NOTHING, Intervention, assignments
 from simmel.core.kinds import wrong_model
 from simmel.core.model import Evidence
+from simmel.joint.batching import Launches, only_launches
 from simmel.joint.hindsight import Hindsight, changes_to
 from simmel.joint.quantities import Forecast, Seen
 from simmel.joint.setting import Setting
@@ -49,6 +50,17 @@ class Embodied:
 
     def forecast(self, target: str, see: Evidence, intervention: Intervention) -> Forecast:
         return self._forecasts([target], see, intervention)[0]
+
+    def forecast_many(self, target: str, interventions: Sequence[Intervention]) -> Launches | None:
+        scripted = all(agent.moves is not None for agent in self.stage.agents.values())
+        if not scripted or self.path or self.stage.layout.rigging:
+            return None
+        if not all(only_launches(self.stage, own) for own in interventions):
+            return None
+        try:
+            return Launches.of([self.forecast(target, {}, own) for own in interventions])
+        except SimmelError:  # it is then reported for the action that has it
+            return None
 
     def posterior(
         self, targets: Sequence[str] | None, see: Evidence, intervention: Intervention

@@ -33,8 +33,23 @@ def prospects(arena: Arena, states: States, tick: int, name: str, goals: Collect
         values = np.concatenate(
             [_tried(arena, states.copies(some), tick, name, expressions) for some in starts], axis=1
         )
-    values = np.nan_to_num(values, posinf=limits.MAGNITUDE, neginf=-limits.MAGNITUDE)
-    return dict(zip(goals, values.reshape(len(goals), states.size, plans), strict=True))
+    return _by_goal(goals, values.reshape(len(goals), states.size, plans))
+
+
+def rehearsed(arena: Arena, start: States, name: str) -> tuple[States, "Decision"]:
+    """The end of the run after each push from one start, and the decision among those ends."""
+    agent = arena.agents[name]
+    goals = agent.pursued(arena.time_at(0))
+    ends = start.copies(np.zeros(agent.choices, int))
+    arena.push(ends, 0, name, agent.pushes)
+    arena.advance(ends, 0, arena.ticks)
+    with located(f"agents.{name}.goals"):
+        values = [Now.of(arena, ends).number(arena.stage.goals[name][goal]) for goal in goals]
+    return ends, Decision(arena, name, 0, _by_goal(goals, np.array(values)[:, None]))
+
+
+def _by_goal(goals: Collection[str], values: Array) -> dict[str, Array]:
+    return dict(zip(goals, np.nan_to_num(values, posinf=limits.MAGNITUDE, neginf=-limits.MAGNITUDE), strict=True))
 
 
 def horizon(arena: Arena, tick: int, name: str) -> int:
@@ -84,7 +99,11 @@ class Decision(NamedTuple):
 
     def policy(self, traits: Traits, which: Array, goals: Array | None = None, *, best: bool = False) -> Array:
         """The log probability of each push, by case. Without a beta, it is the gentlest of those that are best."""
-        utilities = self.utilities(traits, which, self.goals(traits) if goals is None else goals)
+        goals = self.goals(traits) if goals is None else goals
+        if len(goals) > 1 and all((own == own[:1]).all() for own in (*traits.values(), which, goals)):
+            first = self.policy({name: own[:1] for name, own in traits.items()}, which[:1], goals[:1], best=best)
+            return np.broadcast_to(first, (len(goals), first.shape[1]))
+        utilities = self.utilities(traits, which, goals)
         if best or (beta := traits.get(f"{self.name}.beta")) is None:
             return np.where(np.arange(utilities.shape[1]) == utilities.argmax(axis=1)[:, None], 0.0, -np.inf)
         return log_softmax(utilities.T, beta).T

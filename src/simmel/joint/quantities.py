@@ -44,7 +44,7 @@ class Seen(NamedTuple):
     def is_listable(self, *more: Expression) -> bool:
         world = self.world
         work = world.work * (world.branches if len(world.turns) > 1 else 1)
-        few = not world.is_noisy and world.branches <= _MOST_BRANCHES and work <= _MOST_WORK
+        few = not world.is_noisy and (world.branches <= _MOST_BRANCHES or world.rehearses) and work <= _MOST_WORK
         return few or not self.needs_a_run(*more)
 
     def weigh(self, minds: Minds, *asked: Expression, every_way: bool = False) -> tuple[Now, Array, Array]:

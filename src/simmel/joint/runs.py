@@ -58,9 +58,12 @@ class Runs:
         return Now.of(self._world, self.states, self.which, self.traits)
 
     def finished(self) -> "Runs":
-        """A world that can go only one way is run only once."""
+        """What the one planner has tried need not be run again, nor a world that can go only one way."""
         world = self._world
-        if world.cases != 1 or world.watching:
+        if not self._camera and world.rehearses:
+            self.states, decision = world.rehearsal
+            _, self.which = self._choose(0, decision.name, decision.policy(self.traits, self.which, best=world.best))
+        elif world.cases != 1 or world.watching:
             self._run()
         elif world.ending is None or self._camera:
             self._run()

@@ -10,7 +10,7 @@ import numpy as np
 from simmel.core.errors import SimmelError
 from simmel.joint.arena import Arena, Camera, Picks
 from simmel.joint.choosing import Minds
-from simmel.joint.planning import horizon
+from simmel.joint.planning import Decision, horizon, rehearsed
 from simmel.joint.runs import Runs
 from simmel.joint.states import States
 from simmel.joint.watching import Watching
@@ -129,6 +129,18 @@ class Setting(Arena):
     def run(self, minds: Minds, camera: Camera | None = None, *, every_way: bool = False) -> Runs:
         """Run each case once, or else in `every_way` that its choices could go."""
         return self.patiently(lambda: Runs(self, minds, camera, every_way).finished())
+
+    @property
+    def rehearses(self) -> bool:
+        """Whether one planner pushes once, in a world that then goes just as it imagined."""
+        if len(self.planners) != 1 or len(self.turns) > 1 or self.is_noisy or self.watching:
+            return False
+        agent = self.agents[self.planners[0]]
+        return not agent.lookahead and agent.depth == 1 and agent.choices * self.machine.rows <= _CHUNK_CELLS
+
+    @functools.cached_property
+    def rehearsal(self) -> tuple[States, Decision]:
+        return rehearsed(self, self.begin(Chance(0, range(1))), self.planners[0])
 
     def opening(self, name: str, find: Callable[[], Mapping[str, Array]]) -> Mapping[str, Array]:
         """Prospects at a start that all samples share are worked out once."""

@@ -1,11 +1,13 @@
 """Runs that are under way: the engine's snapshot of each, and what its agents have done so far."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from simmel.core.compiling import entry_point
 from simmel.core.errors import SimmelError
 from simmel.core.expressions import Expression, Values
 from simmel.joint.ways import Walls
@@ -47,7 +49,26 @@ class States(NamedTuple):
         rows, contacts, counts = self.snapshot
         kept = np.empty((len(which), *contacts.shape[1:]), contacts.dtype)  # most of this room is never used
         kept[:, : counts.max()] = contacts[which, : counts.max()]
-        return States(Snapshot(rows[which], kept, counts[which]), self.deeds.take(which, axis=0))
+        return States(Snapshot(rows.take(which, axis=0), kept, counts[which]), self.deeds.take(which, axis=0))
+
+
+@entry_point("pushes")
+def note(deeds: Array, place: int, impulses: Array, able: Array) -> None:
+    """Add one agent's impulses to its record, in the runs in which it is able to push."""
+    for run in range(len(deeds)):
+        deed, x, y = deeds[run, place], impulses[run, 0], impulses[run, 1]
+        if able[run] and (x or y):
+            size = math.hypot(x, y)
+            if not deed["effort"]:
+                deed["push"], deed["aim"] = size, math.degrees(math.atan2(y, x))
+            deed["effort"] += size
+
+
+@entry_point("pushes")
+def hasten(rows: Array, vx_row: int, lightness: int, impulses: Array, able: Array) -> None:
+    for run in range(len(rows)):
+        for axis in range(2 * able[run]):
+            rows[run, vx_row + axis] += impulses[run, axis] * rows[run, lightness]
 
 
 @dataclass(frozen=True)

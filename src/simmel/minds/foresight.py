@@ -63,7 +63,7 @@ class ShortSighted(Mind):
         return np.where(self.aims.destinations[:, :, None], 0, np.broadcast_to(guess, self.shape))
 
     def _covering(self, states: Values) -> Region:
-        """Plans are made only near the states that are asked about. Each time that some lie outside, they go further."""
+        """Plans are made only near the states that are asked about, and further out each time that some lie beyond."""
         region = self._region
         if region is None or not region.covered[states].all():
             seeds = np.union1d(states, np.flatnonzero(region.covered)) if region else np.unique(states)
