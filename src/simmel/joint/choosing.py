@@ -10,7 +10,8 @@ import numpy as np
 
 from simmel.core import randomness
 from simmel.core.priors import Prior
-from simmel.joint.planning import Traits, log_total
+from simmel.inference.weights import log_sum
+from simmel.joint.planning import Traits
 from simmel.joint.watching import Choice
 from simmel.physics.engine.machine import Array
 from simmel.physics.uncertainty.chance import Chance
@@ -78,7 +79,7 @@ class Whims:
         # The greatest of the noisy values is independent of which has it, and the rest are cut off there.
         policy = choice.decision.policy(self.traits, np.zeros(0, int))
         taken = np.arange(count) == (policy + choice.fits + noise).argmax(axis=1)[:, None]
-        top = log_total(policy)[:, None] + gumbels(self.chance, f"{stream}/top", 1)
+        top = log_sum(policy)[:, None] + gumbels(self.chance, f"{stream}/top", 1)
         rest = -np.logaddexp(policy - top, -gumbels(self.chance, f"{stream}/rest", count))
         return np.asarray(np.where(taken, top - policy, rest))
 

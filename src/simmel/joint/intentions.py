@@ -12,10 +12,10 @@ from simmel.core.interventions import Names
 from simmel.core.model import Model, Sampling
 from simmel.core.reports import Report, Sheet
 from simmel.core.schema import number
+from simmel.inference.weights import log_sum
 from simmel.joint.choosing import Minds, combinations
 from simmel.joint.description import ALL_GOALS
 from simmel.joint.model import embodied
-from simmel.joint.planning import log_total
 from simmel.joint.setting import Setting
 from simmel.joint.terms import reward
 from simmel.joint.watching import Watching
@@ -163,14 +163,14 @@ def _timeline(world: Setting, watching: Watching, name: str, switch: float, samp
     agent, minds, choices = world.agents[name], _minds(world, name, sampling), list(watching.of(name))
     goals = agent.goal_names if ALL_GOALS in agent.goal and len(agent.goals) > 1 else list(agent.goals)
     times = np.array([*(choice.decision.tick for choice in choices), watching.path.end]) * world.step
-    logs = np.add.outer(minds.log_weights - log_total(minds.log_weights), np.full(len(goals), -np.log(len(goals))))
+    logs = np.add.outer(minds.log_weights - log_sum(minds.log_weights), np.full(len(goals), -np.log(len(goals))))
     shares, evidence, chance = [np.exp(logs).sum(axis=0)], 0.0, 0.0
     for choice, gap in zip(choices, np.diff(times[:-1], prepend=0), strict=True):
         if changing := -np.expm1(-switch * gap):
-            logs = np.logaddexp(logs - switch * gap, (log_total(logs) + np.log(changing / len(goals)))[:, None])
+            logs = np.logaddexp(logs - switch * gap, (log_sum(logs) + np.log(changing / len(goals)))[:, None])
         logs += np.column_stack([choice.log_likelihood(minds.traits, np.full(len(logs), g)) for g in range(len(goals))])
-        evidence, logs = evidence + (total := float(log_total(logs.ravel()))), logs - total
-        chance += float(log_total(choice.fits)) - np.log(agent.choices)
+        evidence, logs = evidence + (total := float(log_sum(logs.ravel()))), logs - total
+        chance += float(log_sum(choice.fits)) - np.log(agent.choices)
         shares.append(np.exp(logs).sum(axis=0))
     final, weights = dict(zip(goals, shares[-1].tolist(), strict=True)), np.exp(logs).sum(axis=1)
     sampled = ("importance sampling", len(weights), 1 / float(weights @ weights)) if minds.chance else (EXACT,)

@@ -107,9 +107,3 @@ class Decision(NamedTuple):
         if best or (beta := traits.get(f"{self.name}.beta")) is None:
             return np.where(np.arange(utilities.shape[1]) == utilities.argmax(axis=1)[:, None], 0.0, -np.inf)
         return log_softmax(utilities.T, beta).T
-
-
-def log_total(logs: Array) -> Array:
-    """The logarithm of the sum along the last axis. Some term must be finite."""
-    top = logs.max(axis=-1)
-    return np.asarray(top + np.log(np.exp(logs - top[..., None]).sum(axis=-1)))

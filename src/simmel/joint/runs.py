@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from simmel.core.running import progress
+from simmel.inference.weights import log_sum
 from simmel.joint.arena import Camera
 from simmel.joint.choosing import Minds, Whims, wobbled
-from simmel.joint.planning import Decision, log_total, prospects
+from simmel.joint.planning import Decision, prospects
 from simmel.joint.states import Now
 from simmel.physics.engine.machine import Array, Output
 from simmel.physics.engine.state import NEVER
@@ -119,7 +120,7 @@ class Runs:
             values = find() if tick or not world.starts else world.opening(name, find)
             return Decision(world, name, tick, values).policy(self.traits, self.which, best=world.best)
         joint = choice.decision.policy(self.traits, self.which) + choice.fits
-        self.log_weights = self.log_weights + (total := log_total(joint))
+        self.log_weights = self.log_weights + (total := log_sum(joint))
         if tick < max(world.watching.states):
             return np.broadcast_to(
                 np.where(np.arange(len(choice.fits)) == choice.fits.argmax(), 0, -np.inf), joint.shape

@@ -10,9 +10,10 @@ import numpy as np
 from simmel.core.errors import SimmelError, located
 from simmel.core.running import progress
 from simmel.core.tables import read_table
+from simmel.inference.weights import log_sum
 from simmel.joint.arena import Arena, Camera
 from simmel.joint.description import MOST_PLANS
-from simmel.joint.planning import Decision, Traits, log_total, prospects
+from simmel.joint.planning import Decision, Traits, prospects
 from simmel.joint.states import States
 from simmel.physics.engine.machine import Array
 from simmel.physics.uncertainty.chance import Chance
@@ -35,7 +36,7 @@ class Choice(NamedTuple):
     misfit: float
 
     def log_likelihood(self, traits: Traits, goals: Array | None = None) -> Array:
-        return log_total(self.decision.policy(traits, np.zeros(0, int), goals) + self.fits)
+        return log_sum(self.decision.policy(traits, np.zeros(0, int), goals) + self.fits)
 
 
 class Path:

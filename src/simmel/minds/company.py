@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simmel.core.errors import SimmelError, located
+from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.expressions import Term, Values
 from simmel.minds.description import Other
 from simmel.minds.grid import FIRST_BOX, WORLD, Grid
@@ -19,7 +19,7 @@ from simmel.minds.maps import weighted
 from simmel.minds.problem import Problem, Reals, Start, check_size
 
 SOCIAL_GOALS = ("help", "hinder", "approach", "avoid")
-_BY_DISTANCE = {"approach": -1, "avoid": 1}
+BY_DISTANCE = {"approach": -1, "avoid": 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class Company(GridFacts):
     def other_arrived(self) -> Values:
         arrived = np.zeros(len(self.arrangements), bool)
         for number, name in enumerate(self.other_goals):
-            if name not in _BY_DISTANCE:
+            if name not in BY_DISTANCE:
                 arrived |= (self.other_goal == number) & self._other_at(name)
         return self._each_cell(arrived)
 
@@ -74,13 +74,13 @@ class Company(GridFacts):
     @functools.cached_property
     def other_stakes(self) -> Reals:
         """What it is worth to the other to end a step in each state."""
-        signs = np.array([_BY_DISTANCE.get(name, 0) for name in self.other_goals])[self.other_goal]
+        signs = np.array([BY_DISTANCE.get(name, 0) for name in self.other_goals])[self.other_goal]
         return np.asarray(self.other_arrived + self._each_cell(signs) * self.stakes("avoid"), float)
 
     def stakes(self, goal: str) -> Reals:
         """What it is worth to an agent with this goal to end a step in each state, in units of its `care`."""
-        if goal in _BY_DISTANCE:
-            return np.asarray(_BY_DISTANCE[goal] * np.asarray(self.fact(Term("distance"))), float)
+        if goal in BY_DISTANCE:
+            return np.asarray(BY_DISTANCE[goal] * np.asarray(self.fact(Term("distance"))), float)
         if goal in SOCIAL_GOALS:
             return self.other_stakes if goal == "help" else -self.other_stakes
         return np.full(len(self.other_arrived), -1.0)
@@ -144,7 +144,10 @@ def _check(grid: Grid, other: Other) -> None:
             raise SimmelError(f"the map needs exactly one {other.start}, but has {found}")
         if layout.type_of(other.start) != "place" or other.start in (grid.description.start or ["S"]):
             raise SimmelError(f"{other.start} must be a place, and not where the agent starts")
-    for name in (name for name in other.goals if name in layout.known):
+    for name in (name for name in other.goals if name not in BY_DISTANCE):
+        if name not in layout.known:
+            with located("other.goals"):
+                raise unknown("goal", name, [*layout.known, *BY_DISTANCE])
         if (kind := layout.type_of(name)) in ("wall", "glass", "box"):
             raise SimmelError(f"other.goals: {name} is a {kind}, not a place")
 

@@ -14,7 +14,7 @@ def ordered(actual: Reals, imagined: Reals, chosen: Values) -> Reals:
     own = np.arange(len(chosen)), chosen, None
     end, ends = actual.cumsum(axis=1)[own], imagined.cumsum(axis=1)
     overlap = np.minimum(end, ends) - np.maximum(end - actual[own], ends - imagined)
-    return shares(np.where(overlap > 1e-15, overlap, 0), imagined)
+    return scaled(np.where(overlap > 1e-15, overlap, 0), imagined)
 
 
 def kept_or_afresh(actual: Reals, imagined: Reals, chosen: Values, following: Values) -> Reals:
@@ -24,12 +24,12 @@ def kept_or_afresh(actual: Reals, imagined: Reals, chosen: Values, following: Va
     imagined = np.where(np.abs(imagined - actual) <= 1e-10 * actual, actual, imagined)
     common = np.minimum(actual, imagined)
     kept = common[own] / actual[own]
-    found[rows] = (1 - kept)[:, None] * shares(imagined - common, imagined)
+    found[rows] = (1 - kept)[:, None] * scaled(imagined - common, imagined)
     found[rows, chosen[rows]] += kept
     return found
 
 
-def shares(weights: Reals, otherwise: Reals) -> Reals:
+def scaled(weights: Reals, otherwise: Reals) -> Reals:
     """Each row scaled to sum to 1, if it has any weight."""
     totals = np.einsum("ij->i", weights)[:, None]
     return np.asarray(np.divide(weights, totals, out=otherwise.copy(), where=totals > 0))

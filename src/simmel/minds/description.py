@@ -124,8 +124,8 @@ class Description(Header):
         for key in ("problem", "belief", "knows", "sight", "subgoals", "lookahead"):
             if getattr(self, key) is not None:
                 raise SimmelError(f"{key}: cannot be combined with `other`")
-        if self.theory != "full":
-            raise SimmelError("theory: cannot be combined with `other`")
+        if self.theory not in ("full", "motion cues"):
+            raise SimmelError('theory: with `other`, must be "full" or "motion cues"')
         if self.discount == 1:
             raise SimmelError("discount: must be below 1 with `other`, since a social goal is never done with")
         if not any(self.other.goals.values()):

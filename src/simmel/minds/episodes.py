@@ -21,7 +21,7 @@ from simmel.core.priors import pick
 from simmel.core.running import checkpoint
 from simmel.minds.chains import MOST_ROWS, NEGLIGIBLE, Chain, TooManyError, keys_of
 from simmel.minds.company import Company
-from simmel.minds.couplings import kept_or_afresh, ordered, shares
+from simmel.minds.couplings import kept_or_afresh, ordered, scaled
 from simmel.minds.hindsight import Hindsight
 from simmel.minds.observer import Cases
 from simmel.minds.problem import Reals
@@ -252,7 +252,7 @@ class Play:
         self, live: Episodes, chances: list[Reals], posterior: Reals | None, following: Values | None, name: str
     ) -> tuple[Episodes, Values, list[Values]]:
         """The actual world's option, and then the imagined one's. Without `following`, one draw makes both."""
-        live, rows, chosen = self._branch(live, chances[0] if posterior is None else shares(posterior, posterior), name)
+        live, rows, chosen = self._branch(live, chances[0] if posterior is None else scaled(posterior, posterior), name)
         if len(chances) == 1:
             return live, rows, [chosen]
         given = chances[0].take(rows, axis=0), chances[1].take(rows, axis=0), chosen

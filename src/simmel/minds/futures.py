@@ -10,7 +10,7 @@ from simmel.core import randomness
 from simmel.core.estimates import Draws, Estimate
 from simmel.core.expressions import Expression, Values
 from simmel.core.model import Grain, Sampling
-from simmel.core.priors import pick
+from simmel.inference.weights import shares, systematic
 from simmel.minds.chains import TooManyError
 from simmel.minds.episodes import Episodes, Play
 from simmel.minds.observer import Cases
@@ -97,8 +97,7 @@ class Future:
                 break
         if not found:
             return []
-        log_weights = np.array([weight for _, weight in found])
-        return [found[i][0] for i in pick(np.exp(log_weights - log_weights.max()), (np.arange(count) + 0.5) / count)]
+        return [found[i][0] for i in systematic(shares(np.array([weight for _, weight in found])), count)]
 
     def play(
         self, seed: int, samples: range, *, traced: bool = False

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simmel.core.expressions import Values
+from simmel.inference.weights import shares
 from simmel.minds.observer import Cases, Observer, Weights
 from simmel.minds.paths import Edge
 from simmel.minds.problem import Reals
@@ -57,7 +57,7 @@ class Hindsight:
         for (start, state), acting in self._acting[step].items():
             rows = (cases.start == start) & (cases.state == state)
             scores[rows] += acting[cases.trait[rows]]
-        return _shares(scores)
+        return shares(scores)
 
     def edges(self, step: int, cases: Cases) -> Reals:
         """Of each action and chance outcome."""
@@ -72,9 +72,4 @@ class Hindsight:
             for edge in (edge for edge in self._steps[step - 1] if edge.state == state and len(rows)):
                 own = self._by_edge(step, start, edge)[cases.trait[rows], cases.aim[rows]]
                 scores[rows, edge.action, edge.outcome] = own
-        return _shares(scores.reshape(len(scores), -1)).reshape(scores.shape)
-
-
-def _shares(scores: Values) -> Reals:
-    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+        return shares(scores.reshape(len(scores), -1)).reshape(scores.shape)

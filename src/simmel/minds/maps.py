@@ -12,8 +12,7 @@ import numpy as np
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.expressions import Values
 from simmel.minds.description import Description, Symbol
-
-MOST_CELLS = 4_000_000
+from simmel.minds.lettering import characters_of, mistaken_for
 
 DIRECTIONS = {
     "up": (0, -1),
@@ -46,11 +45,10 @@ class Map:
     def __init__(self, description: Description, edits: Edits) -> None:
         self.description, self.worlds = description, list(description.worlds) or [""]
         with located("map"):
-            characters = _characters(description.map or "")
+            characters = characters_of(description.map or "", description.legend)
         swaps = [character for world in description.worlds.values() for character in world.values()]
-        self.characters = sorted(
-            {*map(chr, np.bincount(characters.ravel()).nonzero()[0].tolist()), *swaps, *description.legend, "."}
-        )
+        self._used = {*map(chr, np.bincount(characters.ravel()).nonzero()[0].tolist()), *swaps}
+        self.characters = sorted({*self._used, *description.legend, "."})
         self.symbols = [self._symbol(character, characters) for character in self.characters]
         self.names = [
             symbol.name or (character if character.isalpha() else None)
@@ -69,10 +67,15 @@ class Map:
     def _symbol(self, character: str, characters: Values) -> Symbol:
         if character in self.description.legend:
             return self.description.legend[character]
-        if len(character) == 1 and (character in "#." or character.isalpha()):
+        meant = mistaken_for(character, self._used, self.description.legend) if character.isalpha() else None
+        if len(character) == 1 and (character in "#." or character.isalpha()) and not meant:
             return _plain("wall" if character == "#" else "place")
         found = np.argwhere(characters == ord(character)) if len(character) == 1 else np.zeros(0)
         where = f"map: row {found[0][0] + 1}, column {found[0][1] + 1}" if len(found) else "worlds"
+        if meant:
+            raise SimmelError(
+                f"{where}: {character!a} is not {meant!a}; if it is meant as a place, add it to the legend"
+            )
         raise SimmelError(f"{where}: unknown symbol {brief(character)}; use #, . or a letter, or add it to the legend")
 
     def _check_names(self) -> None:
@@ -135,19 +138,6 @@ class Map:
 @functools.cache
 def _plain(kind: str) -> Symbol:
     return Symbol.model_validate({"type": kind})
-
-
-def _characters(text: str) -> Values:
-    """The map's code points. Blank lines and the spaces around a line mean nothing."""
-    if len(text) > 2 * MOST_CELLS:
-        raise SimmelError(f"has more than the limit of {MOST_CELLS:,} cells")
-    rows = [row for row in map(str.strip, text.splitlines()) if row]
-    if not rows:
-        raise SimmelError("is empty")
-    for number, row in enumerate(rows, start=1):
-        if len(row) != len(rows[0]):
-            raise SimmelError(f"is ragged: row {number} has {len(row)} cells, but row 1 has {len(rows[0])}")
-    return np.frombuffer("".join(rows).encode("utf-32-le", "replace"), np.uint32).reshape(len(rows), -1)
 
 
 def weighted(options: Mapping[str, float]) -> dict[str, float]:

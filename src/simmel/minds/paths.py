@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ Holds = Callable[[str, Any], Values]
 
 
 def read_path(path: Any, problem: Problem, holds: Holds) -> list[Glimpse]:
-    """A step is an action's name, a cell [x, y], or a table with `move`, `cell` and any facts seen after it."""
+    """A step is an action's name, a cell [x, y], or a table of `move`, `cell`, `other` and facts seen after it."""
     steps = (
         re.findall(r"[^\s,]+", path) if isinstance(path, str) else path.tolist() if hasattr(path, "tolist") else path
     )
@@ -54,24 +55,33 @@ def read_path(path: Any, problem: Problem, holds: Holds) -> list[Glimpse]:
 
 def _glimpse(step: Any, problem: Problem, holds: Holds) -> Glimpse:
     seen = dict(step) if isinstance(step, Mapping) else {"move" if isinstance(step, str) else "cell": step}
-    move, cell = seen.pop("move", None), seen.pop("cell", None)
-    actions = [name.lower() for name in problem.actions]
-    if move is not None and str(move).strip().lower() not in actions:
-        raise unknown("move", move, problem.actions)
-    if cell is not None:
-        if (
-            not isinstance(cell, list | tuple)
-            or len(cell) != 2
-            or not all(isinstance(n, int | np.integer) for n in cell)
-        ):
-            raise SimmelError(f"must be a move or a cell [x, y], not {brief(cell)}")
-        seen[f"at({cell[0]}, {cell[1]})" if min(cell) >= 0 else "false"] = True
+    if any(value is None for value in seen.values()):
+        raise SimmelError(f"is {brief(step)}; leave out what was not seen, and write {{}} if that is everything")
+    for key, term in (("cell", "at"), ("other", "other_at")):
+        if key in seen and (key == "cell" or "other_x" in problem.facts.names):
+            seen["{}({}, {})".format(term, *_cell(seen.pop(key)))] = True
+    action = _action(seen.pop("move"), problem) if "move" in seen else None
+    for text in (text for text in seen if not isinstance(text, str)):
+        raise SimmelError(f"a step's keys are move, cell and expressions, not {brief(text)}")
     fits = np.logical_and.reduce([holds(text, value) for text, value in seen.items()]) if seen else None
-    return Glimpse(
-        step if isinstance(step, str) else brief(step),
-        None if move is None else actions.index(str(move).strip().lower()),
-        fits,
-    )
+    return Glimpse(step if isinstance(step, str) else brief(step), action, fits)
+
+
+def _action(move: Any, problem: Problem) -> int:
+    """Case and surrounding spaces matter only if they tell two actions apart."""
+    if str(move) in problem.actions:
+        return problem.actions.index(str(move))
+    lowered = [name.lower() for name in problem.actions]
+    if lowered.count(name := str(move).strip().lower()) != 1:
+        raise unknown("move", move, problem.actions)
+    return lowered.index(name)
+
+
+def _cell(given: Any) -> tuple[int, int]:
+    match given.tolist() if isinstance(given, np.ndarray) else given:
+        case [x, y] if all(isinstance(n, Integral) and not isinstance(n, bool) and 0 <= int(n) < 2**31 for n in (x, y)):
+            return int(x), int(y)
+    raise SimmelError(f"must be a move or a cell [x, y] of whole numbers from 0, not {brief(given)}")
 
 
 def trellis(problem: Problem, states: set[int], glimpses: Sequence[Glimpse]) -> list[list[Edge]]:
@@ -101,4 +111,6 @@ def _edges(problem: Problem, state: int, glimpse: Glimpse) -> list[Edge]:
 def _obstacle(problem: Problem, state: int, glimpse: Glimpse) -> str:
     if glimpse.action is not None and problem.successors[state, glimpse.action, 0] < 0:
         return problem.facts.obstacle(state, problem.actions[glimpse.action])
+    if glimpse.action is None and glimpse.fits is not None and glimpse.fits[state]:
+        return "shows the agent where it already was. The start is not a step, and to wait it needs `stay = true`"
     return "is impossible: no single action leads from the step before to what was seen"

@@ -13,8 +13,9 @@ import numpy as np
 
 from simmel.core import randomness
 from simmel.core.errors import ImpossibleError
-from simmel.core.priors import Prior, pick
+from simmel.core.priors import Prior
 from simmel.core.running import checkpoint
+from simmel.inference.weights import shares, systematic, worth
 from simmel.minds.problem import Reals
 from simmel.minds.traits import Traits
 
@@ -86,9 +87,7 @@ def _tempered(before: Reals, evidence: Reals) -> tuple[float, Reals]:
     if evidence.max() == -np.inf:
         raise ImpossibleError
     for power in (0.7 ** np.arange(80)).tolist():
-        log_weights = before + power * evidence
-        weights = np.exp(log_weights - np.logaddexp.reduce(log_weights))
-        if np.square(weights).sum() <= 1 / _ENOUGH:
+        if worth(weights := shares(before + power * evidence)) >= _ENOUGH:
             break
     return power, weights
 
@@ -97,5 +96,5 @@ def _fitted(priors: Mapping[str, Prior], points: Reals, weights: Reals) -> Propo
     """Kernels on some of the points. The fewer that have weight, the more of the prior's spread the kernels keep."""
     offsets, scarcity = points - weights @ points, np.square(weights).sum()
     spread = (offsets.T * weights) @ offsets + scarcity**2 * np.eye(points.shape[1])
-    centres = points[pick(weights, (np.arange(_KERNELS) + 0.5) / _KERNELS)]
+    centres = points[systematic(weights, _KERNELS)]
     return Proposal(priors, centres, _BANDWIDTH * np.linalg.cholesky(spread))

@@ -26,7 +26,7 @@ class Replay:
     def of(cls, setting: Setting, states: Values) -> "Replay":
         facts = setting.problem.facts
         if isinstance(facts, TrueFacts):
-            facts, states = facts.base, facts.objective[states]
+            states, facts = facts.objective[states], facts.base
         if not isinstance(facts, GridFacts):
             raise SimmelError("an agent without a map has nothing to show")
         return cls(facts, states)

@@ -91,8 +91,11 @@ class Setting:
         if self.description.other and name in company.SOCIAL_GOALS:
             return self.reaching(name)
         if self.grid and name.isidentifier() and name not in (*self.grid.map.known, *self.description.outcomes):
+            if name in company.SOCIAL_GOALS:
+                raise SimmelError(f'{name} needs a second agent, such as other = {{ start = "R", goals = "G" }}')
+            social_goals = company.SOCIAL_GOALS if self.description.other else ()
             with located(f"{name} is not on the map"):
-                raise unknown("goal", name, [*self.grid.map.known, *self.description.outcomes])
+                raise unknown("goal", name, [*self.grid.map.known, *self.description.outcomes, *social_goals])
         states, layout = self.reaching(name), self.grid and self.grid.map
         if layout and name in layout.known and not states.any() and not layout.where(name, layout.ground).any():
             raise SimmelError(f"{name} is not on the map")

@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from simmel.core.compiling import entry_point, helper
+from simmel.core.errors import SimmelError
 from simmel.core.estimates import Estimate, ExactRows
 from simmel.core.expressions import Expression, Values
 from simmel.core.model import Sampling
+from simmel.minds.lettering import rows_of
 from simmel.minds.problem import Indices, Reals
 from simmel.minds.variables import Sighting
 from simmel.minds.watching import Attribution, Watching
@@ -47,7 +49,7 @@ class Plain(NamedTuple):
     def of(cls, content: Mapping[str, Any]) -> "Plain | None":
         if not (content.keys() <= _KEYS and _has_plain_values(content)):
             return None
-        text, goals = content["map"].strip().encode() + b"\n", tuple(content["goals"])
+        text, goals = _tidied(content["map"]).encode() + b"\n", tuple(content["goals"])
         width = text.index(b"\n") + 1
         if len(text) * len(goals) > _MOST_VALUES or text.translate(None, _SYMBOLS):
             return None
@@ -70,6 +72,13 @@ class Plain(NamedTuple):
         rows = np.zeros((len(moves) + 1, len(self.goals)))
         found = _watch(self.cells, self.width, self.start, "".join(self.goals).encode(), self.beta, moves, rows)
         return PlainAttribution(agent, tuple(path), ExactRows(self.goals, rows)) if found else None
+
+
+def _tidied(text: str) -> str:
+    try:
+        return "\n".join(rows_of(text)) if " " in text or "\r" in text else text.strip("\n")
+    except SimmelError:
+        return ""
 
 
 def _has_plain_values(content: Mapping[str, Any]) -> bool:

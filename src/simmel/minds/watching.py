@@ -15,6 +15,7 @@ from simmel.core.expressions import Expression, Term, Values
 from simmel.core.model import Sampling
 from simmel.core.priors import pick
 from simmel.core.running import in_order
+from simmel.inference.weights import shares
 from simmel.minds.hindsight import Hindsight
 from simmel.minds.observer import Cases, Observer, Weights
 from simmel.minds.paths import Edge, Glimpse, read_path, trellis
@@ -167,9 +168,7 @@ class Watching:
             totals: dict[str, Reals] = {}
             for _, part in in_order(functools.partial(self._log_timelines, seed), chunks, sampling.workers):
                 totals = {name: np.logaddexp(totals.get(name, -np.inf), own) for name, own in part.items()}
-            self._timelines[seed, count] = {
-                name: np.exp(own - np.logaddexp.reduce(own, axis=1, keepdims=True)) for name, own in totals.items()
-            }
+            self._timelines[seed, count] = {name: shares(own) for name, own in totals.items()}
         return self._timelines[seed, count]
 
     def _log_timelines(self, seed: int, samples: range) -> dict[str, Reals]:
