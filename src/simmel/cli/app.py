@@ -103,6 +103,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         process.estimate_k,
         process.anticipate,
         process.weigh,
+        process.economize,
         process.recall,
         judging.mutate,
         training.train,

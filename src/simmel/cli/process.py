@@ -181,6 +181,24 @@ def weigh(
     )
 
 
+def economize(
+    file: File,
+    target: Target = None,
+    cost: Annotated[float, Option(help="Of taking one body through one step. A right answer is worth 1.")] = 1e-4,
+    length: Annotated[list[float] | None, Option(metavar="SECONDS", help="How long a rollout may last.")] = None,
+    step: Annotated[list[float] | None, Option(metavar="SECONDS", help="A time step that it may take.")] = None,
+    without: Annotated[list[str] | None, names_option("A body that it may leave out.")] = None,
+    samples: Annotated[int, Option(help="How many questions to draw from the priors.")] = 300,
+    seed: Seed = 0,
+    workers: Workers = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """How long to simulate, in what detail and with which objects, given what that costs?"""
+    own: dict[str, Any] = {"cost": cost, "lengths": length, "steps": step, "objects": without, "samples": samples}
+    show(lambda: simmel.process.economize(open_model(file), target, **own, seed=seed, workers=workers), as_json, plot)
+
+
 def recall(
     file: Annotated[
         str, Argument(metavar="FILE", help="A model, an example, or a table of cases.", show_default=False)

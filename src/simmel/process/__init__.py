@@ -4,6 +4,7 @@ from simmel.process.accumulating import accumulate, lagged
 from simmel.process.anticipation import anticipate
 from simmel.process.counting import best_k, estimate_k
 from simmel.process.deciding import decide
+from simmel.process.economy import economize
 from simmel.process.remembering import exemplars
 from simmel.process.rules import containment, weigh, with_rules
 
@@ -13,6 +14,7 @@ __all__ = [
     "best_k",
     "containment",
     "decide",
+    "economize",
     "estimate_k",
     "exemplars",
     "lagged",

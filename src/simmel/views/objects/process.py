@@ -13,6 +13,7 @@ from simmel.views.charts import MOST_BARS, Bar, bars, greatest
 from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, PALETTE, SMALL, heading, legend, picture
 
 Reals = NDArray[np.float64]
+Point = tuple[float, float]
 Items = Mapping[str, Mapping[str, Any]]
 _NAMED = {"red": "#d1342f", "green": "#1b9e55"}
 _ONE_SAMPLE: dict[str, Any] = {"marker": "o", "ls": "none", "ms": 5, "mfc": "white", "mec": INK, "clip_on": False}
@@ -117,4 +118,17 @@ def count_figure(title: str, what: str, expected: Reals, observed: Reals, fitted
     lines += axes.plot(expected, observed, "o", color=BLUE, ms=4, alpha=0.7, label="an item")
     chart(axes, f"People's {what}", f"one sample's {what}")
     legend(figure, lines)
+    return figure
+
+
+def economy_figure(title: str, tried: list[Point], marked: Mapping[str, Point], guess: float) -> Figure:
+    """Each way of simulating, by its cost and its accuracy."""
+    figure = picture(title, 6.5, 3.8)
+    chart(axes := figure.subplots(), "Share of right answers", "cost")
+    artists = axes.plot(*zip(*tried, strict=True), "o", ms=3.5, color=GREY, alpha=0.35, mew=0, label="ways tried")
+    for (name, point), color in zip(marked.items(), (ORANGE, BLUE), strict=False):
+        artists += axes.plot(*point, "o", ms=8, color=color, mec="white", label=name)
+    axes.set_xscale("log" if tried[0][0] else "linear")
+    axes.xaxis.set_major_formatter("{x:g}")
+    legend(figure, [*artists, axes.axhline(guess, color=INK, ls=":", lw=1, label="a guess")])
     return figure
