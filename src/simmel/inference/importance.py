@@ -1,6 +1,7 @@
 """Importance sampling: run from the prior, and weight each run by the likelihood of the evidence."""
 
 import dataclasses
+from collections.abc import Sequence
 from contextlib import closing
 
 import numpy as np
@@ -11,15 +12,17 @@ from simmel.core.running import in_order, progress
 from simmel.inference.checks import reported
 from simmel.inference.noise import Fresh
 from simmel.inference.process import Obstacles, Process, RareError, Runs
+from simmel.inference.rarities import Rarity, favouring
 
 
-def importance_sampling(process: Process, sampling: Sampling) -> list[Estimate]:
+def importance_sampling(process: Process, sampling: Sampling, rarities: Sequence[Rarity] = ()) -> list[Estimate]:
     """The distribution of each reading, in constant memory."""
     total, size, obstacles, weighted = sampling.samples, process.chunk, Obstacles(), False
     tallies: dict[int, Tally] = {}
+    favoured = favouring(process, rarities)
 
     def run(samples: range) -> Runs:
-        return process(Fresh(sampling.seed, samples))
+        return favoured(Fresh(sampling.seed, samples))
 
     chunks = (range(start, min(start + size, total)) for start in range(0, total, size))
     with progress("Sampling", total) as advance, closing(in_order(run, chunks, sampling.workers)) as results:

@@ -11,7 +11,7 @@ from simmel.inference.process import Ints, Reals
 _TAIL = 0.02425
 
 
-@entry_point("the random numbers of programs")
+@entry_point("the samplers")
 def uniforms(key: np.uint64, start: int, lanes: Ints, out: Reals) -> None:
     """`core.randomness.uniform` at the samples `start + lanes`."""
     for place in range(len(lanes)):
@@ -38,7 +38,7 @@ def _tail(u: float) -> float:
     return ((above * q + 4.374664141464968) * q + 2.938163982698783) / (below * q + 1)
 
 
-@entry_point("the random numbers of programs")
+@entry_point("the samplers")
 def normal_quantiles(u: Reals, out: Reals) -> None:
     """Acklam's rational approximation, within 1.2e-9 of its size. No loop has a branch to mispredict."""
     for place in range(len(u)):
@@ -51,7 +51,7 @@ def normal_quantiles(u: Reals, out: Reals) -> None:
         out[place] = math.copysign(_tail(min(u[place], 1 - u[place])), u[place] - 0.5)
 
 
-@entry_point("the random numbers of programs")
+@entry_point("the samplers")
 def select(condition: Values, then: Reals, otherwise: Reals, out: Reals) -> None:
     for place in range(len(out)):
         first, second = then[place], otherwise[place]

@@ -1,9 +1,11 @@
 """Metropolis-Hastings in several chains, each started by a small particle filter of its own."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
+from simmel.core import randomness
 from simmel.core.estimates import ENOUGH, Draws, Estimate, Tally
 from simmel.core.expressions import Values
 from simmel.core.model import Sampling
@@ -11,24 +13,40 @@ from simmel.core.running import progress
 from simmel.inference.checks import chain_checks, reported, summaries
 from simmel.inference.moves import Mover
 from simmel.inference.noise import Points
-from simmel.inference.particles import Filter
+from simmel.inference.particles import filtered
 from simmel.inference.process import Process, Reals, Runs, joined
+from simmel.inference.rarities import Rarity
+from simmel.inference.weights import log_sum, shares, systematic
 
 _FEWEST_CHAINS, _MOST_CHAINS, _STARTERS = 32, 1024, 32
 _WARM_UP, _FEWEST_STEPS, _MOST_STEPS = 100, 200, 3200
 _R_HAT = 1.05
 
 
+def _starters(process: Process, rarities: Sequence[Rarity], seed: int, count: int) -> Points:
+    """Islands of equally weighted particles, one for each chain. Strata get islands in proportion to their weight."""
+    found = filtered(process, rarities, seed, count, _STARTERS)
+    weights = shares(np.array([log_sum(particles.log_weights, None) for _, particles in found]))
+    parts = []
+    for (stratum, particles), wanted in zip(found, np.bincount(systematic(weights, count)), strict=False):
+        particles.resample()
+        lanes = np.arange(min(wanted * _STARTERS, particles.points.count) if len(found) == 1 else wanted * _STARTERS)
+        parts.append(stratum.straightened(particles.points.take(lanes % particles.points.count)))
+    names = dict.fromkeys(name for part in parts for name in part.columns)
+    columns = {name: np.concatenate([part.column(name) for part in parts]) for name in names}
+    return Points(seed, sum(part.count for part in parts), columns)
+
+
 class _Chains:
     """Keeps the readings of each run that was accepted, and for each step and chain, which of them it stood at."""
 
-    def __init__(self, process: Process, seed: int, count: int) -> None:
-        particles = Filter(process, seed, count, _STARTERS).run()
-        particles.resample()
-        starts = np.arange(0, particles.points.count, _STARTERS)
-        starts += particles.random.integers(_STARTERS, size=len(starts))
-        self._process, self._mover = process, Mover(particles.points, particles.random)
-        self._points, self.count = particles.points.take(starts), len(starts)
+    def __init__(self, process: Process, starters: Points) -> None:
+        random = np.random.default_rng(randomness.stream(starters.seed, "chains"))
+        islands = random.permutation(starters.count // _STARTERS)[:, None] * _STARTERS
+        starters = starters.take((islands + random.permutation(_STARTERS)).ravel())
+        self._process, self._mover, self.count = process, Mover(random), len(islands)
+        self._mover.guided_by(starters)
+        self._points = starters.take(np.arange(0, starters.count, _STARTERS))
         self._scores, runs = self._run(self._points)
         self._readings, self._kept, self.places = [runs.readings], self.count, [np.arange(self.count)]
 
@@ -37,6 +55,7 @@ class _Chains:
         return runs.log_weights, runs
 
     def step(self) -> None:
+        self._mover.learning = len(self.places) <= _WARM_UP
         moved, runs = self._mover.step(self._points, self._scores, self._run)
         if moved.any():
             self._readings.append([reading[moved[runs.log_weights > -np.inf]] for reading in runs.readings])
@@ -49,9 +68,10 @@ class _Chains:
         return [_estimate(joined(parts)[places], acceptance) for parts in zip(*self._readings, strict=True)]
 
 
-def metropolis_hastings(process: Process, sampling: Sampling) -> list[Estimate]:
+def metropolis_hastings(process: Process, sampling: Sampling, rarities: Sequence[Rarity] = ()) -> list[Estimate]:
     """The distribution of each reading. Chains that have not converged run twice as long, up to a limit."""
-    chains = _Chains(process, sampling.seed, min(max(sampling.samples // 1000, _FEWEST_CHAINS), _MOST_CHAINS))
+    count = min(max(sampling.samples // _FEWEST_STEPS, _FEWEST_CHAINS), _MOST_CHAINS)
+    chains = _Chains(process, _starters(process, rarities, sampling.seed, count))
     steps = min(max(-(-sampling.samples // chains.count), _FEWEST_STEPS), _MOST_STEPS)
     while True:
         with progress("Metropolis-Hastings", remaining := _WARM_UP + steps + 1 - len(chains.places)) as advance:

@@ -40,15 +40,18 @@ class Points:
     def __init__(self, seed: int, count: int, columns: dict[str, Reals] | None = None) -> None:
         self.seed, self.count, self.columns = seed, count, columns or {}
 
-    def normal(self, name: str, lanes: Ints) -> Reals:
+    def column(self, name: str) -> Reals:
         if name not in self.columns:
             self.columns[name] = Fresh(self.seed, range(self.count)).normal(name, np.arange(self.count))
-        return self.columns[name][lanes]
+        return self.columns[name]
+
+    def normal(self, name: str, lanes: Ints) -> Reals:
+        return self.column(name)[lanes]
 
     def uniform(self, name: str, lanes: Ints) -> Reals:
         from scipy.special import ndtr
 
-        return np.asarray(np.clip(ndtr(self.normal(name, lanes)), 1e-300, 1 - _EDGE))
+        return np.asarray(np.minimum(ndtr(self.normal(name, lanes)) + 1e-300, 1 - _EDGE))
 
     def ticket(self, name: str, lanes: Ints) -> Ints:
         return (self.uniform(name, lanes) * _TICKETS).astype(np.int64)

@@ -4,7 +4,9 @@ An observation too sharp to take at once is taken in parts, by raising its likel
 live on islands that never mix, so the spread between the islands gives the standard error.
 """
 
+import contextlib
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,21 +17,16 @@ from simmel.core.running import progress
 from simmel.inference.checks import reported, summaries
 from simmel.inference.moves import Mover
 from simmel.inference.noise import Points
-from simmel.inference.process import Obstacles, Process, RareError, Reals, Runs
+from simmel.inference.process import Obstacles, Process, RareError, Reals, Runs, joined
+from simmel.inference.rarities import Bent, Rarity, strata
+from simmel.inference.weights import log_sum, shares, systematic, worth
 
 _ISLANDS, _FEWEST_ISLANDS = 24, 6
 _SMALLEST_ISLAND, _LARGEST_ISLAND = 64, 8192
-_MOVES = 12
+_MOST_MOVES, _FAR_ENOUGH = 12, 0.75
+"""After a resampling, particles move until no name keeps a correlation of a quarter with where it started."""
 _MOST_PARTS = 100
 """An observation is taken in at most this many parts."""
-
-
-def _weights(log_weights: Reals) -> Reals:
-    return np.asarray(np.exp(log_weights - np.max(log_weights, axis=-1, keepdims=True, initial=-1e300)))
-
-
-def _worth(weights: Reals) -> Reals:
-    return np.asarray(weights.sum(axis=-1) ** 2 / np.square(weights).sum(axis=-1).clip(1e-300))
 
 
 class Filter:
@@ -38,7 +35,7 @@ class Filter:
     def __init__(self, process: Process, seed: int, islands: int, size: int) -> None:
         self._process, self.random = process, np.random.default_rng(randomness.stream(seed, "particles"))
         self.points, self.log_weights = Points(seed, islands * size), np.zeros((islands, size))
-        self.resamplings, self._obstacles = 0, Obstacles()
+        self.resamplings, self._obstacles, self._mover = 0, Obstacles(), Mover(self.random)
 
     def run(self) -> "Filter":
         """Take all the observations, several at once for as long as they leave the weights even."""
@@ -64,7 +61,7 @@ class Filter:
     def _evenness(self, gain: Reals, *, alone: bool = False) -> float:
         """The effective share of an island's particles, on average, were they to gain these log weights."""
         log_weights = gain.reshape(self.log_weights.shape) + (0 if alone else self.log_weights)
-        return float(_worth(_weights(log_weights)).mean() / log_weights.shape[1])
+        return float(worth(shares(log_weights)).mean() / log_weights.shape[1])
 
     def _absorb(self, stage: range, runs: Runs) -> None:
         power, earlier, latest = 0.0, runs.earlier.copy(), self._latest(runs)
@@ -89,12 +86,9 @@ class Filter:
         if not len(alive):
             verdict = f"is impossible or too rare to sample: none of {islands * size:,} particles agrees with it"
             raise RareError.of(self._obstacles, verdict)
-        totals = _weights(self.log_weights[alive]).cumsum(axis=1)
-        spots = (np.arange(size) + self.random.random((len(alive), 1))) / size * totals[:, -1:]
-        parents = np.concatenate(
-            [i * size + np.searchsorted(t, s) for i, t, s in zip(alive, totals, spots, strict=True)]
-        )
-        means = self.log_weights[alive].max(axis=1) + np.log(totals[:, -1] / size)
+        offsets, weights = self.random.random(islands), shares(self.log_weights)
+        parents = np.concatenate([i * size + systematic(weights[i], size, offsets[i]) for i in alive])
+        means = log_sum(self.log_weights[alive]) - np.log(size)
         self.points, self.log_weights = self.points.take(parents), np.repeat(means[:, None], size, axis=1)
         self.resamplings += 1
         return parents
@@ -104,32 +98,51 @@ class Filter:
             runs = self._process(points, stage)
             return runs.earlier + power * self._latest(runs), runs
 
-        mover, scores = Mover(self.points, self.random), earlier + power * latest
-        for _ in range(_MOVES):
-            moved, runs = mover.step(self.points, scores, run)
+        scores = earlier + power * latest
+        self._mover.guided_by(self.points)
+        for _ in range(_MOST_MOVES):
+            moved, runs = self._mover.step(self.points, scores, run)
             earlier[moved], latest[moved] = runs.earlier[moved], self._latest(runs)[moved]
+            if self._mover.travelled(self.points) > _FAR_ENOUGH:
+                return
 
 
-def particle_filter(process: Process, sampling: Sampling) -> list[Estimate]:
-    """The distribution of each reading."""
+def filtered(
+    process: Process, rarities: Sequence[Rarity], seed: int, islands: int, size: int
+) -> list[tuple[Bent, Filter]]:
+    """A finished filter for each stratum that can explain the evidence. Their weights are on one scale."""
+    *rare, usual = strata(process, rarities)
+    found = []
+    for index, stratum in enumerate(rare):
+        with contextlib.suppress(RareError):
+            found.append((stratum, Filter(stratum, randomness.stream(seed, f"stratum {index}"), islands, size).run()))
+    with contextlib.suppress(*[RareError] * bool(found)):
+        found.append((usual, Filter(usual, seed, islands, size).run()))
+    return found
+
+
+def particle_filter(process: Process, sampling: Sampling, rarities: Sequence[Rarity] = ()) -> list[Estimate]:
+    """The distribution of each reading. Each island of one stratum is pooled with one of every other."""
     size = min(max(-(-sampling.samples // _ISLANDS), _SMALLEST_ISLAND), _LARGEST_ISLAND)
-    particles = Filter(process, sampling.seed, _ISLANDS, size).run()
-    runs = process(particles.points)
-    live = np.flatnonzero(runs.log_weights > -np.inf)
-    log_weights = particles.log_weights.ravel()[live]
-    return [
-        clustered_estimate(Draws(values, log_weights), live // size, _ISLANDS * size, particles.resamplings)
-        for values in runs.readings
-    ]
+    readings, log_weights, islands, resamplings = [], [], [], 0
+    for stratum, particles in filtered(process, rarities, sampling.seed, _ISLANDS, size):
+        runs = stratum(particles.points)
+        live = np.flatnonzero(runs.log_weights > -np.inf)
+        readings.append(runs.readings)
+        log_weights.append(particles.log_weights.ravel()[live])
+        islands.append(live // size)
+        resamplings += particles.resamplings
+    pooled = [Draws(joined(parts), np.concatenate(log_weights)) for parts in zip(*readings, strict=True)]
+    samples = _ISLANDS * size * len(readings)
+    return [clustered_estimate(draws, np.concatenate(islands), samples, resamplings) for draws in pooled]
 
 
 def clustered_estimate(draws: Draws, islands: np.ndarray, samples: int, resamplings: int) -> Estimate:
     """From particles that are related only to those on their own island."""
-    tally, weights = Tally(), _weights(np.asarray(draws.log_weights))
+    tally, weights = Tally(), shares(np.asarray(draws.log_weights))
     tally.add(draws)
-    found, weights = tally.weighted(), weights / weights.sum()
-    effective_islands = float(_worth(np.bincount(islands, weights).astype(float)))
-    worth = found.effective_samples if effective_islands >= _FEWEST_ISLANDS else effective_islands
+    found, effective_islands = tally.weighted(), float(worth(np.bincount(islands, weights).astype(float)))
+    effective = found.effective_samples if effective_islands >= _FEWEST_ISLANDS else effective_islands
     for series in summaries(draws.values) if resamplings and effective_islands >= _FEWEST_ISLANDS else ():
         deviations = weights * (series - weights @ series)
         # Few islands give a noisy error. This factor widens it about as Student's t does.
@@ -137,7 +150,7 @@ def clustered_estimate(draws: Draws, islands: np.ndarray, samples: int, resampli
             np.square(np.bincount(islands, deviations)).sum() * effective_islands / (effective_islands - 3.5)
         )
         if squared_error > 0:
-            worth = min(worth, max(effective_islands, float(deviations @ series / squared_error)))
-    found = dataclasses.replace(found, method="particle filter", samples=samples, effective_samples=worth)
-    trouble = f"the particles are worth only {worth:.3g} samples" if worth < ENOUGH / 2 else None
+            effective = min(effective, max(effective_islands, float(deviations @ series / squared_error)))
+    found = dataclasses.replace(found, method="particle filter", samples=samples, effective_samples=effective)
+    trouble = f"the particles are worth only {effective:.3g} samples" if effective < ENOUGH / 2 else None
     return reported(found, {"resamplings": resamplings, "effective_islands": effective_islands}, trouble)

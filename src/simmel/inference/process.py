@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simmel.core.errors import ImpossibleError
-from simmel.core.estimates import label
+from simmel.core.estimates import Draws, label
 from simmel.core.expressions import Values
 
 Reals = NDArray[np.float64]
@@ -58,6 +58,13 @@ class Runs(NamedTuple):
     obstacles: Obstacles
     earlier: Reals
     unfinished: bool = False
+
+    def draws(self, index: int) -> Draws:
+        """One reading in every lane, with the weights if there was evidence."""
+        found = self.readings[index] if self.readings else np.zeros(0, bool)
+        values = np.zeros(len(self.log_weights), found.dtype)
+        values[self.log_weights > -np.inf] = found
+        return Draws(values, self.log_weights if self.obstacles else None)
 
 
 class Process(Protocol):

@@ -1,18 +1,18 @@
 """Choosing a sampler."""
 
 import contextlib
+from collections.abc import Sequence
 
 from simmel.core.errors import SimmelError
 from simmel.core.estimates import ENOUGH, EXACT, Estimate
 from simmel.core.model import Sampling
-from simmel.inference.checks import reported
 from simmel.inference.enumeration import NotEnumerable, enumerate_cases
 from simmel.inference.importance import importance_sampling
 from simmel.inference.metropolis import metropolis_hastings
 from simmel.inference.noise import Fresh
 from simmel.inference.particles import particle_filter
 from simmel.inference.process import Process, RareError
-from simmel.inference.rarities import Favouring, telling_rarities
+from simmel.inference.rarities import Rarity, telling_rarities
 
 _SAMPLERS = {"importance": importance_sampling, "metropolis": metropolis_hastings, "particles": particle_filter}
 METHODS = (EXACT, *_SAMPLERS)
@@ -28,13 +28,13 @@ _FEWEST = 5
 def solve(process: Process, sampling: Sampling) -> list[Estimate]:
     """The distribution of each reading, by the method asked for, or else by the first that works."""
     if sampling.method in _SAMPLERS:
-        return _SAMPLERS[sampling.method](process, sampling)
+        return _SAMPLERS[sampling.method](process, sampling, telling_rarities(process, sampling.seed))
     try:
         return enumerate_cases(process, *(_POSSIBLE if sampling.method == EXACT else AFFORDABLE))
     except NotEnumerable as reason:
         if sampling.method == EXACT:
             raise SimmelError(f"the query cannot be exact: {reason}") from None
-    return _sample(process, sampling)
+    return sample(process, sampling)
 
 
 def _worth(found: list[Estimate]) -> float:
@@ -45,46 +45,40 @@ def _converged(found: list[Estimate]) -> bool:
     return bool(found) and all(one.diagnostics["converged"] for one in found)
 
 
-def _sample(process: Process, sampling: Sampling) -> list[Estimate]:
+def sample(process: Process, sampling: Sampling) -> list[Estimate]:
+    """By importance sampling, or if that does not converge, by particles."""
     rarities = telling_rarities(process, sampling.seed)
-    found = by_importance(Favouring(process, rarities) if rarities else process, sampling)
-    if _converged(found) or (rarities and _worth(found) >= _FEWEST):
+    found = by_importance(process, sampling, rarities)
+    if _converged(found):
         return found
-    found = _by_particles(process, sampling, found)
-    if not rarities:
-        return found
-    trouble = f"a rare value of {' or '.join(rarities)} could explain the evidence, and may have been missed"
-    return [reported(one, {}, trouble) for one in found]
-
-
-def by_importance(process: Process, sampling: Sampling) -> list[Estimate]:
-    """With more samples if those asked for are not enough. Empty if none agrees with the evidence."""
-    found: list[Estimate] = []
-    with contextlib.suppress(RareError):
-        found = importance_sampling(process, sampling)
-    if found and not _converged(found) and _worth(found) >= _FEWEST:
-        more = round(sampling.samples * 2 * ENOUGH / _worth(found))
-        found = importance_sampling(process, sampling._replace(samples=min(more, max(sampling.samples, _LAST_RESORT))))
-    return found
-
-
-def _by_particles(process: Process, sampling: Sampling, found: list[Estimate]) -> list[Estimate]:
     try:
-        found = max(found, particle_filter(process, sampling), key=_worth)
+        found = max(found, particle_filter(process, sampling, rarities), key=_worth)
     except RareError:
         if sampling.samples >= _LAST_RESORT and not found:
             raise
-    if _worth(found) < ENOUGH / 2:
-        found = _last_resort(process, sampling, found)
+    return found if _worth(found) >= ENOUGH / 2 else _last_resort(process, sampling, rarities, found)
+
+
+def by_importance(process: Process, sampling: Sampling, rarities: Sequence[Rarity] = ()) -> list[Estimate]:
+    """With more samples if those asked for are not enough. Empty if none agrees with the evidence."""
+    found: list[Estimate] = []
+    with contextlib.suppress(RareError):
+        found = importance_sampling(process, sampling, rarities)
+    if found and not _converged(found) and _worth(found) >= _FEWEST:
+        more = min(round(sampling.samples * 2 * ENOUGH / _worth(found)), max(sampling.samples, _LAST_RESORT))
+        found = importance_sampling(process, sampling._replace(samples=more), rarities)
     return found
 
 
-def _last_resort(process: Process, sampling: Sampling, found: list[Estimate]) -> list[Estimate]:
+def _last_resort(
+    process: Process, sampling: Sampling, rarities: Sequence[Rarity], found: list[Estimate]
+) -> list[Estimate]:
     """More particles if some survived, and else more runs from the prior."""
     if found and found[0].method == "particle filter":
-        found = max(found, particle_filter(process, sampling._replace(samples=6 * found[0].samples)), key=_worth)
+        more = 6 * max(sampling.samples, found[0].samples // (len(rarities) + 1))
+        found = max(found, particle_filter(process, sampling._replace(samples=more), rarities), key=_worth)
     if _worth(found) < _FEWEST and sampling.samples < _LAST_RESORT:
-        found = max(found, importance_sampling(process, sampling._replace(samples=_LAST_RESORT)), key=_worth)
+        found = max(found, importance_sampling(process, sampling._replace(samples=_LAST_RESORT), rarities), key=_worth)
     if _worth(found) < _FEWEST:
         verdict = f"is too rare to sample: {found[0].samples:,} samples are worth only {_worth(found):.2g}"
         raise RareError.of(process(Fresh(sampling.seed, range(1000))).obstacles, verdict)
