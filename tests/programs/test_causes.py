@@ -4,6 +4,8 @@ import pytest
 
 import simmel
 
+REMOVAL = simmel.Intervention(remove="yes(0)")
+
 
 def rocks(world):
     suzy, billy = world.flip("suzy_throws"), world.flip("billy_throws")
@@ -88,3 +90,41 @@ def test_agents_answer_or_refuse():
         simmel.explain(agent, "at(A)", path=[], definition="criticality-necessity")
     found = simmel.effects(agent, "beta", "at(A)", "goal", treated=3, untreated=1, measures="natural_direct")
     assert "no nested interventions" in found["natural_direct"].reason
+
+
+def test_a_double_preventer_is_a_whether_cause_and_no_how_cause():
+    causes = simmel.explain(simmel.example("window"), see={"kick": 15, "step": 2}).causes
+    assert list(causes) == ["kick", "step"]
+    assert [(one["whether"], one["how"], one["sufficient"]) for one in causes.values()] == [(1, 1, 0), (1, 0, 0)]
+
+
+@pytest.mark.parametrize("needed", [1, 4, 7])
+def test_each_of_many_spare_voters_helps_produce_the_outcome(needed):
+    def vote(world):
+        total = sum(world.flip(("yes", voter), 0.8) for voter in range(7))
+        world.define("passed", total + world.uniform("noise", 0, 0.5) >= needed)
+
+    model, calls = simmel.load(vote), []
+    quantity, run = model.situation({"passed": True}, None).contrast("passed", REMOVAL, "fine"), model.run
+    model.run = lambda trace: calls.append(1) or run(trace)
+    differs = quantity.sample(0, range(200))
+    voted = model.forecast("yes(0)", {"passed": True}, simmel.Intervention()).sample(0, range(200))
+    assert differs.values.tolist() == voted.values.tolist() and len(calls) < 60
+
+
+def test_a_sampled_counterfactual_is_refused_however_little_is_left_open():
+    def faint(world):
+        world.normal("sign", world.flip("effect", 0.5 + 0.1 * world.flip("cause")) + world.normal("noise"), 200)
+
+    with pytest.raises(simmel.NotIdentifiedError, match="behind effect,"):
+        simmel.counterfactual(simmel.load(faint), "effect", {"cause": True, "sign": 50}, {"cause": False})
+
+
+def test_changed_choices_of_which_nothing_is_known_are_identified():
+    def chain(world):
+        x = world.normal("x")
+        world.normal("sign", world.normal("aside", x))
+        return world.normal("y", 2 * x)
+
+    answer = simmel.counterfactual(simmel.load(chain), see={"sign": 2}, do={"x": 1})
+    assert answer.mean == pytest.approx(2, abs=4 * answer.standard_error)

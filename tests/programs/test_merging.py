@@ -22,7 +22,7 @@ def halved(world, value, name):
 def expressions(world):
     xs = [world.normal(("x", i)) if world.flip(("on", i)) else 0.0 for i in range(8)]
     both = sum(world.flip(("a", i)) and not world.flip(("b", i)) for i in range(8))
-    return max(xs[0], xs[1]) + sum(xs) + both + [1, 5][world.flip("which")] + (0 < xs[2] < 1)
+    return max(xs[0], xs[1]) + sum(round(8 * x) for x in xs) + both + [1, 5][world.flip("which")] + (0 < xs[2] < 1)
 
 
 def statements(world):
@@ -123,8 +123,28 @@ def recurses(world):
     return count(0)
 
 
-MERGED = [expressions, statements, helpers]
+def sigmoid(x):
+    return 1 / (1 + math.exp(-x))
+
+
+def mathematics(world):
+    x = world.normal("x")
+    root = math.sqrt(x) if x > 0 else math.atan2(x, 2)
+    return world.flip("a", sigmoid(x)) + root + int(x) + round(x, 1) + float(x > 0) + math.floor(x)
+
+
+def compares_functions(world, link=sigmoid):
+    return link(world.normal("x")) if link == sigmoid else sigmoid(0)
+
+
+def leaves_the_domain(world):
+    x = world.normal("x")
+    return math.factorial(int(abs(x) * 20)) % 7 + (math.log(x) if x > 0 else 0)
+
+
+MERGED = [expressions, statements, helpers, mathematics]
 TRAPS = [appends, aliases, in_place, uses_up, replays_an_iterator, outer_variable, guards, recurses]
+TRAPS += [compares_functions, leaves_the_domain]
 
 
 @pytest.mark.parametrize("function", MERGED + TRAPS)

@@ -233,3 +233,9 @@ def test_a_loop_that_only_rare_runs_enter_is_stopped(function, monkeypatch):
     model = simmel.load(function)
     with pytest.raises(simmel.SimmelError, match=r"line \d+, in rarely_\w+: one run took more than 20,000 lines"):
         simmel.predict(model, "x", samples=20_000)
+
+
+def test_a_file_can_import_its_neighbours(tmp_path):
+    (tmp_path / "rates_of_dew.py").write_text("DEW = 0.25")
+    (tmp_path / "lawn.py").write_text("from rates_of_dew import DEW\nmodel = lambda world: world.flip('dewy', DEW)")
+    assert simmel.predict(simmel.load(tmp_path / "lawn.py")).probability == 0.25

@@ -4,6 +4,7 @@ A batch does in arrays only what it can do exactly as Python would. For anything
 value, which parts the runs that disagree.
 """
 
+import itertools
 import math
 import operator
 from collections.abc import Callable
@@ -82,12 +83,31 @@ def concrete(value: Any) -> Any:
 
 def kind_of(value: Any) -> str | None:
     """NumPy's letter for the type of a batch, or of a scalar that an array could hold exactly."""
-    kind = _KINDS.get(value.__class__)
+    if type(value) is Batch:
+        return value._data.dtype.kind
+    kind = _KINDS.get(type(value))
     return None if type(value) is int and abs(value) >= _LARGEST else kind
 
 
 def is_numpy(value: Any) -> bool:
-    return value.__class__ in _NUMPY.values()
+    return value._numpy if type(value) is Batch else type(value) in _NUMPY.values()
+
+
+def each(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    """A function of plain numbers that has no effects, applied in each lane under way."""
+    batches = [one for one in arguments if type(one) is Batch]
+    if not batches or options or not all(map(kind_of, arguments)):
+        return function(*arguments, **options)
+    lanes, here = batches[0]._lanes, raw(batches[0]._lanes.here())
+    places = np.flatnonzero(np.broadcast_to(here, len(lanes.lanes)))
+    columns = (raw(one)[places].tolist() if type(one) is Batch else itertools.repeat(one) for one in arguments)
+    results = list(map(function, *columns))
+    kind = kind_of(results[0])
+    if kind is None or (kind == "i" and max(map(abs, results)) >= _LARGEST):
+        return function(*arguments)
+    data = np.full(len(lanes.lanes), results[0])
+    data[places] = np.fromiter(results, data.dtype, len(results))
+    return Batch(lanes, data)
 
 
 def _as_numpy_would(lanes: "Many", ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Any:
@@ -106,7 +126,7 @@ def _as_python_would(ufunc: np.ufunc, operands: tuple[Any, ...], kinds: set[Any]
         return np.asarray(ufunc(*arrays))
     if ufunc in _LOGIC or (ufunc is np.invert and "f" in kinds):
         return None
-    if ufunc in _DIVISION and not np.all(arrays[1]):
+    if ufunc in _DIVISION and not np.asarray(arrays[1]).all():
         raise ZeroDivisionError
     if "f" in kinds or ufunc is np.true_divide:
         return np.asarray(ufunc(*arrays, dtype=np.float64))

@@ -13,6 +13,7 @@ from simmel.core.expressions import Values
 from simmel.core.interventions import Intervention, Names, assignments, spell
 from simmel.core.model import Evidence, Model, Quantity, Sampling
 from simmel.inference.process import joined
+from simmel.inference.weights import shares
 from simmel.programs.batch import concrete
 from simmel.programs.families import Categorical, Family
 
@@ -83,7 +84,7 @@ def _solved(model: Any, target: str | None, question: str) -> tuple[Family, tupl
     if found is not None and found.draws is not None:
         values, log_weights = found.draws
         options, which = np.unique(values, return_inverse=True)
-        weights = np.bincount(which, None if log_weights is None else np.exp(log_weights - log_weights.max()))
+        weights = np.bincount(which, None if log_weights is None else shares(log_weights))
         return Categorical(tuple(options.tolist())), tuple(weights.tolist())
     return Sampled(quantity), ()
 

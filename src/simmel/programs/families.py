@@ -47,13 +47,17 @@ class Family:
     rule: ClassVar[str] = ""
     kind: ClassVar[str | None] = "f"
     invertible: ClassVar[bool] = True
+    view: ClassVar[str] = "uniform"
     valid: ClassVar[Any]
     quantile: ClassVar[Any]
     log_density: ClassVar[Any]
     cdf: ClassVar[Any]
 
     def draw(self, lanes: "Lanes", name: str, *parameters: Any) -> Any:
-        return self.value(lanes, self.quantile(lanes.noise("uniform", name), *parameters))
+        return self.value(lanes, self.from_noise(lanes.noise(self.view, name), *parameters))
+
+    def from_noise(self, noise: Any, *parameters: Any) -> Any:
+        return self.quantile(noise, *parameters)
 
     def value(self, lanes: "Lanes", code: Any) -> Any:
         """What the program is handed, given what `quantile` gave."""
@@ -223,15 +227,15 @@ class Uniform(Family):
 
 
 class Normal(Family):
-    rule = "mean must be finite, and sd above 0"
+    rule, view = "mean must be finite, and sd above 0", "normal"
 
     def valid(self, mean: Any, sd: Any) -> Any:
         return (abs(mean) < math.inf) & (sd > 0) & (sd < math.inf)
 
-    def draw(self, lanes: "Lanes", name: str, *parameters: Any) -> Any:
-        (mean, sd), noise = parameters, lanes.noise("normal", name)
+    def from_noise(self, noise: Any, *parameters: Any) -> Any:
+        mean, sd = parameters
         standard = type(mean) is not np.ndarray and type(sd) is not np.ndarray and (mean, sd) == (0, 1)
-        return lanes.wrap(noise if standard else mean + sd * noise)
+        return noise if standard else mean + sd * noise
 
     def quantile(self, u: Any, mean: Any, sd: Any) -> Any:
         return mean + sd * _special().ndtri(u)

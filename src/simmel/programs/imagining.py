@@ -1,7 +1,8 @@
 """An imagined world of a program, which keeps the noise of the actual one."""
 
 import functools
-from collections.abc import Mapping, Sequence
+import operator
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -21,6 +22,8 @@ class Imagined(Trace):
     worlds from which this one borrows values, so that it must agree with them too.
     """
 
+    draws_freely = False
+
     def __init__(
         self,
         actual: Trace,
@@ -38,6 +41,11 @@ class Imagined(Trace):
 
     def weigh(self, piece: str, log_weight: Any) -> None:
         self._count()
+
+    def _enter(self, name: str, value: Any, distribution: Distribution | None = None) -> Any:
+        if name in self.setting.falsified:
+            value = self.lanes.pick(self.setting.falsified[name], False, value)
+        return super()._enter(name, value, distribution)
 
     def unchanged(self, name: str, distribution: Distribution | None, value: Any) -> Any:
         was = self._actual.entry(name)
@@ -85,7 +93,28 @@ class Imagined(Trace):
         return start + width * self.lanes.noise("uniform", name)
 
 
+class Replayed(Trace):
+    """The actual world again, with other noise behind some choices. It keeps its weight to itself."""
+
+    draws_freely = False
+
+    def __init__(self, actual: Trace, redrawn: Collection[str]) -> None:
+        super().__init__(actual.lanes, actual.setting)
+        self._redrawn, self.misses, self.log_weight = redrawn, 0, 0.0
+
+    def draw(self, name: str, distribution: Distribution, where: Any = True) -> Any:
+        return super().draw(f"{name}/redrawn" if name in self._redrawn else name, distribution, where)
+
+    def weigh(self, piece: str, log_weight: Any) -> None:
+        self.require(piece, possible := log_weight > -np.inf)
+        self.log_weight += self.lanes.wrap(np.where(raw(self.lanes.here()) & possible, log_weight, 0.0))
+
+    def require(self, piece: str, agrees: Any) -> None:
+        self._count()
+        self.misses += self.lanes.wrap(raw(self.lanes.here()) & np.logical_not(agrees))
+
+
 def _same(first: Distribution, second: Distribution) -> Any:
-    if first.family != second.family:
+    if first.family is not second.family and first.family != second.family:
         return False
-    return functools.reduce(np.logical_and, map(np.equal, first.numbers, second.numbers), True)
+    return functools.reduce(operator.and_, map(operator.eq, first.numbers, second.numbers), True)

@@ -3,6 +3,7 @@
 import dis
 import functools
 import itertools
+import math
 import sys
 import sysconfig
 import traceback
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from simmel.core.errors import SimmelError
+from simmel.programs.batch import Batch
 
 _HERE = Path(__file__).parents[1]
 _LIBRARIES = (*{sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}, str(_HERE), "<frozen")
@@ -21,21 +23,12 @@ _SHIPPED = (str(_HERE / "examples"), str(_HERE / "studies"))
 _SEE_THROUGH = {"type", "id", "hasattr", "eval", "exec"}
 _WRITES = {"STORE_GLOBAL", "STORE_SUBSCR", "STORE_SLICE", "STORE_ATTR", "DELETE_SUBSCR", "DELETE_ATTR"}
 _MUTATORS = {
-    "append",
-    "extend",
-    "insert",
-    "pop",
-    "popleft",
-    "appendleft",
-    "popitem",
-    "remove",
-    "discard",
-    "add",
-    "clear",
+    *("append", "appendleft", "extend", "extendleft", "insert", "pop", "popleft", "popitem", "remove", "discard"),
+    *("add", "clear", "update", "setdefault", "sort", "reverse", "next", "send", "setattr", "write", "fill", "put"),
+    *("shuffle", "rotate", "subtract", "setitem", "__setitem__", "__next__", "insort", "move_to_end"),
+    *("difference_update", "intersection_update", "heapify", "heappush", "heappop", "heapreplace", "heappushpop"),
 }
-_MUTATORS |= {"update", "setdefault", "sort", "reverse", "next", "send", "setattr", "write", "heappush", "heappop"}
-_MUTATORS |= {"fill", "put", "shuffle", "rotate", "subtract", "setitem", "__setitem__", "__next__", "insort", "heapify"}
-_MUTATORS |= {"difference_update", "intersection_update", "extendleft", "move_to_end", "heapreplace", "heappushpop"}
+_ATOMS = {type(None), bool, int, float, str, Batch}
 BLOCK = "<if>"
 """The name of an `if` statement that has been rewritten as a function. It assigns only to its owner's variables."""
 _ENDLESS = {"count", "cycle", "repeat", "iter", "append", "extend"}
@@ -44,15 +37,20 @@ MOST_LINES = 20_000_000
 _pure: dict[types.CodeType, bool] = {}
 
 
-def _is_users(file: str) -> bool:
+def is_users(file: str) -> bool:
     return file.startswith(_SHIPPED) or not file.startswith(_LIBRARIES)
 
 
-def nested(code: types.CodeType) -> Iterator[types.CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from nested(constant)
+@functools.lru_cache(maxsize=4096)
+def nested(code: types.CodeType) -> tuple[types.CodeType, ...]:
+    """The code, and that of every function inside it."""
+    return code, *(inner for one in code.co_consts if isinstance(one, types.CodeType) for inner in nested(one))
+
+
+@functools.lru_cache(maxsize=4096)
+def global_names(code: types.CodeType) -> tuple[str, ...]:
+    """Every name that it may look up among its globals."""
+    return tuple({name: None for one in nested(code) for name in one.co_names})
 
 
 def _reachable(function: Any, met: dict[int, Any] | None = None) -> Iterator[types.CodeType]:
@@ -63,12 +61,12 @@ def _reachable(function: Any, met: dict[int, Any] | None = None) -> Iterator[typ
     waiting: list[Any] = [function]
     met = {} if met is None else met
     while waiting:
-        if id(thing := waiting.pop()) in met:
+        if type(thing := waiting.pop()) in _ATOMS or id(thing) in met:
             continue
         met[id(thing)] = thing
-        if type(thing) is types.FunctionType and (thing is function or _is_users(thing.__code__.co_filename)):
-            yield from (codes := list(nested(thing.__code__)))
-            waiting += [thing.__globals__.get(name) for code in codes for name in code.co_names]
+        if type(thing) is types.FunctionType and (thing is function or is_users(thing.__code__.co_filename)):
+            yield from nested(thing.__code__)
+            waiting += map(thing.__globals__.get, global_names(thing.__code__))
             waiting += [thing.__defaults__, thing.__kwdefaults__, *map(_content, thing.__closure__ or ())]
         else:
             waiting += _parts(thing)
@@ -82,15 +80,11 @@ def _parts(thing: Any) -> list[Any]:
     kind = type(thing)
     if kind in (list, tuple, dict):
         return list(itertools.islice(thing.values() if kind is dict else thing, 1000))
-    if kind in (types.MethodType, staticmethod, classmethod, property, functools.partial, types.FunctionType):
+    if issubclass(kind, (types.MethodType, staticmethod, classmethod, property, functools.partial, types.FunctionType)):
         return [getattr(thing, name, None) for name in ("__func__", "__self__", "fget", "func", "args", "__wrapped__")]
     owner = thing if issubclass(kind, type) else kind
     module = thing if kind is types.ModuleType else sys.modules.get(owner.__module__)
-    if (
-        module is not None
-        and module.__name__ != "__main__"
-        and not _is_users(vars(module).get("__file__") or "<frozen")
-    ):
+    if module is not None and module.__name__ != "__main__" and not is_users(vars(module).get("__file__") or "<frozen"):
         return []
     return [*getattr(thing, "__dict__", {}).values(), *owner.__mro__]
 
@@ -132,6 +126,19 @@ def takes_batches(function: Callable[..., Any]) -> bool:
     return not any(map(_sees_through, _reachable(function)))
 
 
+def uses_math(function: Callable[..., Any]) -> bool:
+    """Whether it can reach Python's `math`, and could run on a copy of its globals, since it assigns to none."""
+    met: dict[int, Any] = {}
+    return not any(map(_sets_globals, list(_reachable(function, met)))) and any(
+        one is math or (type(one) is types.BuiltinFunctionType and one.__self__ is math) for one in met.values()
+    )
+
+
+@functools.lru_cache(maxsize=4096)
+def _sets_globals(code: types.CodeType) -> bool:
+    return "globals" in code.co_names or any(step.opname == "STORE_GLOBAL" for step in dis.get_instructions(code))
+
+
 def is_pure(function: Callable[..., Any]) -> bool:
     """Whether calling it again is harmless, since it assigns to nothing outside itself and changes no container."""
     if type(function) is not types.FunctionType:
@@ -164,7 +171,7 @@ def is_repeatable(things: tuple[Any, ...], hooks: object) -> bool:
 
 def blamed(error: Exception, source: str | None) -> SimmelError:
     """The error, at the last line of the user's own that it passed through."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_users(frame.filename)]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users(frame.filename)]
     what = str(error) if isinstance(error, SimmelError) else f"{type(error).__name__}: {error}"
     if isinstance(error, RecursionError):
         what = f"the recursion is deeper than Python's limit of {sys.getrecursionlimit():,} calls; does it ever end?"
@@ -182,7 +189,7 @@ def watched(share: float = 1.0) -> Iterator[None]:
     def count(frame: types.FrameType, event: str, _: object) -> Any:
         if next(lines) > most:
             raise SimmelError(f"one run took more than {most:,} lines of Python; does it ever end?")
-        return count if event != "call" or _is_users(frame.f_code.co_filename) else None
+        return count if event != "call" or is_users(frame.f_code.co_filename) else None
 
     before = sys.gettrace()
     sys.settrace(before or count)

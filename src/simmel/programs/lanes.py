@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from simmel.inference.process import Ints, Noise, Obstacles, Runs, joined
 
+if TYPE_CHECKING:
+    from simmel.programs.families import Family
+
 Result = TypeVar("Result")
+_ARRAYS = (np.generic, np.ndarray)
 
 
 class Stopped(BaseException):
@@ -31,7 +35,9 @@ class Ledger:
             self._earlier[lanes] = earlier
         elif readings:
             self._lanes.append(lanes)
-            self._readings.append([one if type(one) is np.ndarray else np.full(len(lanes), one) for one in readings])
+            self._readings.append(
+                [one if type(one) is np.ndarray else np.array([one]).repeat(len(lanes)) for one in readings]
+            )
 
     def runs(self) -> Runs:
         order = np.argsort(np.concatenate(self._lanes)) if len(self._lanes) > 1 else slice(None)
@@ -45,11 +51,27 @@ class Block:
     def __init__(self, noise: Noise, lanes: Ints) -> None:
         self._noise, self.lanes = noise, lanes
         self._columns: dict[tuple[str, str], list[Any]] = {}
+        self._choices: dict[str, tuple[Family, tuple[Any, ...], list[Any]]] = {}
 
     def column(self, view: str, name: str) -> list[Any]:
         if (found := self._columns.get((view, name))) is None:
             found = self._columns[view, name] = getattr(self._noise, view)(name, self.lanes).tolist()
         return found
+
+    def draws(self, name: str, family: "Family", parameters: tuple[Any, ...]) -> list[Any]:
+        """A choice's draw in every lane, if its distribution is the first that it had. Otherwise nothing.
+
+        The run that first meets it has checked that distribution, since an error ends the query.
+        """
+        if (first := self._choices.get(name)) is None:
+            self._choices[name] = family, parameters, []
+            return []
+        if not (first[0] is family or first[0] == family) or first[1] != parameters:
+            return []
+        if not first[2] and family.invertible:
+            noise = np.array(self.column(family.view, name))
+            first[2].extend(np.broadcast_to(family.from_noise(noise, *parameters), len(noise)).tolist())
+        return first[2]
 
 
 class One:
@@ -68,6 +90,11 @@ class One:
         """The raw noise behind a name. `view` is a method of `Noise`."""
         return self._block.column(view, name)[self._place]
 
+    def foreseen(self, name: str, family: "Family", parameters: tuple[Any, ...]) -> Any:
+        """The raw draw of a choice whose distribution is known to be valid, if it was made with those of other runs."""
+        draws = None if self.ledger.noise.divide else self._block.draws(name, family, parameters)
+        return draws[self._place] if draws else None
+
     def divide(self, name: str, cuts: Any, where: Any = True) -> None:
         """Pass on to `Noise.divide`. The runs that it drops end at the next `carry_on`."""
         if where and self.ledger.noise.divide:
@@ -80,7 +107,7 @@ class One:
 
     def wrap(self, value: Any) -> Any:
         """A raw value as the program sees it."""
-        return value.item() if isinstance(value, np.generic | np.ndarray) else value
+        return value.item() if isinstance(value, _ARRAYS) else value
 
     def always(self, truth: Any) -> bool:
         """Whether something raw is true in every run that is under way."""

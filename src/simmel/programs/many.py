@@ -49,7 +49,7 @@ class _Call:
 
 def _select(condition: Values, then: Any, otherwise: Any) -> Values:
     """`np.where`, which is slow on a random condition, with a faster way for two arrays of floats."""
-    if not all(type(side) is np.ndarray and side.dtype == np.float64 for side in (then, otherwise)):
+    if not (type(then) is type(otherwise) is np.ndarray and then.dtype == otherwise.dtype == np.float64):
         return np.asarray(np.where(condition, then, otherwise))
     out = np.empty(len(condition))
     select(condition, then, otherwise, out)
@@ -81,6 +81,9 @@ class Many:
         """Whether the code under way may be run again for other lanes."""
         return bool(self._calls)
 
+    def foreseen(self, name: str, family: Any, parameters: tuple[Any, ...]) -> None:
+        return None
+
     def noise(self, view: str, name: str) -> Any:
         if (view, name) not in self._noise:
             if len(self._noise) * len(self.lanes) > _MOST_CELLS:
@@ -90,13 +93,13 @@ class Many:
 
     def divide(self, name: str, cuts: Any, where: Any = True) -> None:
         if self.ledger.noise.divide:
-            places = np.broadcast_to(self._among(where), len(self.lanes))
+            places = self._among(where & np.ones(len(self.lanes), bool))
             lost, cuts = np.zeros(len(self.lanes), bool), cuts[places] if np.ndim(cuts) == 2 else cuts
             lost[places] = self.ledger.noise.divide(name, self.lanes[places], cuts)
             self._drop(lost)
 
     def _drop(self, lost: Values) -> None:
-        if lost.any():
+        if np.count_nonzero(lost):
             self.alive = ~lost if self.alive is None else self.alive & ~lost
 
     def wrap(self, value: Any) -> Any:
@@ -108,13 +111,13 @@ class Many:
         return truth if self._active is None else truth & self._active
 
     def always(self, truth: Any) -> bool:
-        return truth is True or not self._among(np.logical_not(truth)).any()
+        return truth is True or not np.count_nonzero(self._among(np.logical_not(truth)))
 
     def agree(self, data: Values) -> Any:
         """The value in the first lane under way. Lanes with another are left for later."""
         first = data[0 if self._active is None else self._active.argmax()]
         others = self._among(data != first)
-        if not others.any():
+        if not np.count_nonzero(others):
             return first.item()
         call = self._calls[-1] if self._calls else None
         if call is None or data.dtype.kind == "f" or call.branches >= _MOST_BRANCHES or not call.pure():
@@ -193,9 +196,10 @@ class Many:
         return self.pick(where, then, otherwise)
 
     def weigh(self, piece: str, possible: Any, log_weight: Any = 0.0) -> None:
-        possible = np.broadcast_to(possible, len(self.lanes))
+        possible = possible if np.ndim(possible) else np.full(len(self.lanes), possible)
         passed, lost = self._among(possible), self._among(~possible)
-        self.ledger.obstacles.update({(piece, True): np.count_nonzero(passed), (piece, False): np.count_nonzero(lost)})
+        self.ledger.obstacles[piece, True] += int(np.count_nonzero(passed))
+        self.ledger.obstacles[piece, False] += int(np.count_nonzero(lost))
         if type(log_weight) is np.ndarray or log_weight:
             self._total = self.wrap(raw(self._total) + np.where(passed, log_weight, 0.0))
         if self.ledger.stage:
@@ -218,7 +222,7 @@ class Many:
         """Leave out the lanes that have ended: by the mask inside a memoised function, and for good outside."""
         if self.alive is None:
             return
-        if not self._among(self.alive).any():
+        if not np.count_nonzero(self._among(self.alive)):
             raise Stopped
         if self._calls:
             self._active = self._among(self.alive)

@@ -9,8 +9,9 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from simmel.programs.batch import kind_of
+from simmel.programs.batch import each, is_numpy, kind_of
 from simmel.programs.inspection import is_repeatable
+from simmel.programs.lifting import lifted
 from simmel.programs.many import UNBOUND, Many, Variables
 from simmel.programs.rewriting import rewritten
 
@@ -39,25 +40,42 @@ def _fill(cells: list[types.CellType], values: Variables) -> None:
             del cell.cell_contents
 
 
-def _merged(compute: Callable[[], Any], *reached: Any) -> Any:
-    """If an enclosing branch is taken again it gets the same result, so that must be nothing that can be used up."""
-    lanes, fresh = _lanes.get(), list[bool]()
+class _Merge:
+    """Code that is run once for each branch. `reached` is all that it can refer to."""
 
-    def merge() -> Any:
-        fresh.append(True)
-        return lanes.remember({}, None, compute, functools.cache(lambda: is_repeatable(reached, _HOOKS)))
+    def __init__(self, compute: Callable[[], Any], *reached: Any) -> None:
+        self._compute, self._reached, self._fresh = compute, reached, False
+        self._repeatable: bool | None = None
 
-    result = lanes.once(merge)
-    if not fresh and not all(map(_is_plain, result if type(result) is Variables else [result])):
-        raise _UnmergeableError
-    return result
+    def _is_repeatable(self) -> bool:
+        if self._repeatable is None:
+            self._repeatable = is_repeatable(self._reached, _HOOKS)
+        return self._repeatable
+
+    def _merge(self, lanes: Many) -> Any:
+        self._fresh = True
+        return lanes.remember({}, None, self._compute, self._is_repeatable)
+
+    def result(self) -> Any:
+        """If an enclosing branch is taken again it gets the same result, which must be nothing that can be used up."""
+        lanes = _lanes.get()
+        result = lanes.once(self._merge, lanes)
+        if not self._fresh and not all(map(_is_plain, result if type(result) is Variables else [result])):
+            raise _UnmergeableError
+        return result
+
+
+def _convert(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    """NumPy's numbers round in their own way."""
+    plain = function is not round or not any(map(is_numpy, arguments))
+    return each(function, *arguments, **options) if plain else function(*arguments, **options)
 
 
 class _Hooks:
     """What rewritten code calls."""
 
     def value(self, compute: Callable[[], Any]) -> Any:
-        return _merged(compute, compute)
+        return _Merge(compute, compute).result()
 
     def block(self, run: Callable[[], None], *names: str) -> None:
         """Each branch starts from the same values of the variables that it may assign."""
@@ -70,7 +88,11 @@ class _Hooks:
             run()
             return Variables(map(_content, cells))
 
-        _fill(cells, _merged(compute, run, *before))
+        _fill(cells, _Merge(compute, run, *before).result())
+
+    def converter(self, function: Any) -> Any:
+        """Called on `int`, `float` and `round`, which must otherwise give one number."""
+        return functools.partial(_convert, function) if any(function is f for f in (int, float, round)) else function
 
     def unshared(self, value: Any) -> None:
         """Called before `+=` and the like, which would change a list in every branch."""
@@ -82,10 +104,10 @@ _HOOKS = _Hooks()
 
 
 def merging(function: Callable[..., Any], lanes: Many) -> Callable[..., Any]:
-    """The function, with its branches merged in these lanes. Raises an error if its source cannot be read."""
-    if type(function) is not types.FunctionType or (code := rewritten(function.__code__, _HOOKS)) is None:
+    """The function, with `math` in every lane, and if its source can be read, with its branches merged."""
+    if type(function) is not types.FunctionType:
         raise _UnmergeableError
-    copy = types.FunctionType(code, function.__globals__, None, function.__defaults__, function.__closure__)
+    copy = lifted(function, rewritten(function.__code__, _HOOKS) or function.__code__)
 
     def run(*arguments: Any, **options: Any) -> Any:
         token = _lanes.set(lanes)

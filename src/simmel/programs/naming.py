@@ -10,15 +10,21 @@ from simmel.core.expressions import Expression, parse
 Name = str | tuple[Any, ...]
 """Text, or a word and its indices: `("lazy", "ann", 2)` is `"lazy(ann, 2)"`."""
 
+_PLAIN = {str, int}
 _INDEXED = re.compile(r"\s*(\w+)\s*\(([^()]*)\)\s*")
 
 
 def name_of(name: Name) -> str:
     if isinstance(name, tuple) and len(name) > 1 and isinstance(name[0], str):
-        return _standard(f"{name[0]}({', '.join(map(str, name[1:]))})")
+        return _indexed(*name) if _PLAIN.issuperset(map(type, name)) else _indexed(*map(str, name))
     if not isinstance(name, str) or not name:
         raise SimmelError(f'expected a name first, such as "rain" or ("strength", player), not {brief(name)}')
     return _standard(str(name))
+
+
+@functools.lru_cache(maxsize=2**16)
+def _indexed(word: str, *indices: str | int) -> str:
+    return _standard(f"{word}({', '.join(map(str, indices))})")
 
 
 @functools.lru_cache(maxsize=2**16)

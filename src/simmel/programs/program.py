@@ -3,10 +3,11 @@
 import inspect
 import math
 import sys
-import types
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import nullcontext
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from typing import Any
 
@@ -124,9 +125,11 @@ class ProgramFile(Program):
 
     def __init__(self, text: str, path: Path) -> None:
         self._text, self._path = text, path
-        module = types.ModuleType(f"simmel_program_{id(self)}")
+        name, folder = f"simmel_program_{id(self)}", str(path.resolve().parent)
+        module = module_from_spec(ModuleSpec(name, SourceFileLoader(name, str(path))))
         module.__file__ = str(path)
-        sys.modules[module.__name__] = module  # dataclasses look their module up while it runs
+        sys.modules[name] = module  # dataclasses look their module up while it runs
+        sys.path.insert(0, folder)  # so that it can import its neighbours, as a script can
         try:
             exec(compile(text, str(path), "exec"), vars(module))
         except SyntaxError as error:
@@ -134,7 +137,8 @@ class ProgramFile(Program):
         except Exception as error:
             raise blamed(error, str(path)) from error
         finally:
-            del sys.modules[module.__name__]
+            del sys.modules[name]
+            sys.path.remove(folder)
         if not callable(function := vars(module).get("model")):
             raise SimmelError("a program's file must define a function `model(world)`")
         super().__init__(function, vars(module).get("target"), str(path))

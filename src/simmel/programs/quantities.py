@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from simmel.core.errors import SimmelError
 from simmel.core.estimates import Draws, Estimate
 from simmel.core.model import Sampling
@@ -33,11 +31,7 @@ class Reading:
         return self.solved[sampling][self.index]
 
     def sample(self, seed: int, samples: range) -> Draws:
-        runs = self.runner(Fresh(seed, samples))
-        found = runs.readings[self.index] if runs.readings else np.zeros(0, bool)
-        values = np.zeros(len(samples), found.dtype)
-        values[runs.log_weights > -np.inf] = found
-        return Draws(values, runs.log_weights if runs.obstacles else None)
+        return self.runner(Fresh(seed, samples)).draws(self.index)
 
 
 def target_value(trace: Trace, target: Reference) -> Any:

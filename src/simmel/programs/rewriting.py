@@ -16,6 +16,7 @@ from simmel.programs.inspection import BLOCK, nested
 
 _PLACEHOLDER = "\0hooks"
 _DECIDERS = {"max", "min", "any", "all", "sum", "int", "bool", "float", "round"}
+_CONVERTERS = {"int", "float", "round"}
 _SCOPE_READERS = {"locals", "vars", "dir", "super"}
 _BOUND_TO_FRAME = (ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await)
 _SIMPLE = (ast.If, ast.For, ast.Assign, ast.AugAssign, ast.Expr, ast.Pass, ast.Assert, ast.Raise)
@@ -61,6 +62,12 @@ class _Rewriter(ast.NodeTransformer):
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
         return node
 
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.func, ast.Name) and node.func.id in _CONVERTERS:
+            node.func = ast.copy_location(_hook("converter", node.func), node)
+        return node
+
     def visit_AugAssign(self, node: ast.AugAssign) -> Any:
         self.generic_visit(node)
         if not isinstance(node.target, ast.Name):
@@ -85,7 +92,7 @@ class _Rewriter(ast.NodeTransformer):
         if not _may_branch(node) or _has(node, _BOUND_TO_FRAME):
             return super().visit(node)
         later: Any = ast.parse("lambda: 0", mode="eval").body
-        later.body = self.generic_visit(node)
+        later.body = super().visit(node)
         return ast.copy_location(_hook("value", ast.copy_location(later, node)), node)
 
 

@@ -2,7 +2,9 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import itertools
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +16,8 @@ from simmel.core.interventions import NOTHING, Intervention, nested_intervention
 from simmel.core.model import Evidence, Grain, Sampling
 from simmel.inference.routes import solve
 from simmel.programs.batch import kind_of, raw
-from simmel.programs.imagining import Coupling, Imagined
+from simmel.programs.imagining import Coupling, Imagined, Replayed
+from simmel.programs.lanes import One
 from simmel.programs.naming import Reference, name_of
 from simmel.programs.production import Imagine, differs, production_differs
 from simmel.programs.quantities import Reading, target_value
@@ -43,21 +46,31 @@ class Observed:
 
     def imagine(self, target: str, intervention: Intervention) -> "Twin":
         setting, reference = self._checked(target, intervention), Reference.of(target)
-        return Twin(self, lambda actual, imagine: target_value(imagine(setting) if intervention else actual, reference))
+
+        def read(actual: Trace, imagine: Imagine) -> Any:
+            return target_value(imagine(setting) if intervention else actual, reference)
+
+        return Twin(self, read, None if setting.borrowed else [])
 
     def contrast(self, target: str, intervention: Intervention, grain: Grain) -> "Twin":
         setting, reference = self._checked(target, intervention), Reference.of(target)
         if grain == "coarse":
-            return Twin(self, lambda actual, imagine: differs(actual, imagine(setting), reference))
+            return Twin(
+                self,
+                lambda actual, imagine: differs(actual, imagine(setting), reference),
+                None if setting.borrowed else [reference],
+            )
         causes = self.causes(target)
         return Twin(self, lambda actual, imagine: production_differs(actual, setting, reference, causes, imagine))
 
     def causes(self, target: str) -> list[str]:
-        """The truth values that every run names before the target is complete, apart from those that it names."""
+        """The truth values that every run names before the target, apart from those it names. If none, the numbers."""
         reference = Reference.of(target)
         named, always = {reference.name, *reference.terms}, self._usual
         last = max((place for place, name in enumerate(always) if name in named), default=len(always))
-        return [name for name in list(always)[:last] if kind_of(always[name]) == "b" and name not in named]
+        kinds = {name: kind_of(always[name]) for name in list(always)[:last] if name not in named}
+        truths = [name for name, kind in kinds.items() if kind == "b"]
+        return truths or [name for name, kind in kinds.items() if kind in ("i", "f")]
 
     @functools.cached_property
     def _usual(self) -> dict[str, Any]:
@@ -93,10 +106,15 @@ class Observed:
 
 
 class Twin(Reading):
-    """Something read from the actual world and worlds imagined from it."""
+    """Something read from the actual world and worlds imagined from it.
 
-    def __init__(self, situation: Observed, read: Callable[[Trace, Imagine], Any]) -> None:
-        self._situation, self._read, self._disturbed = situation, read, set[str]()
+    If it reads one imagined world, `compared` lists what it also reads from the actual one.
+    """
+
+    def __init__(
+        self, situation: Observed, read: Callable[[Trace, Imagine], Any], compared: Sequence[Reference] | None = None
+    ) -> None:
+        self._situation, self._read, self._compared, self._disturbed = situation, read, compared, set[str]()
         super().__init__(situation.program.runner(situation.setting, lambda actual: [self._under({}, actual)]))
 
     def _under(self, couplings: Mapping[str, Coupling], actual: Trace) -> Any:
@@ -113,11 +131,50 @@ class Twin(Reading):
     def solve(self, sampling: Sampling) -> Estimate:
         found = super().solve(sampling)
         suspects = [] if self._situation.assume else sorted(self._disturbed)
-        matter = functools.partial(self._matter, found, sampling._replace(samples=max(sampling.samples, _TEST_SAMPLES)))
-        if suspects and matter(suspects):
-            alone = [name for name in suspects if matter([name])] if 1 < len(suspects) <= _MOST_SUSPECTS else []
-            raise NotIdentifiedError.of(alone or suspects)
+        test = sampling._replace(samples=max(sampling.samples, _TEST_SAMPLES))
+        if not found.is_exact and self._compared is not None:
+            culprits = list(itertools.islice(self._open(test._replace(method=None), suspects), _MOST_SUSPECTS))
+        elif suspects and self._matter(found, test, suspects):
+            few = suspects if 1 < len(suspects) <= _MOST_SUSPECTS else []
+            culprits = [name for name in few if self._matter(found, test, [name])] or suspects
+        else:
+            culprits = []
+        if culprits:
+            raise NotIdentifiedError.of(culprits)
         return found
+
+    def _open(self, sampling: Sampling, names: Sequence[str]) -> Iterator[str]:
+        """The choices that, in some one run, both bear on what is known and alter the reading by their coupling.
+
+        If nothing known bears on a choice's noise, it has its new distribution under any coupling. One run is enough,
+        so no difference is too small to be found.
+        """
+
+        def is_open(actual: Trace) -> list[Any]:
+            usual, *others = (raw(self._under(dict.fromkeys(names, way), actual)) for way in ("ordered", *_RIVALS))
+            moved = actual.lanes.wrap(np.logical_or(*(_unequal(usual, other) for other in others)))
+            return [moved & self._tied(actual, names)]
+
+        runner = self._situation.program.runner(self._situation.setting, is_open)
+        if names and solve(runner, sampling)[0].distribution.get("true"):
+            halves = (names[: len(names) // 2], names[len(names) // 2 :])
+            yield from names if len(names) == 1 else itertools.chain(*(self._open(sampling, half) for half in halves))
+
+    def _tied(self, actual: Trace, names: Sequence[str]) -> Any:
+        """Whether these choices were seen, or other noise for them alters the evidence or what else is read."""
+        if any(entry.seen for name in names for entry in actual.entries.get(name, ())):
+            return True
+        same, other = Replayed(actual, ()), Replayed(actual, names)
+        try:
+            for world in (same, other):
+                self._situation.program.run(world)
+                world.close()
+        except SimmelError:  # it went on past evidence that would have ruled it out
+            if type(actual.lanes) is not One:
+                raise
+            return True
+        weighed = (same.misses != other.misses) | (abs(same.log_weight - other.log_weight) > _ROUNDING)
+        return functools.reduce(operator.or_, (differs(same, other, one) for one in self._compared or ()), weighed)
 
     def _matter(self, found: Estimate, sampling: Sampling, names: Iterable[str]) -> bool:
         """Whether coupling these choices in another way gives another answer. All couplings share the same runs."""
@@ -129,6 +186,13 @@ class Twin(Reading):
 
         estimates = solve(self._situation.program.runner(self._situation.setting, gaps), sampling)
         return any(abs(gap.mean or 0) > _ROUNDING + _TEST_ERRORS * gap.standard_error for gap in estimates)
+
+
+def _unequal(first: Any, second: Any) -> Any:
+    kinds = {np.asarray(one).dtype.kind for one in (first, second)}
+    if "U" in kinds:
+        return np.asarray(first, str) != np.asarray(second, str)
+    return ~np.isclose(first, second, _ROUNDING, _ROUNDING)
 
 
 def _lent(world: Trace, name: str) -> Any:

@@ -92,7 +92,7 @@ def _alike(first: Runs, second: Runs) -> bool:
 
 def check_names(program: "Program", settings: Sequence[Setting], wanted: Wanted) -> None:
     """Refuse a name that no run is found to have, under any of the settings. The search widens only as needed."""
-    known = dict.fromkeys(name for run in program.trials for name in run)
+    known: dict[str, None] = {}
     for found in _more_names(program, settings):
         known |= found
         if not any(reference.missing(known) for _, reference in wanted):
@@ -106,6 +106,7 @@ def check_names(program: "Program", settings: Sequence[Setting], wanted: Wanted)
 
 
 def _more_names(program: "Program", settings: Sequence[Setting]) -> Iterator[dict[str, None]]:
+    yield dict.fromkeys(name for run in program.trials for name in run)
     names: dict[str, None] = {}
 
     def read(trace: Trace) -> list[Any]:

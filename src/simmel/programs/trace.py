@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
@@ -54,6 +55,8 @@ class Setting:
     slight: bool = False
     borrowed: Mapping[str, "Setting"] = field(default_factory=dict)
     """The names in `do` that take the value they would have had under another setting."""
+    falsified: Mapping[str, Any] = field(default_factory=dict)
+    """Truth values that an imagined world makes false, each in some of its runs."""
 
     @classmethod
     def of(cls, see: Mapping[str, Any], plan: Intervention) -> "Setting":
@@ -83,6 +86,9 @@ def _respelled(argument: str, values: Mapping[str, Any]) -> dict[str, Any]:
 class Trace:
     """The actual world, or the one world of a prediction."""
 
+    draws_freely = True
+    """Whether a choice that the setting does not name depends only on its own noise."""
+
     def __init__(self, lanes: Lanes, setting: Setting) -> None:
         self.lanes, self.setting = lanes, setting
         self.entries: dict[str, list[Entry]] = {}
@@ -90,11 +96,12 @@ class Trace:
 
     def choose(self, name: str, distribution: Distribution, observed: Any = UNSEEN) -> Any:
         """A random choice. One that is seen takes the seen value, and weights the run by its probability."""
-        family = distribution.family
+        (family, parameters), seen = distribution, self.setting.see.get(name, observed)
         if name in self.setting.touched:
             return self._enter(name, self._edited(name, distribution, UNSEEN))
+        if seen is UNSEEN and self.draws_freely and (code := self.lanes.foreseen(name, family, parameters)) is not None:
+            return self._record(name, Entry(True, family.value(self.lanes, code), distribution))
         _check(name, self.lanes, distribution)
-        seen = self.setting.see.get(name, observed)
         if seen is UNSEEN or not family.invertible:
             return self._enter(name, self.draw(name, distribution), distribution)
         if observed is not UNSEEN and seen is not observed:
@@ -129,12 +136,10 @@ class Trace:
         for name, seen in self.setting.see.items():
             if not self.has(name):
                 value = self.read(Reference.of(name))
-                self._agree(name, value, seen) if value is not UNSEEN else self.lanes.weigh(f"{name} being made", False)
+                self._agree(name, value, seen) if value is not UNSEEN else self.require(f"{name} being made", False)
 
     def has(self, name: str) -> bool:
-        return name in self.entries and bool(
-            functools.reduce(lambda a, b: a | b, (e.where for e in self.entries[name]))
-        )
+        return name in self.entries and bool(functools.reduce(operator.or_, [one.where for one in self.entries[name]]))
 
     def entry(self, name: str) -> Entry | None:
         return next((entry for entry in self.entries.get(name, ()) if entry.where), None)
@@ -200,7 +205,7 @@ class Trace:
     def require(self, piece: str, agrees: Any) -> None:
         self.lanes.weigh(piece, agrees)
 
-    def _record(self, name: str, entry: Entry) -> None:
+    def _record(self, name: str, entry: Entry) -> Any:
         earlier = self.entries.setdefault(name, [])
         if earlier and not all(self.lanes.always(np.logical_not(raw(one.where))) for one in earlier):
             raise SimmelError(
@@ -209,6 +214,7 @@ class Trace:
             )
         earlier.append(entry)
         self._count()
+        return entry.value
 
     def _count(self) -> None:
         self._steps += 1

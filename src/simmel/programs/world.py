@@ -10,7 +10,7 @@ from simmel.core.errors import SimmelError, brief
 from simmel.core.interventions import Names
 from simmel.core.model import Evidence, Model
 from simmel.programs import families
-from simmel.programs.batch import concrete, kind_of, raw
+from simmel.programs.batch import Batch, concrete, kind_of, raw
 from simmel.programs.calling import distribution_of
 from simmel.programs.inspection import is_pure
 from simmel.programs.naming import Name, name_of
@@ -114,13 +114,14 @@ class World:
     def memo(self, function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
         """A decorator: within a run, the function is called once for the same arguments, so its choices persist."""
         known: dict[Any, Any] = {}
+        remember, pure = self._lanes.remember, functools.partial(is_pure, function)
 
-        @functools.wraps(function)
         def remembered(*arguments: Any, **options: Any) -> Any:
-            arguments = tuple(map(concrete, arguments))
+            arguments = tuple(map(concrete, arguments)) if Batch in map(type, arguments) else arguments
             key = (*arguments, *sorted(options.items())) if options else arguments
-            return self._lanes.remember(known, key, lambda: function(*arguments, **options), lambda: is_pure(function))
+            return remember(known, key, functools.partial(function, *arguments, **options), pure)
 
+        vars(remembered)["__wrapped__"] = function
         return remembered
 
 
