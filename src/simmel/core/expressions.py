@@ -7,8 +7,6 @@ The language knows arithmetic and logic. What a name means is up to the model, w
 import ast
 import functools
 import re
-import threading
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -18,14 +16,22 @@ from numpy.typing import NDArray
 
 from simmel.core import limits
 from simmel.core.errors import SimmelError, brief
+from simmel.core.syntax import advice, segment, syntax_tree
+
+__all__ = [
+    "FUNCTIONS",
+    "Expression",
+    "Lookup",
+    "Term",
+    "Values",
+    "compared_texts",
+    "named",
+    "parse",
+    "syntax_tree",
+    "without_not",
+]
 
 Values = NDArray[Any]
-
-_TEXT_OR_COMMENT = re.compile(r"""('[^'\n]*'|"[^"\n]*")|#.*""")
-_HABITS = {r"&": "and", r"\|": "or", r"!(?!=)|~": "not", r"\^": "**", r"(?<![<>=!:])=(?!=)": "=="}
-"""Signs from R, MATLAB and pandas, and what to write instead."""
-_parsing = threading.Lock()
-"""Warning filters are global, so two threads that swap them at once could leave all warnings off."""
 
 
 class Term(NamedTuple):
@@ -98,17 +104,6 @@ def _parse(text: str) -> Expression:
     return Expression(text, tuple(compiler.terms), code)
 
 
-def syntax_tree(text: str) -> ast.expr:
-    """The text's structure, for a model that takes expressions apart. Only `parse` checks that it is allowed."""
-    try:
-        with _parsing, warnings.catch_warnings(action="ignore"):
-            return ast.parse(_one_line(text), mode="eval").body
-    except (SyntaxError, ValueError) as error:
-        raise SimmelError(f"cannot read the expression {brief(text)}: {_advice(text) or error.args[0]}") from None
-    except (RecursionError, MemoryError):
-        raise SimmelError(f"the expression {brief(text)} is nested too deeply") from None
-
-
 def compared_texts(text: str) -> list[tuple[str, list[str]]]:
     """Each term that is compared with quoted text, and that text. A model can then refuse `weather == 'rian'`."""
     found = []
@@ -120,16 +115,6 @@ def compared_texts(text: str) -> list[tuple[str, list[str]]]:
             texts = [part.value for part in parts if isinstance(part, ast.Constant) and isinstance(part.value, str)]
             found += [(ast.unparse(part), texts) for part in parts if texts and not isinstance(part, ast.Constant)]
     return found
-
-
-def _one_line(text: str) -> str:
-    return " ".join(_TEXT_OR_COMMENT.sub(r"\1", text).splitlines()).strip()
-
-
-def _advice(text: str) -> str | None:
-    code = _TEXT_OR_COMMENT.sub("", text)
-    habits = ((re.search(pattern, code), word) for pattern, word in _HABITS.items())
-    return next((f"for {found[0]!r}, write {word!r}" for found, word in habits if found), None)
 
 
 def _is_text(value: Values) -> bool:
@@ -269,10 +254,8 @@ class _Compiler:
                 if isinstance(right, ast.List | ast.Tuple | ast.Set) and right.elts:
                     return _OPERATORS[type(operator)], [left, *right.elts]
             case ast.Compare(left=left, ops=operators, comparators=rights) if set(map(type, operators)) <= _COMPARISONS:
-                return functools.partial(_chain, [_OPERATORS[type(operator)] for operator in operators]), [
-                    left,
-                    *rights,
-                ]
+                comparisons = [_OPERATORS[type(operator)] for operator in operators]
+                return functools.partial(_chain, comparisons), [left, *rights]
             case ast.IfExp(test=condition, body=then, orelse=otherwise):
                 return _choose, [condition, then, otherwise]
             case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in _ONE_ARGUMENT:
@@ -284,6 +267,8 @@ class _Compiler:
     def _constant(self, value: bool | int | float | str) -> _Code:
         if not isinstance(value, str) and not abs(value) <= 1e300:
             raise SimmelError(f"a number in {brief(self.text)} is too large")
+        if isinstance(value, str) and "\0" in value:
+            raise SimmelError(f"the text in {brief(self.text)} has a null character")
         constant = np.asarray(float(value) if isinstance(value, int) and value >= 2**53 else value)
         return lambda _: constant
 
@@ -295,14 +280,20 @@ class _Compiler:
         match node:
             case ast.Name(id=name) | ast.Constant(value=str() as name):
                 return name
+            case ast.Constant(value=bool() as truth):
+                return str(truth)
+            case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as size)) if (
+                size <= limits.MAGNITUDE
+            ):
+                return -size
             case ast.Constant(value=int() | float() as number) if abs(number) <= limits.MAGNITUDE:
                 return number
         raise self._refusal(node)
 
     def _refusal(self, node: ast.expr) -> SimmelError:
-        part = ast.get_source_segment(_one_line(self.text), node) or self.text
-        if isinstance(node, ast.BinOp | ast.UnaryOp) and (advice := _advice(part)):
-            return SimmelError(f"{brief(part)} is not allowed in an expression: {advice}")
+        part = segment(self.text, node)
+        if isinstance(node, ast.BinOp | ast.UnaryOp) and (habit := advice(part)):
+            return SimmelError(f"{brief(part)} is not allowed in an expression: {habit}")
         return SimmelError(
             f"{brief(part)} is not allowed in an expression. Expressions are not Python: they have names, numbers, "
             f"quoted text, arithmetic, comparisons, and, or, not, if-else and {', '.join(FUNCTIONS)}"

@@ -25,6 +25,8 @@ _STATE_TYPES: dict[str, Callable[[str], int]] = {
 
 
 def read_bif(text: str) -> dict[str, Any]:
+    if text.lstrip().startswith("<"):
+        raise SimmelError("this is XML, as Weka writes it; export the net as plain BIF, for instance from pyAgrum")
     reader = _Reader(Source(text))
     blocks = list(reader.source.blocks())
     steps = {"network": reader.network, "variable": reader.variable, "probability": reader.probability}
@@ -111,9 +113,10 @@ class _Reader:
 
     def _family(self, head: str) -> list[str]:
         """The variable and its parents, from `( A | B, C )` or the older `( A B C )`."""
-        sides = [side for side in head[1:-1].split("|", 1) if side.strip()]
-        family = [name for side in sides for name in self.source.names(side, self._knows)]
-        if head[:1] + head[-1:] != "()" or not family:
+        before, bar, after = head[1:-1].partition("|")
+        own, parents = (self.source.names(side, self._knows) if side.strip() else [] for side in (before, after))
+        family = own + parents
+        if head[:1] + head[-1:] != "()" or not own or (bar and len(own) > 1):
             raise SimmelError(f"expected `probability ( variable | parents )`, not {brief(self.source.unquoted(head))}")
         for name in family:
             if name not in self.labels:
@@ -187,6 +190,8 @@ class _Rows:
 
     def _numbers(self, text: str, count: int) -> list[float]:
         try:
+            if "_" in text:  # Python would read 0.2_5 as one number
+                raise ValueError
             numbers = list(map(float, text.replace(",", " ").split()))
         except ValueError:
             found = brief(self.source.unquoted(text))

@@ -28,6 +28,7 @@ class Source:
 
     def __init__(self, text: str) -> None:
         self._quotations: list[str] = []
+        text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
         self._text = _ASIDE.sub(self._set_aside, text) if '"' in text or "/" in text else text
 
     def _set_aside(self, match: re.Match[str]) -> str:
