@@ -13,6 +13,7 @@ from simmel.nets.states import BOOLEAN, States
 
 _MOST_ROWS = 1024
 """An expression whose table would have more rows than this is split into gates."""
+_ROUNDING = 2e-15
 
 
 class Tabulator:
@@ -28,9 +29,12 @@ class Tabulator:
 
     def equation(self, text: str, states: States | None) -> int:
         """A new node with the expression's value. Unless they are given, its states are the values that can result."""
-        expression = self._parse(text)
-        if self._rows(expression) > _MOST_ROWS:
-            expression = parse(ast.unparse(self._split(syntax_tree(text))))
+        try:
+            expression = self._parse(text)
+            if self._rows(expression) > _MOST_ROWS:
+                expression = parse(ast.unparse(self._split(syntax_tree(text))))
+        except RecursionError:
+            raise SimmelError(f"{brief(text)} is nested too deeply; give some of its parts variables") from None
         return self._tabulate(expression, states, text)
 
     def _parse(self, text: str) -> Expression:
@@ -94,10 +98,10 @@ class Tabulator:
         name = f"gate_{len(self._gates)}"
         while name in self._graph.index or name in self._parameters or name in self._gates:
             name += "_"
-        self._gates[name] = self._tabulate(expression, None, expression.text)
+        self._gates[name] = self._tabulate(expression, None, expression.text, gate=True)
         return ast.Name(name)
 
-    def _tabulate(self, expression: Expression, states: States | None, text: str) -> int:
+    def _tabulate(self, expression: Expression, states: States | None, text: str, *, gate: bool = False) -> int:
         parents, rows = self._parents(expression), self._rows(expression)
         _check_size(rows, text)
         axes = [self._graph.nodes[parent].states.array for parent in parents.values()]
@@ -107,10 +111,21 @@ class Tabulator:
         if values.dtype.kind == "f" and not np.isfinite(values).all():
             raise SimmelError(f"{brief(text)} has no finite value for some states of its variables")
         seen, which = np.unique(values, return_inverse=True)
+        if values.dtype.kind == "f" and not gate:
+            seen, merged = np.unique(_tidied(seen), return_inverse=True)
+            which = merged[which]
         states = states or (BOOLEAN if values.dtype == bool else States.of(tuple(seen.tolist())))
         _check_size(rows * len(states), text)
         outcomes = _indices(seen, states, self._owner)[which].reshape(values.shape)
         return self._graph.add(Node(self._owner, states, tuple(parents.values()), certain(outcomes, len(states))))
+
+
+def _tidied(values: Values) -> Values:
+    """Sorted fractions, with those that differ only by rounding made one, and 0.1 + 0.2 spelled 0.3."""
+    short = np.array([float(f"{value:.12g}") for value in values.tolist()])
+    values = np.where(np.abs(short - values) <= _ROUNDING * np.abs(values), short, values)
+    firsts = np.diff(values, prepend=-np.inf) > _ROUNDING * np.abs(values)
+    return values[firsts][firsts.cumsum() - 1]
 
 
 def _indices(values: Values, states: States, name: str) -> Values:

@@ -117,4 +117,4 @@ class _Mechanism:
         return self._gate(np.column_stack([1 - works, works]), node)
 
     def _gate(self, table: Table, *parents: int) -> int:
-        return self.graph.add(Node(self.name, BOOLEAN, parents, table.astype(np.float64)))
+        return self.graph.add(Node(self.name, BOOLEAN, parents, table))

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from simmel.core.compiling import entry_point, helper
 
 Ints = NDArray[np.int64]
+Links = NDArray[np.uint32]
+"""Which variables are neighbours: a row of bits for each, 32 to a word."""
 
 FREE, KEPT, PROBED, SEEN, SET = range(5)
 """A node's role in a query. The joint of the kept nodes is wanted, and the marginal of each probed one."""
@@ -27,6 +29,9 @@ _NEGLIGIBLE = 3e3
 _TRIES = 12
 _WIDEST = 64
 """No plan has a table over more variables than this."""
+_BIT_PLACES = np.zeros(37, np.int64)
+"""The powers of two in a word all leave different remainders by 37."""
+_BIT_PLACES[2 ** np.arange(32) % 37] = np.arange(32)
 
 
 @helper
@@ -63,29 +68,44 @@ def _root(part: Ints, node: int) -> int:
 
 
 @helper
-def _neighbours(linked: NDArray[np.bool_], variable: int, found: Ints) -> int:
-    count, row = 0, linked[variable]
-    for other in range(len(row)):
-        found[count] = other
-        count += row[other]
+def _is_linked(linked: Links, a: int, b: int) -> bool:
+    return bool(linked[a, b >> 5] >> (b & 31) & 1)
+
+
+@helper
+def _neighbours(linked: Links, variable: int, found: Ints) -> int:
+    count = 0
+    for place in range(linked.shape[1]):
+        word = np.int64(linked[variable, place])
+        while word:
+            found[count] = 32 * place + _BIT_PLACES[(word & -word) % 37]
+            count, word = count + 1, word & (word - 1)
     return count
 
 
 @helper
-def _fill(linked: NDArray[np.bool_], variable: int, weights: NDArray[np.float64], found: Ints) -> float:
+def _least(score: NDArray[np.float64], start: int, stop: int) -> int:
+    chosen = start
+    for variable in range(start, min(stop, len(score))):
+        chosen = variable if score[variable] < score[chosen] else chosen
+    return chosen
+
+
+@helper
+def _fill(linked: Links, variable: int, weights: NDArray[np.float64], found: Ints) -> float:
     """The weight of the links that summing this variable out would add among its neighbours."""
     count, fill = _neighbours(linked, variable, found), 0.0
     if count > _WIDEST:
         return 1e9
     for a in range(count):
         for b in range(a):
-            fill += 0.0 if linked[found[a], found[b]] else weights[found[a]] + weights[found[b]]
+            fill += 0.0 if _is_linked(linked, found[a], found[b]) else weights[found[a]] + weights[found[b]]
     return fill
 
 
 @helper
 def _greedy_order(
-    linked: NDArray[np.bool_], weights: NDArray[np.float64], last: NDArray[np.bool_], attempt: int, give_up: float
+    linked: Links, weights: NDArray[np.float64], last: NDArray[np.bool_], attempt: int, give_up: float
 ) -> tuple[Ints, float]:
     """An order of elimination and its cost in cells. It uses `linked` up.
 
@@ -95,6 +115,7 @@ def _greedy_order(
     order, around, found = np.empty(count, np.int64), np.empty(count + 1, np.int64), np.empty(count + 1, np.int64)
     size, score, cost = weights.copy(), np.empty(count), 0.0
     stale, degree = np.arange(count + 1), count
+    leasts = np.full(linked.shape[1], -math.inf)  # of each 32 scores, or minus infinity if one of them has changed
     for variable in range(count):
         for place in range(_neighbours(linked, variable, found)):
             size[variable] += weights[found[place]]
@@ -105,20 +126,23 @@ def _greedy_order(
             if attempt:
                 luck = 1 + (attempt > 1) * ((variable * 7919 + attempt * 104729) * 2654435761 % 1009) / 1009
                 score[variable] += 100 * luck * _fill(linked, variable, weights, found)
-        chosen = 0
-        for variable in range(count):
-            chosen = variable if score[variable] < score[chosen] else chosen
-        order[turn], score[chosen] = chosen, math.inf
+            leasts[variable >> 5] = -math.inf
+        for block in range(len(leasts)):
+            if leasts[block] == -math.inf:
+                leasts[block] = score[_least(score, 32 * block, 32 * block + 32)]
+        block = _least(leasts, turn - turn, len(leasts))  # no constant, for which Numba would compile it again
+        chosen = _least(score, 32 * block, 32 * block + 32)
+        order[turn], score[chosen], leasts[block] = chosen, math.inf, -math.inf
         cost += math.exp(min(size[chosen], 200))
         if cost > give_up:
             return order, math.inf
         stale, degree = around, _neighbours(linked, chosen, around)
         for a in range(degree):
-            linked[around[a], chosen] = False
+            linked[around[a], chosen >> 5] ^= 1 << (chosen & 31)
             size[around[a]] -= weights[chosen]
             for b in range(degree):
-                if a != b and not linked[around[a], around[b]]:
-                    linked[around[a], around[b]] = True
+                if a != b and not _is_linked(linked, around[a], around[b]):
+                    linked[around[a], around[b] >> 5] |= 1 << (around[b] & 31)
                     size[around[a]] += weights[around[b]]
     return order, cost
 
@@ -137,13 +161,13 @@ def _best_order(
             count += 1
     best, least = np.empty(count, np.int64), math.inf
     for attempt in range(_TRIES):
-        linked = np.zeros((count, count), np.bool_)
+        linked = np.zeros((count, (count + 31) // 32), np.uint32)
         for node in range(len(roles)):
             for a in range(starts[node], starts[node + 1] if used[node] else 0):
-                for b in range(starts[node], a):
-                    if local[members[a]] >= 0 and local[members[b]] >= 0:
-                        linked[local[members[a]], local[members[b]]] = True
-                        linked[local[members[b]], local[members[a]]] = True
+                for b in range(starts[node], starts[node + 1]):
+                    one, other = local[members[a]], local[members[b]]
+                    if one >= 0 and other >= 0 and one != other:
+                        linked[one, other >> 5] |= 1 << (other & 31)
         order, cost = _greedy_order(linked, weights[:count], last[:count], attempt, min(least, limit))
         if cost < least:
             least = cost

@@ -14,7 +14,7 @@ import numpy as np
 
 from simmel.core.errors import SimmelError
 from simmel.core.expressions import Values
-from simmel.nets.graph import AND, OR, UNLESS, Node, certain
+from simmel.nets.graph import LARGEST_TABLE, Node, Table, certain
 from simmel.nets.twin import Twin, World
 
 _MOST_WORK = 2e8
@@ -23,40 +23,54 @@ _MOST_WORK = 2e8
 def value_differs(twin: Twin, imagined: World, index: int) -> int:
     """The twin's node that is true if a node's value differs from its actual one."""
     node = imagined.graph.nodes[index]
-    copies = twin.copies[twin.actual, index], twin.copies[imagined, index]
-    return twin.add(node.name, copies, certain(~np.eye(len(node.states), dtype=bool), 2))
+    return unequal(twin, node, twin.copies[twin.actual, index], twin.copies[imagined, index])
+
+
+def unequal(twin: Twin, node: Node, first: int, second: int) -> int:
+    """The twin's node that is true if two copies of a node differ."""
+    count = len(node.states)
+    if count**2 > LARGEST_TABLE:
+        raise SimmelError(f"{node.name} has too many states to compare in two worlds; ask about an event instead")
+    return twin.add(
+        node.name, (first, second), twin.memo.get(count, [], lambda: certain(~np.eye(count, dtype=bool), 2))
+    )
 
 
 def production_differs(twin: Twin, imagined: World, target: int) -> int:
     """The twin's node that is true if the target differs in fine grain."""
-    differs: dict[int, int] = {}
-    for index in sorted(imagined.graph.ancestors([target], imagined.cut)):
-        node = imagined.graph.nodes[index]
-        reasons = [value_differs(twin, imagined, index)]
-        disturbed = index not in imagined.cut and any(twin.known.get(differs[parent]) != 0 for parent in node.parents)
-        if disturbed and twin.known.get(reasons[0]) != 1:
-            reasons += _links_differ(twin, imagined, index, differs)
-        differs[index] = functools.reduce(lambda a, b: twin.add("difference", (a, b), OR), reasons)
+    differs, cut = dict[int, int](), imagined.cut
+    for index in sorted(imagined.graph.ancestors([target], cut)):
+        differs[index] = value_differs(twin, imagined, index)
+        disturbed = any(
+            twin.known.get(differs[parent]) != 0 for parent in imagined.graph.nodes[index].parents if index not in cut
+        )
+        if disturbed and twin.known.get(differs[index]) != 1:
+            differs[index] = _links_differ(twin, imagined, index, differs)
     return differs[target]
 
 
-def _links_differ(twin: Twin, imagined: World, index: int, differs: dict[int, int]) -> list[int]:
-    node, reasons = imagined.graph.nodes[index], []
-    helped = [
-        [
-            twin.add(node.name, [twin.copies[world, member] for member in (*node.parents, index)], certain(cases, 2))
-            for cases in producers(world.graph.nodes[index])
-        ]
-        for world in (twin.actual, imagined)
-    ]
+def _links_differ(twin: Twin, imagined: World, index: int, differs: dict[int, int]) -> int:
+    node, so_far = imagined.graph.nodes[index], differs[index]
+    helped = (_helped(twin, world, index) for world in (twin.actual, imagined))
     for parent, was, now in zip(node.parents, *helped, strict=True):
+        inputs = so_far, was, differs[parent], now, twin.copies[imagined, parent]
         states = imagined.graph.nodes[parent].states
-        present = twin.add(
-            node.name, [twin.copies[imagined, parent]], certain(np.arange(len(states)) != states.absent, 2)
-        )
-        new = twin.add(node.name, (twin.add(node.name, (now, was), UNLESS), present), AND)
-        reasons += [twin.add(node.name, (was, differs[parent]), AND), new]
-    return reasons
+        so_far = twin.add(node.name, inputs, _reasons(len(states), states.absent))
+    return so_far
+
+
+def _helped(twin: Twin, world: World, index: int) -> list[int]:
+    node = world.graph.nodes[index]
+    family = [twin.copies[world, member] for member in (*node.parents, index)]
+    tables = twin.memo.get("producers", [node.table], lambda: [certain(cases, 2) for cases in producers(node)])
+    return [twin.add(node.name, family, table) for table in tables]
+
+
+@functools.lru_cache(maxsize=64)
+def _reasons(count: int, absent: int | None) -> Table:
+    """It differs already, or a parent that helped produce it differs, or one that is present newly helps."""
+    already, was, differs, now, state = np.indices((2, 2, 2, 2, count))
+    return certain(already | (was & differs) | (now & (1 - was) & (state != absent)), 2)
 
 
 def producers(node: Node) -> list[Values]:

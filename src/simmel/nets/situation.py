@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from simmel.core.errors import ImpossibleError, SimmelError, located, unknown
 from simmel.core.estimates import Estimate
 from simmel.core.interventions import Intervention, is_nested, nested_intervention
@@ -13,12 +11,11 @@ from simmel.core.model import Evidence, Grain, Sampling
 from simmel.nets.asking import Reading, fixed_states
 from simmel.nets.coupling import Coupled
 from simmel.nets.exact import Eliminator
-from simmel.nets.graph import certain
 from simmel.nets.identification import insist_settled
 from simmel.nets.marginals import Marginal
-from simmel.nets.production import production_differs, value_differs
+from simmel.nets.production import production_differs, unequal, value_differs
 from simmel.nets.structural import NetEquations
-from simmel.nets.twin import Twin, World
+from simmel.nets.twin import Memo, Twin, World
 
 if TYPE_CHECKING:
     from simmel.nets.net import Net
@@ -52,12 +49,13 @@ class Observed:
         if assume not in (None, "ordered"):
             raise unknown("assumption", assume, ["ordered"])
         self.net, self.see, self.assume, self._afterwards = net, see, assume, afterwards
+        self._memo = Memo()
 
     def imagine(self, target: str, intervention: Intervention) -> Imagined:
         reading, actual, imagined = self._worlds(target, intervention)
         evidence = reading.evidence(self.see)
         before, after = ({}, evidence) if self._afterwards else (evidence, {})
-        twin = Twin({actual: (), imagined: (*reading.kept, *after)}, before)
+        twin = Twin({actual: (), imagined: (*reading.kept, *after)}, before, self._memo)
         for node, state in after.items():
             if twin.seen.setdefault(twin.copies[imagined, node], state) != state:
                 raise ImpossibleError
@@ -67,16 +65,15 @@ class Observed:
         reading, actual, imagined = self._worlds(target, intervention)
         if len(reading.kept) > 1:
             raise SimmelError("target: there must be one outcome to explain; join several with `and`")
-        twin = Twin({actual: reading.kept, imagined: reading.kept}, reading.evidence(self.see))
+        twin = Twin({actual: reading.kept, imagined: reading.kept}, reading.evidence(self.see), self._memo)
         differs = (production_differs if grain == "fine" else value_differs)(twin, imagined, reading.kept[0])
         return self._quantity(twin, [differs], target, intervention)
 
     def compare(self, target: str, first: Intervention, second: Intervention) -> Imagined:
         reading, actual, one = self._worlds(target, first)
         other, (node,) = self._world(target, second, actual, 0), reading.kept
-        twin = Twin({actual: (), one: (node,), other: (node,)}, reading.evidence(self.see))
-        unequal = certain(~np.eye(len(reading.graph.nodes[node].states), dtype=bool), 2)
-        differs = twin.add(target, (twin.copies[one, node], twin.copies[other, node]), unequal)
+        twin = Twin({actual: (), one: (node,), other: (node,)}, reading.evidence(self.see), self._memo)
+        differs = unequal(twin, reading.graph.nodes[node], twin.copies[one, node], twin.copies[other, node])
         return self._quantity(twin, [differs], target, first)
 
     def causes(self, target: str) -> list[str]:

@@ -26,7 +26,7 @@ class States:
     def of(cls, values: tuple[Any, ...], absent: object = None) -> "States":
         if absent is not None:
             return cls(values, cls(values, None).index(absent, "absent"))
-        guesses = [index for index, value in enumerate(values) if label(value).lower() in _NOTHING]
+        guesses = [index for index, value in enumerate(values) if str(value).lower() in _NOTHING]
         return cls(values, guesses[0] if len(guesses) == 1 else None)
 
     def __len__(self) -> int:

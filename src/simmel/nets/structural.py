@@ -13,6 +13,7 @@ from simmel.core.estimates import EXACT
 from simmel.core.expressions import Values
 from simmel.core.model import Evidence, Sampling
 from simmel.core.structural import FREE, Contexts, Variable, World
+from simmel.inference.weights import worth
 from simmel.nets.asking import Reading
 from simmel.nets.graph import LARGEST_TABLE, Node
 
@@ -169,5 +170,5 @@ def _merged(noise: Values, weights: Values, sampling: Sampling | None) -> Contex
     _, first, which = np.unique(keys, return_index=True, return_inverse=True)
     totals = np.bincount(which, weights) / weights.sum()
     order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
-    worth = float(weights.sum() ** 2 / np.square(weights).sum()) if sampling else math.inf
-    return Contexts(noise[first[order]], totals[order], sampling.samples if sampling else 0, worth)
+    effective = float(worth(weights)) if sampling else math.inf
+    return Contexts(noise[first[order]], totals[order], sampling.samples if sampling else 0, effective)

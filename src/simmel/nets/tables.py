@@ -31,11 +31,13 @@ def read_table(
         table = _by_rows(given, name, states, parents, parameters)
     else:
         table = _row(given, name, states, parameters, shape)
-    with np.errstate(over="ignore", invalid="ignore"):
-        totals = table.sum(axis=-1, keepdims=True)
-        if not (table.min() >= 0 and (misses := np.abs(totals - 1)).max() <= _ROUNDING):
-            _refuse(table, states, parents)
-    return np.asarray(table / np.where(misses > _LAST_DIGITS, totals, 1))
+    if not (table.min() >= 0 and table.max() <= 2):
+        _refuse(table, states, parents)
+    totals = table.sum(axis=-1, keepdims=True)
+    misses = np.abs(totals - 1)
+    if (worst := misses.max()) > _ROUNDING:
+        _refuse(table, states, parents)
+    return table if worst <= _LAST_DIGITS else np.asarray(table / np.where(misses > _LAST_DIGITS, totals, 1))
 
 
 def _by_rows(
@@ -80,6 +82,7 @@ def _row(given: Any, name: str, states: States, parameters: Mapping[str, float],
     return cells
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _refuse(table: Table, states: States, parents: Mapping[str, States]) -> None:
     wrong = ~((table >= 0).all(axis=-1) & (np.abs(table.sum(axis=-1) - 1) <= _ROUNDING))
     place = np.argwhere(wrong)[0]
