@@ -73,3 +73,11 @@ def test_a_file_gives_json_and_a_picture_with_text_as_text(tmp_path):
 def test_bad_input(premises, question, message):
     with pytest.raises(simmel.SimmelError, match=message):
         ask(premises, **question)
+
+
+def test_a_forgetful_reasoner_errs_more_as_possibilities_multiply():
+    for links in (1, 2, 5):  # a chain of n links allows n + 2 possibilities
+        premises = [f"E{step} causes E{step + 1}" for step in range(links)]
+        questions = [{"suppose": "E0", "would": f"E{links}"}, {"suppose": f"not E{links}", "would": "E0"}]
+        yes, no = simmel.reason({"premises": premises, "questions": questions, "forgetting": 0.1})["mental_models"]
+        assert (yes.value, no.value) == pytest.approx(((1 + 0.9 ** (links + 2)) / 2, (1 - 0.9 ** (links + 2)) / 2))

@@ -31,6 +31,7 @@ class Description(Section):
     premises: Annotated[list[StrictStr], Field(min_length=1, max_length=MOST_PREMISES)]
     base_rates: dict[StrictStr, Fraction] = {}
     causal_context: StrictBool = False
+    forgetting: Fraction = 0.0
     questions: Annotated[list[_Question], Field(min_length=1, max_length=MOST_QUESTIONS)]
 
 
@@ -64,6 +65,7 @@ class Argument:
     facts: tuple[Claim, ...]
     base_rates: Mapping[str, float]
     causal_context: bool
+    forgetting: float
     questions: tuple[Question, ...]
 
     @classmethod
@@ -84,7 +86,8 @@ class Argument:
         for index, question in enumerate(given.questions):
             with located(f"questions[{index}]"):
                 questions.append(_question(question, events, facts))
-        return cls(given.description, events, links, facts, given.base_rates, given.causal_context, tuple(questions))
+        settings = given.base_rates, given.causal_context, given.forgetting
+        return cls(given.description, events, links, facts, *settings, tuple(questions))
 
     def facts_apart_from(self, others: Iterable[Claim]) -> list[Claim]:
         """The facts about other events than these."""

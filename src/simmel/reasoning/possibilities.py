@@ -31,7 +31,15 @@ def mental_models(argument: Argument, question: Question) -> Verdict:
         left, preface = _nearest(allowed, events, given), "the supposition and the facts conflict; giving up either, "
     holds = _holds(left, events, [question.asked])
     reason = f"{preface}{question.asked} holds in {holds.sum():,} of {len(left):,}: {_listed(left, events)}"
-    return Verdict("yes" if holds.all() else "open" if holds.any() else "no", reason)
+    verdict = Verdict("yes" if holds.all() else "open" if holds.any() else "no", reason)
+    return _fallible(verdict, len(allowed), argument.forgetting) if argument.forgetting else verdict
+
+
+def _fallible(verdict: Verdict, count: int, forgetting: float) -> Verdict:
+    """A reasoner who loses track of any possibility guesses, and so errs more as they multiply."""
+    kept, ideal = (1 - forgetting) ** count, verdict.value or 0.0
+    reason = f"{verdict.reason}; all {count:,} possibilities of the links are kept in mind with probability {kept:.3g}"
+    return Verdict.graded(kept * ideal + (1 - kept) / 2, reason)
 
 
 def possibilities(argument: Argument) -> Possibilities:
