@@ -147,7 +147,7 @@ def test_infer_takes_rows_and_refuses_what_makes_no_sense():
     assert "row 2" in str(answer)
     with pytest.raises(simmel.SimmelError, match="path"):
         simmel.infer(model, path=["left"])
-    with pytest.raises(simmel.SimmelError, match="counterfactual or explain"):
+    with pytest.raises(simmel.SimmelError, match="counterfactual, explain or plan"):
         simmel.almost(model, "B", quantity="A")
 
 

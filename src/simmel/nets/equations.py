@@ -125,7 +125,7 @@ def _tidied(values: Values) -> Values:
     short = np.array([float(f"{value:.12g}") for value in values.tolist()])
     values = np.where(np.abs(short - values) <= _ROUNDING * np.abs(values), short, values)
     firsts = np.diff(values, prepend=-np.inf) > _ROUNDING * np.abs(values)
-    return values[firsts][firsts.cumsum() - 1]
+    return np.asarray(values[firsts][firsts.cumsum() - 1])
 
 
 def _indices(values: Values, states: States, name: str) -> Values:
