@@ -19,6 +19,7 @@ from simmel.core.model import Evidence, Model, Sampling, Situation
 from simmel.core.priors import pick
 from simmel.core.schema import number
 from simmel.core.tables import read_table
+from simmel.inference.weights import shares
 from simmel.process.accumulating import Reals
 from simmel.process.checking import amount
 
@@ -41,8 +42,7 @@ class Recalled(NamedTuple):
         return replace(found, method="remembered cases", effective_samples=worth, reach=_spread(self.values))
 
     def sample(self, seed: int, samples: range) -> Draws:
-        weights = np.exp(self.log_weights - self.log_weights.max())
-        return Draws(self.values[pick(weights, randomness.uniform(seed, "case", samples))])
+        return Draws(self.values[pick(shares(self.log_weights), randomness.uniform(seed, "case", samples))])
 
 
 def _spread(values: Values) -> float:

@@ -46,15 +46,19 @@ class Outcome(NamedTuple):
 def simulated(urn: Urn, rule: Rule, seed: int, name: str, people: range) -> People:
     """Each person depends on the seed, the item's name and their own number only. Ties are broken at random."""
     totals, sums = np.zeros((len(people), len(urn.options))), np.zeros(len(people))
-    samples, going = np.zeros(len(people), np.int64), np.ones(len(people), bool)
+    samples, going, numbers = np.zeros(len(people), np.int64), np.arange(len(people)), np.array(people, np.uint64)
     for number in range(rule.k):
         checkpoint()
-        evidence, amounts = urn.draw(seed, f"{name}/sample {number}", people)
-        totals, samples = totals + evidence * going[:, None], samples + going
-        sums += going * (np.nan if amounts is None else amounts)
-        if rule.threshold < math.inf and not (going := _lead(totals) < rule.threshold * (1 - _ROUNDING)).any():
+        evidence, amounts = urn.draw(seed, f"{name}/sample {number}", numbers[going])
+        totals[going] += evidence
+        sums[going] += np.nan if amounts is None else amounts
+        samples[going] += 1
+        if rule.threshold < math.inf and not len(
+            going := going[_lead(totals[going]) < rule.threshold * (1 - _ROUNDING)]
+        ):
             break
-    return People(_best(totals, randomness.uniform(seed, f"{name}/tie", people)), samples, sums / samples, ~going)
+    sure = ~np.isin(np.arange(len(people)), going)
+    return People(_best(totals, randomness.uniform(seed, f"{name}/tie", people)), samples, sums / samples, sure)
 
 
 def _lead(totals: Reals) -> Reals:

@@ -15,6 +15,7 @@ from simmel.core.interventions import spell
 from simmel.core.priors import pick
 from simmel.induction.forces.answer import LearnedForces
 from simmel.induction.graphs.posterior import Posterior
+from simmel.inference.weights import shares
 from simmel.process.accumulating import Reals
 from simmel.queries.accounts.attribution import Attribution
 from simmel.queries.asking import rows_of
@@ -42,8 +43,7 @@ class Lottery(NamedTuple):
         if found.draws is None:
             raise SimmelError("the answer has only a mean and an SD, so no samples can be drawn from it")
         values, log_weights = found.draws
-        weights = np.ones(len(values)) if log_weights is None else np.exp(log_weights - log_weights.max())
-        return cls(values.astype(float), weights / weights.sum())
+        return cls(values.astype(float), shares(np.zeros(len(values)) if log_weights is None else log_weights))
 
     @property
     def mean(self) -> float:
@@ -53,7 +53,7 @@ class Lottery(NamedTuple):
     def variance(self) -> float:
         return float(np.square(self.values - self.mean) @ self.chances)
 
-    def draw(self, seed: int, name: str, people: range) -> Reals:
+    def draw(self, seed: int, name: str, people: randomness.Numbers) -> Reals:
         return self.values[pick(self.chances, randomness.uniform(seed, name, people))]
 
 
@@ -73,7 +73,7 @@ class Urn(NamedTuple):
     amount: Lottery | None = None
     error: float = 0.0
 
-    def draw(self, seed: int, name: str, people: range) -> tuple[Reals, Reals | None]:
+    def draw(self, seed: int, name: str, people: randomness.Numbers) -> tuple[Reals, Reals | None]:
         """One sample for each person: the evidence by person and option, and the amount."""
         if self.losses:
             losses = [own.draw(seed, f"{name}/{index}", people) for index, own in enumerate(self.losses)]

@@ -11,8 +11,10 @@ from simmel.qualitative.conditions import DIRECTIONS, condition
 from simmel.qualitative.description import Dependent, Description
 
 Signs = frozenset[int]
+Processes = tuple[str, ...]
 ANY = frozenset((-1, 0, 1))
-MOST_MOVING = 12
+_REMEMBERED = 64
+MOST_STATES, MOST_MOVING = 10_000, 12
 """Each subset of the quantities that near a landmark may be the first to get there."""
 
 
@@ -39,6 +41,8 @@ class Dynamics:
             with located(f"processes.{name}.when"):
                 self._when[name] = condition(description, "false" if name in removed else process.when, of_process=True)
         self._running = functools.cache(self._active)
+        self._pushed = functools.cache(self._pushes_of)
+        self._driven = functools.lru_cache(_REMEMBERED)(self._driven_signs)
 
     def holds(self, expression: Expression, state: State) -> bool:
         def lookup(term: Term) -> int:
@@ -50,11 +54,11 @@ class Dynamics:
 
         return bool(expression.evaluate(lookup))
 
-    def active(self, state: State) -> list[str]:
-        return self._running(state._replace(net=()))
+    def active(self, state: State) -> Processes:
+        return self._running(state.facts, state.places)
 
-    def _active(self, state: State) -> list[str]:
-        return [name for name, when in self._when.items() if self.holds(when, state)]
+    def _active(self, facts: frozenset[str], places: tuple[int, ...]) -> Processes:
+        return tuple(name for name, when in self._when.items() if self.holds(when, State(facts, places, ())))
 
     def direction(self, state: State, index: int) -> int:
         """A quantity cannot pass an end of its scale."""
@@ -62,16 +66,31 @@ class Dynamics:
         return net if place % 2 or self.quantities[index].is_reachable(place + net) else 0
 
     def resolved(self, state: State, before: State | None = None) -> Iterator[State]:
-        """Each way to fill in the rest of the state's directions."""
-        index = len(state.net)
-        if index == len(self.names):
-            yield state
-            return
-        possible = self._influences(state, index)
-        if before is not None:
-            possible = possible & self._continuations(before, state, index) or possible
-        for sign in sorted(possible, reverse=True):
-            yield from self.resolved(state._replace(net=(*state.net, sign)), before)
+        """Each way to fill in the directions of a state that has none yet."""
+        driven, nets = self._driven(self.active(state), before), [state.net]
+        for index, signs in enumerate(driven):
+            nets = [
+                (*net, own) for net in nets for own in signs or self._followed(state._replace(net=net), index, before)
+            ]
+            del nets[MOST_STATES + 1 :]
+        return (State(state.facts, state.places, net) for net in nets)
+
+    def _driven_signs(self, active: Processes, before: State | None) -> list[list[int]]:
+        """The signs that each quantity's net influence can have, falling. One that follows others has none yet."""
+        found = []
+        for index, quantity in enumerate(self.quantities):
+            possible = frozenset[int]() if quantity.proportionalities else self._influences(active, index)
+            if possible and before is not None:
+                possible = possible & self._continuations(before, active, index) or possible
+            found.append(sorted(possible, reverse=True))
+        return found
+
+    def _followed(self, state: State, index: int, before: State | None) -> list[int]:
+        """Likewise for one that follows others. It turns only through steady, unless something has jumped."""
+        possible = added(self._following(state, self.quantities[index]))
+        if before is not None and before.places == state.places:
+            possible = frozenset(sign for sign in possible if abs(sign - before.net[index]) <= 1) or possible
+        return sorted(possible, reverse=True)
 
     def successors(self, state: State) -> list[State]:
         """Leaving a landmark takes no time, so it comes before anything reaches one."""
@@ -83,8 +102,10 @@ class Dynamics:
         subsets = itertools.chain.from_iterable(itertools.combinations(nearing, n) for n in range(len(nearing) + 1))
         found: list[State] = []
         for movers in [leaving] if leaving or self._is_turning(state) else subsets:
-            places = tuple(place + steps[index] * (index in movers) for index, place in enumerate(state.places))
-            found += self.resolved(State(state.facts, places, ()), state)
+            places = list(state.places)
+            for index in movers:
+                places[index] += steps[index]
+            found += self.resolved(State(state.facts, tuple(places), ()), state)
         return [one for one in found if one != state]
 
     def can_last(self, state: State) -> bool:
@@ -100,17 +121,15 @@ class Dynamics:
         trends = (self._trend(state, index) for index, net in enumerate(state.net) if not net)
         return any(0 not in trend for trend in trends)
 
-    def _pushes(self, state: State, index: int) -> Mapping[str, int]:
-        signs = {name: self.description.processes[name].sign(self.names[index]) for name in self.active(state)}
+    def _pushes_of(self, active: Processes, index: int) -> Mapping[str, int]:
+        signs = {name: self.description.processes[name].sign(self.names[index]) for name in active}
         return {name: sign for name, sign in signs.items() if sign}
 
     def _following(self, state: State, dependent: Dependent) -> list[int]:
         return [sign * self.direction(state, self.names.index(name)) for name, sign in dependent.proportionalities]
 
-    def _influences(self, state: State, index: int) -> Signs:
-        if self.quantities[index].proportionalities:
-            return added(self._following(state, self.quantities[index]))
-        pushes = self._pushes(state, index)
+    def _influences(self, active: Processes, index: int) -> Signs:
+        pushes = self._pushed(active, index)
         for sign in (1, -1):
             own, against = ([name for name in pushes if pushes[name] == side] for side in (sign, -sign))
             if against and self._outweigh(own, against):
@@ -127,18 +146,14 @@ class Dynamics:
 
     def _trend(self, state: State, index: int) -> Signs:
         """The way in which the net influence is changing, while opposed processes run."""
-        pushes = self._pushes(state, index)
+        pushes = self._pushed(self.active(state), index)
         rates = {name: self._following(state, self.description.processes[name]) for name in pushes}
         return added(pushes[name] * sign for name in pushes for sign in rates[name]) if pushes else frozenset({0})
 
-    def _continuations(self, before: State, after: State, index: int) -> Signs:
+    def _continuations(self, before: State, active: Processes, index: int) -> Signs:
         """The net influence drifts through zero as rates change, and jumps as processes start and stop."""
-        old, quantity = before.net[index], self.quantities[index]
-        if quantity.proportionalities:
-            jumped = self.active(before) != self.active(after) or before.places != after.places
-            return ANY if jumped else frozenset(sign for sign in ANY if abs(sign - old) <= 1)
-        trend = self._trend(before, index)
+        old, trend = before.net[index], self._trend(before, index)
         drifted = {max(-1, min(1, old + step)) for step in trend} | ({old} if old else set())
-        then, now = self._pushes(before, index), self._pushes(after, index)
+        then, now = self._pushed(self.active(before), index), self._pushed(active, index)
         jumps = [now.get(name, 0) - then.get(name, 0) for name in {*then, *now}]
         return frozenset().union(*(added([sign, *jumps]) for sign in drifted))

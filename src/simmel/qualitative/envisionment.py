@@ -10,9 +10,9 @@ import numpy as np
 from simmel.core.errors import SimmelError
 from simmel.core.expressions import Expression
 from simmel.core.running import checkpoint
-from simmel.qualitative.dynamics import Dynamics, State
+from simmel.qualitative.dynamics import MOST_STATES, Dynamics, State
 
-MOST_STATES, MOST_TRANSITIONS, MOST_UNKNOWN_FACTS = 10_000, 300_000, 10
+MOST_TRANSITIONS, MOST_UNKNOWN_FACTS = 300_000, 10
 
 
 class Envisionment:
@@ -48,7 +48,7 @@ class Envisionment:
         options = [[(truth, w) for truth, w in ((True, p), (False, 1 - p)) if w] for p in map(float, facts.values())]
         for case in itertools.product(*options):
             true = frozenset(name for name, (truth, _) in zip(facts, case, strict=True) if truth)
-            states = list(itertools.islice(dynamics.resolved(State(true, places, ())), MOST_STATES + 1))
+            states = list(dynamics.resolved(State(true, places, ())))
             yield from ((state, math.prod(w for _, w in case) / len(states)) for state in states)
 
     def where(self, condition: Expression) -> list[bool]:

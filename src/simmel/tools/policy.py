@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from simmel.inference.weights import shares
 from simmel.physics.engine.machine import Array
 from simmel.tools.puzzle import Dice, Moves
 
@@ -18,8 +19,7 @@ class Policy:
         self._logits = np.zeros(samples.shape[:2])
 
     def weights(self, who: Array) -> Array:
-        odds = np.exp(self._logits[who] - self._logits[who].max(axis=1, keepdims=True))
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+        return shares(self._logits[who])
 
     def sample(self, who: Array, dice: Dice) -> Moves:
         tools = (self.weights(who).cumsum(axis=1)[:, :-1] < dice.uniform("tool")[:, None]).sum(axis=1)

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +27,8 @@ _SENSES = {
 }
 _CALL = re.compile(r"\s*(heard|hidden)\s*\(\s*(\w+)\s*\)\s*")
 _MOST_ROWS = 5000
+_BLOCK = 32
+"""So many sightings are weighed at once, which keeps the arrays in the processor's cache."""
 
 
 class Percept(NamedTuple):
@@ -46,6 +49,46 @@ class Clue(NamedTuple):
     measurements: int = 0
     expressions: Sequence[Expression] = ()
     percept: Percept | None = None
+    sense: "Sense | None" = None
+    """If it is one of a series of sightings, which can be weighed together."""
+
+
+class Sense(NamedTuple):
+    """How one property of one body is measured."""
+
+    body: str
+    key: str
+    sd: float
+    weber: float
+
+    def log_likelihood(self, true: Values, seen: float | Values) -> Values:
+        if _SENSES.get(self.key) == "angle":
+            with np.errstate(invalid="ignore"):
+                true = seen + (true - seen + 180) % 360 - 180
+        return senses.measured(true, seen, self.sd, self.weber)
+
+
+def merged(clues: Sequence[Clue]) -> list[Clue]:
+    """With each series of sightings as one clue, which is far quicker to weigh."""
+    series = defaultdict[object, list[Clue]](list)
+    for place, clue in enumerate(clues):
+        series[clue.sense or place].append(clue)
+    return [own[0] if len(own) == 1 else _series(own) for own in series.values()]
+
+
+def _series(clues: Sequence[Clue]) -> Clue:
+    first, percepts = clues[0], [clue.percept for clue in clues if clue.percept]
+    times, seen = np.array([own.time for own in percepts]), np.array([own.values for own in percepts])
+
+    def log_likelihood(film: Film) -> Values:
+        assert first.sense
+        total = np.zeros(1)
+        for some in (slice(start, start + _BLOCK) for start in range(0, len(times), _BLOCK)):
+            true = film.world.stage.outcomes.evaluate(first.expressions[0], film.at_each(times[some]))
+            total = total + functools.reduce(np.add, first.sense.log_likelihood(true, seen[some]))
+        return total
+
+    return Clue(f"{first.text} and {len(clues) - 1:,} more", log_likelihood, len(clues), first.expressions)
 
 
 class _Measurement(Section):
@@ -110,20 +153,16 @@ class Clues:
             given = validated(_Measurement, seen) if isinstance(seen, Mapping) else None
             value, sd = (given.value, given.sd) if given else (number(seen, {}), self._sd(reading.attribute))
         weber = self._scene.senses.weber if not given and _SENSES[str(reading.attribute)] == "velocity" else 0.0
+        body, time = text.partition(".")[0].strip(), reading.time if reading.expression else 0.0
+        sense = Sense(body, reading.attribute or "", sd, weber)
 
         def log_likelihood(film: Film) -> Values:
             if (true := reading(film)).dtype.kind not in "iuf":
                 raise SimmelError(f"see: {text} is no number, so it cannot be seen with noise")
-            with np.errstate(invalid="ignore"):
-                true = (
-                    value + (true - value + 180) % 360 - 180 if _SENSES.get(str(reading.attribute)) == "angle" else true
-                )
-            return senses.measured(true, value, sd, weber)
+            return sense.log_likelihood(true, value)
 
-        body, time = text.partition(".")[0].strip(), reading.time if reading.expression else 0.0
-        yield Clue(
-            text, log_likelihood, 1, reading.expressions, Percept(body, reading.attribute or "", time, [value], sd)
-        )
+        series = sense if sense.key in _SENSES and reading.time is not None else None
+        yield Clue(text, log_likelihood, 1, reading.expressions, Percept(body, sense.key, time, [value], sd), series)
 
     def _body(self, text: str) -> tuple[str, float | None]:
         what, time = timed(text, self._stage)

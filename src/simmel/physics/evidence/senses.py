@@ -12,12 +12,16 @@ from simmel.core.expressions import Values
 from simmel.physics.format.shapes import Piece
 
 
-def measured(true: Values, seen: float, sd: float, weber: float = 0.0) -> Values:
+def measured(true: Values, seen: float | Values, sd: float, weber: float = 0.0) -> Values:
     """Normal noise, whose SD grows by the Weber fraction of the true size. What has no value is never seen."""
     known = np.isfinite(true)
+    if not weber and known.all():
+        return np.asarray(np.square((true - seen) / sd) / -2)
     true = np.where(known, true, 0)
     spread = sd + weber * np.abs(true)
-    return np.where(known, -np.square((true - seen) / spread) / 2 - np.log(spread / (sd + weber * abs(seen))), -np.inf)
+    return np.where(
+        known, -np.square((true - seen) / spread) / 2 - np.log(spread / (sd + weber * np.abs(seen))), -np.inf
+    )
 
 
 def heard(impacts: Values, times: Sequence[float], sd: float, lapse: float, duration: float) -> Values:

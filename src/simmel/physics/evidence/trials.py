@@ -18,7 +18,7 @@ from simmel.core.priors import Prior
 from simmel.core.running import in_order
 from simmel.inference.noise import Fresh
 from simmel.inference.process import Ints, Noise, Obstacles, Reals, Runs
-from simmel.physics.evidence.observations import Clues
+from simmel.physics.evidence.observations import Clues, merged
 from simmel.physics.interventions.changes import Changes
 from simmel.physics.outcomes.readings import Reading
 from simmel.physics.outcomes.timed_states import Film, Screening
@@ -52,7 +52,8 @@ class Trial:
         noise: bool = True,
     ) -> None:
         self.clues, self._asked = Clues(changes, folder).read(see), asked
-        expressions = [own for part in (*self.clues, *asked) for own in part.expressions]  # type: ignore[attr-defined]
+        self.pieces = merged(self.clues)
+        expressions = [own for part in (*self.pieces, *asked) for own in part.expressions]  # type: ignore[attr-defined]
         onsets = dict.fromkeys(changes.after.layout.free if noise else (), 0.0)
         watched = changes.after.outcomes.pairs_in(expressions)
         self.world = Conditions(changes, onsets, watched, faithful=not noise, uncertain=True).world()
@@ -63,7 +64,7 @@ class Trial:
         self.chunk = min(self._screening.chunk, _SHARE if self.world.layout.rigging else 4 * _SHARE)
 
     def _score(self, film: Film) -> Scored:
-        return Scored([clue.log_likelihood(film) for clue in self.clues], [reading(film) for reading in self._asked])
+        return Scored([clue.log_likelihood(film) for clue in self.pieces], [reading(film) for reading in self._asked])
 
     def run(self, chance: Chance, workers: int = 1) -> Scored:
         def work(start: int) -> list[Values]:
@@ -73,7 +74,7 @@ class Trial:
 
         parts = [part for _, part in in_order(work, range(0, len(chance.samples), self.chunk), workers)]
         joined = list(map(np.concatenate, zip(*parts, strict=True)))
-        return Scored(joined[: len(self.clues)], joined[len(self.clues) :])
+        return Scored(joined[: len(self.pieces)], joined[len(self.pieces) :])
 
     def choose(self, noise: Noise, lanes: Ints, prefix: str) -> tuple[Ints, Chance]:
         """The lanes that enumeration has not set aside, and their random numbers."""
@@ -135,7 +136,7 @@ class Trials:
         return f"earlier[{number}]: " if number < len(self._trials) - 1 else ""
 
     def _weigh(self, number: int, scored: Scored, count: int, obstacles: Obstacles) -> Reals:
-        for clue, own in zip(self._trials[number].clues, scored.log_likelihoods, strict=True):
+        for clue, own in zip(self._trials[number].pieces, scored.log_likelihoods, strict=True):
             piece, passed = self._prefix(number) + clue.text, int((own > -np.inf).sum())
             obstacles.update({(piece, True): passed, (piece, False): len(own) - passed})
         total = sum(scored.log_likelihoods, np.zeros(count))
@@ -145,7 +146,7 @@ class Trials:
     def misfit(self) -> str | None:
         """A warning, if no run so far came as near to the measurements as their noise should allow."""
         for number, (trial, fits) in enumerate(zip(self._trials, self._best_fits, strict=True)):
-            count, least = sum(clue.measurements for clue in trial.clues), -2 * max(fits, default=0)
+            count, least = sum(clue.measurements for clue in trial.pieces), -2 * max(fits, default=0)
             if least > count + 5 * math.sqrt(2 * count) + 12:
                 return (
                     f"{self._prefix(number)}no run fits what was seen: the best is {math.sqrt(least / count):.2g} SDs "
