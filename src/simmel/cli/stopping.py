@@ -1,5 +1,6 @@
 """Ending a command on Ctrl-C or a kill: within a second, tidily, and without a traceback."""
 
+import atexit
 import os
 import signal
 import socket
@@ -29,6 +30,7 @@ def stoppable() -> Iterator[None]:
         if not received:
             usual(lost)
 
+    atexit.register(_leave, status := list[int]())
     with ExitStack() as undo:
         for number in _SIGNALS:
             if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
@@ -40,8 +42,15 @@ def stoppable() -> Iterator[None]:
             yield
         except BaseException as error:  # a library may have turned the interruption into any other error
             if received and not (isinstance(error, SystemExit) and not error.code):
-                sys.exit(128 + received[0])
+                status.append(128 + received[0])
+                sys.exit(status[0])
             raise
+
+
+def _leave(status: list[int]) -> None:
+    """Taking the interpreter apart would crash a library's threads that were cut off in their work, such as JAX's."""
+    if status:
+        os._exit(status[0])
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Saving pictures."""
 
+import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,5 +28,7 @@ def check_animation_path(path: StrPath) -> None:
 
 
 def save_picture(figure: "Figure", path: StrPath) -> None:
+    """It is drawn in memory, since Matplotlib's own writers break on a full disk."""
+    figure.savefig(picture := io.BytesIO(), format=Path(path).suffix.lower().removeprefix("."))
     with replacing(path) as draft:
-        figure.savefig(draft)
+        draft.write_bytes(picture.getvalue())

@@ -122,6 +122,10 @@ def _message(error: dict[str, Any]) -> str:
         problem = str(error["ctx"]["error"])
     elif error["type"] == "missing":
         problem = "is required"
+    elif error["type"] == "too_long":
+        problem = f"may have at most {error['ctx']['max_length']:,} entries, not {len(error['input']):,}"
+    elif error["type"] == "too_short":
+        problem = f"must have at least {error['ctx']['min_length']:,} entries, not {brief(error['input'])}"
     else:
         problem = f"{error['msg'].replace('Input should', 'must')}, not {brief(error['input'])}"
     return f"{''.join(steps).lstrip('.')}: {problem}" if steps else problem

@@ -3,13 +3,14 @@
 import csv
 import hashlib
 import os
+import sys
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from simmel.core.errors import SimmelError, located, unknown
-from simmel.core.files import StrPath, read_bytes
+from simmel.core.files import StrPath, read_bytes, replacing
 
 Content = TypeVar("Content")
 
@@ -57,7 +58,7 @@ class Data:
         if self._folder is None:
             return _parsed(self._download(name, url, digest), parse)
         path = self._in_folder(f"origin/{name}", url)
-        if _parsed(path, lambda file: hashlib.sha256(read_bytes(file)).hexdigest()) != digest:
+        if _parsed(path, _sha256) != digest:
             self.altered.add(name)
         return _parsed(path, parse)
 
@@ -77,16 +78,24 @@ class Data:
         import pooch
 
         cache = Path(os.environ.get("SIMMEL_CACHE") or pooch.os_cache("simmel")).expanduser()
-        path, downloader = cache / "studies" / self._study / "origin" / name, pooch.HTTPDownloader(timeout=_TIMEOUT)
-        try:
-            return Path(pooch.retrieve(url, f"sha256:{digest}", path.name, path.parent, downloader=downloader))
-        except OSError as error:
-            raise SimmelError(
-                f"cannot download {url} ({_reason(error)}). "
-                f"To do without, save it as DIR/{self._study}/origin/{name} and give --data DIR or set SIMMEL_DATA"
-            ) from None
-        except ValueError:
-            raise SimmelError(f"{url} does not have the expected SHA-256, {digest}, so it was discarded") from None
+        path = cache / "studies" / self._study / "origin" / name
+        if os.path.isfile(path) and _parsed(path, _sha256) == digest:  # noqa: PTH113 (never raises)
+            return path
+        advice = f"To do without, save it as DIR/{self._study}/origin/{name} and give --data DIR or set SIMMEL_DATA"
+        print(f"simmel: downloading {url}", file=sys.stderr, flush=True)
+        with replacing(path) as draft:
+            try:
+                draft.parent.mkdir(parents=True, exist_ok=True)
+                pooch.HTTPDownloader(timeout=_TIMEOUT)(url, draft, None)
+            except OSError as error:
+                raise SimmelError(f"cannot download {url} ({_reason(error)}). {advice}") from None
+            if _sha256(draft) != digest:
+                raise SimmelError(f"{url} does not have the expected SHA-256, {digest}, so it was discarded")
+        return path
+
+
+def _sha256(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path)).hexdigest()
 
 
 def _reason(error: BaseException) -> str:
