@@ -66,12 +66,12 @@ def agent_policy(goal, other):
     return plan(mine, results, BETA, [s for s in STATES if goal == "A" and s[0] == A])
 
 
-def other_policy(expected):
+def other_policy(expected, stall=STALL):
     def results(state, move):
         return [(p, to(state[1], move) == G, step(state, way, move)) for way, p in expected[state].items()]
 
     chosen = plan(its, results, OTHER_BETA)
-    return {s: {a: (1 - STALL) * p + STALL * (a == "stay") for a, p in chosen[s].items()} for s in STATES}
+    return {s: {a: (1 - stall) * p + stall * (a == "stay") for a, p in chosen[s].items()} for s in STATES}
 
 
 def tower(depth):
@@ -101,6 +101,25 @@ def test_the_posterior_is_that_of_brute_force(depth):
         found[goal] = sum(weights.values())
     answer = simmel.infer(simmel.load(TINY | {"depth": depth}), path=path)
     assert answer.posterior["goal"] == pytest.approx({g: w / sum(found.values()) for g, w in found.items()}, abs=1e-9)
+
+
+def test_an_agent_that_misjudges_the_other_plans_for_one_pace_and_meets_another():
+    still, path, found = {s: {"stay": 1} for s in STATES}, ["up", "stay"], {}
+    for expected in (0, 0.6, 1):
+        weights, own = {START: 1}, agent_policy("hinder", other_policy(still, expected))
+        for way in path:
+            weights = forward(weights, own, other_policy(still), way)
+        found[expected] = sum(weights.values())
+    answer = simmel.infer(simmel.load(TINY | {"goals": "hinder", "expected_stall": [0, 0.6, 1]}), path=path)
+    shares = [weight / sum(found.values()) for weight in found.values()]
+    assert list(answer.posterior["expected_stall"].values()) == pytest.approx(shares, abs=1e-9)
+
+
+def test_walking_towards_the_other_to_reach_the_door_is_avoiding_except_by_motion_cues():
+    model = simmel.example("corridor")
+    assert simmel.infer(model).timeline["goal"]["avoid"][-1] > 0.9
+    cues = simmel.infer(simmel.load(model.content | {"theory": "motion cues"})).timeline["goal"]["approach"]
+    assert cues[1] == pytest.approx(1 / (1 + math.exp(-2 * model.content["beta"])))
 
 
 @pytest.mark.parametrize("goal", ["help", "hinder", None])

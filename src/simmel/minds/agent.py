@@ -28,6 +28,7 @@ _LASTING = (
     "slip",
     "stall",
     "care",
+    "expected_stall",
     "lookahead",
     "budget",
     "belief",

@@ -29,6 +29,8 @@ class Company(GridFacts):
     other_goals: tuple[str, ...]
     other_goal: Values
     other_cell: Values
+    other_choices: Reals | None = None
+    """By state, the chance of each of the other's moves if it does not stall. The last is to stay."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -120,13 +122,14 @@ def together(grid: Grid, alone: Problem, other: Other) -> tuple[Problem, Values]
         bundles[..., way] = np.where(blocked, paid[..., [stay]], paid)
         able[..., way] = moves[..., 0] | (way == len(ways) - 1)
     successors, bundles = (table.reshape(-1, len(alone.actions), len(ways)) for table in (successors, bundles))
+    attitudes = ("care", "expected_stall") if grid.description.expected_stall else ("care",)
     joint = dataclasses.replace(
         alone,
         successors=successors,
         chances=np.broadcast_to(np.eye(len(ways))[-1], successors.shape),
         bundles=bundles,
-        amounts=np.column_stack([alone.amounts, np.zeros(len(alone.amounts))]),
-        payoffs=(*alone.payoffs, "care"),
+        amounts=np.pad(alone.amounts, ((0, 0), (0, len(attitudes)))),
+        payoffs=(*alone.payoffs, *attitudes),
         starts=_starts(grid, alone, other, numbers, shape),
         facts=facts,
     )

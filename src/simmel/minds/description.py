@@ -103,6 +103,7 @@ class Description(Header):
 
     other: Other | None = None
     care: UncertainAmount = Prior.certain(1)
+    expected_stall: UncertainFraction | None = None
     depth: Annotated[StrictInt, Field(ge=1, le=MOST_DEPTH)] = 1
 
     horizon: Annotated[StrictInt, Field(ge=0, le=MOST_STEPS)] | None = None
@@ -118,7 +119,7 @@ class Description(Header):
     @model_validator(mode="after")
     def _fit_for_company(self) -> Self:
         if self.other is None:
-            for key in {"care", "depth"} & self.model_fields_set:
+            for key in {"care", "expected_stall", "depth"} & self.model_fields_set:
                 raise SimmelError(f"{key}: needs a second agent, under `other`")
             return self
         for key in ("problem", "belief", "knows", "sight", "subgoals", "lookahead"):

@@ -16,10 +16,10 @@ _TOLERANCE = 1e-13
 _SWEEPS, _MOST_ROUNDS = 20, 5000
 
 
-def settled(problem: Problem, utilities: Reals, bonuses: Reals, discount: float, ends: NDArray[np.bool_]) -> Reals:
-    """The value of each state, its own bonus included. An end, or a state with no action, has only that."""
-    chances = np.ascontiguousarray(problem.chances[:, 0])
-    ends = ends | (problem.successors[:, :, 0] < 0).all(axis=1)
+def settled(
+    problem: Problem, chances: Reals, utilities: Reals, bonuses: Reals, discount: float, ends: NDArray[np.bool_]
+) -> Reals:
+    """The value of each state, its own bonus included. An end has only that. `chances` is by state and outcome."""
     values = np.where(ends, bonuses, (min(0, utilities.min()) + min(0, bonuses.min())) / (1 - discount))
     scale = np.abs(utilities).max() + discount * np.abs(bonuses).max()
     for _ in range(_MOST_ROUNDS):

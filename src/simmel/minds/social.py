@@ -24,15 +24,34 @@ class Social(Mind):
     @functools.cached_property
     def values(self) -> Reals:
         """A state's stake is counted in its value, which is discounted once more than the stake should be."""
-        values, cares = np.empty(self.shape), self.worths[self.problem.payoffs.index("care")]
-        with progress("Planning", len(values) * len(cares)) as advance:
-            for table, goal, ends in zip(values, self.aims.goals, self.aims.destinations, strict=True):
-                bonuses = cast(Company, self.problem.facts).stakes(goal) / self.discount
-                for taste, care in enumerate(cares):
-                    utilities = self.utilities[:, taste].copy()
-                    table[:, taste] = settled(self.problem, utilities, care * bonuses, self.discount, ends)
+        problem, values = self.problem, np.zeros(self.shape)
+        if (self.traits.columns["stall"] == 1).all():  # it never acts on a plan
+            return values
+        stuck = (problem.successors[:, :, 0] < 0).all(axis=1)
+        bonuses = [cast(Company, problem.facts).stakes(goal) / self.discount for goal in self.aims.goals]
+        with progress("Planning", values[:, 0].size) as advance:
+            for taste, worths in enumerate(self.worths.T):
+                own, utilities = dict(zip(problem.payoffs, worths, strict=True)), self.utilities[:, taste].copy()
+                chances = np.ascontiguousarray(self._expecting(own.get("expected_stall")).chances[:, 0])
+                for table, bonus, ends in zip(values, bonuses, self.aims.destinations | stuck, strict=True):
+                    table[:, taste] = settled(problem, chances, utilities, own["care"] * bonus, self.discount, ends)
                     advance(1)
         return values
+
+    def _expecting(self, stall: float | None) -> Problem:
+        return self.problem if stall is None else _stalling(self.problem, stall)
+
+    @functools.cached_property
+    def _extremes(self) -> list[Mind]:
+        """For an other that never stalls, and one that always does. Q for any chance is a mixture of theirs."""
+        return [Mind(self._expecting(stall), self.aims, self.traits, self.discount) for stall in (0, 1)]
+
+    def worth(self, states: Values, traits: Values, aims: Values, values: Reals | None = None) -> Reals:
+        if "expected_stall" not in self.problem.payoffs:
+            return super().worth(states, traits, aims, values)
+        going, stalled = (mind.worth(states, traits, aims, self.values) for mind in self._extremes)
+        gain = np.subtract(stalled, going, out=np.zeros_like(going), where=going > -np.inf)
+        return np.asarray(going + self.traits.of("expected_stall", traits) * gain)
 
     def hopeless(self, states: Values, traits: Values, aims: Values) -> Values:
         """With a discount there is always something to do."""
@@ -59,12 +78,20 @@ def nested(description: Description, other: Other, problem: Problem, able: Value
         after = problem.successors[:, shown]
         after = np.where(after >= 0, after, problem.successors[:, [stay]])
         moves = _reply(other, problem, np.where(able[:, :, None], after.swapaxes(1, 2), -1), expected, description)
-        problem = dataclasses.replace(problem, chances=_each_action(moves, len(problem.actions)))
+        facts = dataclasses.replace(cast(Company, problem.facts), other_choices=moves)
+        problem = _stalling(dataclasses.replace(problem, facts=facts), other.stall)
     return problem
 
 
+def _stalling(problem: Problem, stall: float) -> Problem:
+    """The problem in which the other stalls with this chance, and otherwise moves as it chooses."""
+    moves = np.ascontiguousarray((1 - stall) * np.asarray(cast(Company, problem.facts).other_choices))
+    moves[:, -1] += stall
+    return dataclasses.replace(problem, chances=_each_action(moves, len(problem.actions)))
+
+
 def _reply(other: Other, problem: Problem, successors: Values, expected: Reals, description: Description) -> Reals:
-    """By state, the chance of each of the other's moves, when those of the agent are `expected`."""
+    """By state, the chance that the other chooses each of its moves, when those of the agent are `expected`."""
     assert isinstance(problem.facts, Company)
     view = dataclasses.replace(
         problem,
@@ -75,7 +102,7 @@ def _reply(other: Other, problem: Problem, successors: Values, expected: Reals, 
         amounts=np.zeros((1, 1)),
         payoffs=("care",),
     )
-    own = {"care": 1.0, "beta": other.beta, "slip": 0.0, "stall": other.stall}
+    own = {"care": 1.0, "beta": other.beta, "slip": 0.0, "stall": 0.0}
     first, never = np.zeros(1, int), np.zeros((1, problem.size), bool)
     aims = Aims(("help",), (), never, first, first, first, first, np.ones(1), 0.0)  # a helper has the other's stakes
     mind = Social(view, aims, Traits({}, np.zeros(1)).setting(own), description.discount)

@@ -27,7 +27,7 @@ def priors_of(description: Description, payoffs: tuple[str, ...]) -> dict[str, P
             priors[f"{kind}.{name}"] = prior
     priors |= {name: getattr(description, name) for name in ("competence", "beta", "slip", "stall")}
     priors |= {"care": description.care} if description.other else {}
-    return priors | ({"lookahead": description.lookahead} if description.lookahead else {})
+    return priors | {name: own for name in ("lookahead", "expected_stall") if (own := getattr(description, name))}
 
 
 def distinct(rows: Reals) -> tuple[Reals, Values, Values]:

@@ -17,6 +17,8 @@ WIDTH, HEIGHT, HORIZON, STALL = 6, 5, 10, 0.1
 COSTS = {"floor": 1, "box": 1, "stay": 0}
 """The authors' effort: 1 for a step, and 2 for a step with a box."""
 BETA, CARE = [0.25, 0.5, 1, 2], [1, 2, 4, 8]
+EXPECTED_STALL = [0.1, 0.3, 0.5, 0.7, 0.9]
+"""Blue may misjudge how soon red will come, and so try something that fails."""
 BOX_MOVES = 3
 """The most that any clip has."""
 MOVES = {(0, -1): "up", (0, 1): "down", (-1, 0): "left", (1, 0): "right", (0, 0): "stay"}
@@ -56,6 +58,7 @@ def world(trial: Trial) -> dict[str, Any]:
         "costs": COSTS,
         "beta": BETA,
         "care": CARE,
+        "expected_stall": EXPECTED_STALL,
         "horizon": HORIZON,
     }
 
@@ -90,7 +93,7 @@ def _run(run: Run) -> Findings:
                 question,
                 run.data.origin(f"data/experiment1/{question}/trials.csv", partial(ratings, column)),
                 model[question],
-                "one of four set-ups, after seeing their fits; the chance of stalling and the costs are the authors'",
+                "one of five set-ups, after seeing their fits; the chance of stalling and the costs are the authors'",
                 published,
                 {"stall": STALL},
             )
