@@ -13,8 +13,8 @@ from typer.testing import CliRunner
 import simmel
 from simmel.cli.app import app
 from simmel.examples import example_path
-from simmel.minds.beliefs import corners
-from simmel.minds.sight import visible_share
+from simmel.minds.knowing.beliefs import corners
+from simmel.minds.knowing.sight import visible_share
 
 MOVES = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 WORLDS = {"p": {"P": "c"}, "q": {"Q": "c"}, "neither": {}}

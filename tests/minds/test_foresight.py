@@ -178,3 +178,22 @@ def test_bad_foresight_is_refused():
     content = {"kind": "agent", "problem": Guessing({("road", "home"): "far"}), "goals": ["home"], "lookahead": 1}
     with pytest.raises(simmel.SimmelError, match="guess must give a number, not 'far'"):
         simmel.predict(simmel.load(content), "next")
+
+
+def test_plans_made_near_the_path_are_those_made_everywhere(monkeypatch):
+    content = {
+        "kind": "agent",
+        "map": "k" + "." * 30 + "S" + "." * 45 + "D.A\n" + "#" * 40 + "B" + "#" * 39,
+        "legend": {"k": {"type": "key"}, "D": {"type": "door"}},
+        "goals": ["A", "B"],
+        "lookahead": 3,
+        "budget": "random",
+    }
+
+    def answers():
+        model = simmel.load(content)
+        return [simmel.infer(model, path=["right"] * steps).timeline["goal"]["A"] for steps in (2, 9, 30, 45)]
+
+    near = answers()
+    monkeypatch.setattr("simmel.minds.planning.foresight._MARGIN", 1000)
+    assert near == answers()

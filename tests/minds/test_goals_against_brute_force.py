@@ -18,7 +18,7 @@ cases = pytest.mark.parametrize(
 def method(request, monkeypatch):
     """These horizons are too near for the exact route to bother with a chain, unless it is made to."""
     if "chain" in request.param:
-        monkeypatch.setattr("simmel.minds.episodes._SHORTEST_CHAIN", 1)
+        monkeypatch.setattr("simmel.minds.playing.episodes._SHORTEST_CHAIN", 1)
     return request.param.split()[0]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import simmel
 from benchmarks.utility import locked_maze
-from simmel.minds.grid import FIRST_BOX, OPENED, TAKEN
+from simmel.minds.grids.grid import FIRST_BOX, OPENED, TAKEN
 from simmel.minds.setting import Setting
 from tests.minds.plain_rules import DIAGONALS, LEGEND, WAYS, Rules, State, plus
 

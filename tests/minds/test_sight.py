@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import simmel
-from simmel.minds.sight import visible_share
+from simmel.minds.knowing.sight import visible_share
 
 
 def by_rays(opaque, eye, cell, side=150):

@@ -18,11 +18,11 @@ def test_counterfactuals_fit_people(report):
 
 
 def test_intentions_fit_people(report):
-    assert report["measures"]["intention"]["r"] >= 0.88
+    assert report["measures"]["intention"]["r"] >= 0.94
 
 
 def test_intentions_fit_as_the_manual_says(report):
-    assert report["measures"]["intention"]["r"] == pytest.approx(0.887, abs=1e-3)
+    assert report["measures"]["intention"]["r"] == pytest.approx(0.949, abs=1e-3)
 
 
 def test_peoples_means_are_the_published_ones(report, study_data):

@@ -129,12 +129,15 @@ class Arena(World):
             except CrampedError:
                 self.machine = dataclasses.replace(self.machine, roominess=4 * self.machine.roominess)
 
-    def begin(self, chance: Chance, given: Mapping[int, Array] | None = None, *, noise: bool = True) -> States:
-        """A state for each sample."""
+    def begin(self, chance: Chance, onsets: Mapping[str, Array] | None = None, *, noise: bool = True) -> States:
+        """A state for each sample. `onsets` says when bodies' noise starts, if that differs between samples."""
         start = self._prepared(chance, self.template)[0] if noise else Start(self.template, {}, len(chance.samples))
         snapshot = self.machine.new_snapshot(start.samples, self.precision)
         snapshot.rows[:] = self.template
-        for row, values in {**start.given, **(given or {})}.items():
+        given = dict(start.given)
+        for name, times in (onsets or {}).items():
+            given |= self._onset_rows(name, np.minimum(times, NEVER * self.step))
+        for row, values in given.items():
             snapshot.rows[:, row] = values
         states = States(snapshot, np.zeros((start.samples, len(self.places)), DEEDS))
         if not noise:
@@ -143,16 +146,16 @@ class Arena(World):
 
     def quieten(self, states: States) -> None:
         """Let these states run on without noise."""
-        states.rows[:, self._onset_rows] = NEVER
+        states.rows[:, self._quiet_rows] = NEVER
 
     @functools.cached_property
-    def _onset_rows(self) -> list[int]:
+    def _quiet_rows(self) -> list[int]:
         return [self.row(name, field) for name in self.layout.movers for field in ("onset", "onset_tick")]
 
     @functools.cached_property
     def noise_rows(self) -> list[int]:
         """Those that say when each body's noise starts, and where it is drawn from."""
-        return self._onset_rows + [
+        return self._quiet_rows + [
             self.row(name, key) for name in self.layout.movers for key in ("key_high", "key_low")
         ]
 
@@ -167,10 +170,10 @@ class Arena(World):
         return np.asarray(self.clock(states, "tick") < self.clock(states, "last_tick"))
 
     def push(self, states: States, tick: int, name: str, impulses: Array) -> None:
-        able, rows = self._able(states, tick, name), (self.row(name, key) for key in _STEERED[1:])
+        able = self._able(states, tick, name)
         impulses = np.array(impulses, order="C")  # one layout, so that the kernels are compiled once
         note(states.deeds, self.places[name], impulses, able)
-        hasten(states.rows, *rows, impulses, able)
+        hasten(states.rows, self.row(name, "vx"), self.row(name, "inverse_mass"), impulses, able)
 
     def _able(self, states: States, tick: int, name: str) -> Array:
         """Under gravity, a planner that does not fly needs something to push off from, except at the start."""

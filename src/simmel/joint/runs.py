@@ -14,7 +14,6 @@ from simmel.joint.choosing import Minds, Whims, wobbled
 from simmel.joint.planning import Decision, prospects
 from simmel.joint.states import Now
 from simmel.physics.engine.machine import Array, Output
-from simmel.physics.engine.state import NEVER
 from simmel.physics.uncertainty.chance import Chance
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ class Runs:
         self._onsets: Mapping[str, Array] = {}
         if minds.chance and not world.starts:
             self._onsets = world.onsets_in(minds.chance)
-            self.states, self.which = world.begin(minds.chance, self._onset_rows()), self.origins
+            self.states, self.which = world.begin(minds.chance, self._onsets if world.sources else None), self.origins
         else:
             self.states = world.begin(Chance(0, range(world.starts or 1)))
             self.which = (self.origins + (minds.chance.samples.start if minds.chance else 0)) % self.states.size
@@ -45,14 +44,6 @@ class Runs:
     def _whims_of(self, minds: Minds, chance: Chance) -> Whims:
         actual = self._world.actual
         return Whims(chance, actual.watching.choices, minds.traits) if actual and actual.watching else Whims(chance)
-
-    def _onset_rows(self) -> dict[int, Array]:
-        world, rows = self._world, {}
-        for name, times in self._onsets.items() if world.sources else ():
-            ticks = np.minimum(times / world.step, NEVER) - 1e-9
-            rows[world.row(name, "onset")], rows[world.row(name, "onset_tick")] = ticks * world.step, np.ceil(ticks)
-            rows[world.row(name, "first_turn")] = np.sqrt(0.5 + (np.ceil(ticks) - ticks))
-        return rows
 
     @property
     def now(self) -> Now:

@@ -36,7 +36,7 @@ class Choice(NamedTuple):
     misfit: float
 
     def log_likelihood(self, traits: Traits, goals: Array | None = None) -> Array:
-        return log_sum(self.decision.policy(traits, np.zeros(0, int), goals) + self.fits)
+        return np.asarray(log_sum(self.decision.policy(traits, np.zeros(0, int), goals) + self.fits))
 
 
 class Path:

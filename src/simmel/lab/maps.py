@@ -12,12 +12,12 @@ from simmel.core.model import Model
 from simmel.lab.answers import Json, summary
 from simmel.lab.asking import Ask, Call
 from simmel.minds.agent import Agent
-from simmel.minds.company import Company
-from simmel.minds.futures import Future
-from simmel.minds.grid import Grid
-from simmel.minds.maps import Map
+from simmel.minds.grids.company import Company
+from simmel.minds.grids.grid import Grid
+from simmel.minds.grids.maps import Map
+from simmel.minds.observing.watching import Watching
+from simmel.minds.playing.futures import Future
 from simmel.minds.variables import Sighting
-from simmel.minds.watching import Watching
 from simmel.queries.infer import Inference
 from simmel.queries.prediction import Prediction
 from simmel.views.maps.drawer import cells

@@ -1,5 +1,6 @@
 """The agent model kind: a rational planner, and an observer who inverts it.
 
-A map or a Python class becomes a `Problem`: tables of states and actions. A `Mind` has a policy in it for each
-hypothesis about the agent. The `observer` weighs hypotheses by a watched path, and `episodes` plays out what follows.
+A map (`grids`) or a Python class (`custom`) becomes a `Problem`: tables of states and actions, to which `knowing` adds
+the agent's doubts. A `Mind` (`planning`) has a policy in it for each hypothesis about the agent. `observing` weighs
+hypotheses by a watched path, and `playing` plays out what follows. `agent` puts these behind the model protocol.
 """

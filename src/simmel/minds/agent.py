@@ -11,14 +11,15 @@ from simmel.core.expressions import Expression
 from simmel.core.interventions import NOTHING, Intervention
 from simmel.core.model import Evidence, Grain, Quantity, Sampling
 from simmel.minds.description import Description
-from simmel.minds.futures import Future
+from simmel.minds.observing.attribution import Attribution
+from simmel.minds.observing.watching import Watching
+from simmel.minds.playing.futures import Future
 from simmel.minds.replay import Replay
 from simmel.minds.setting import Setting
 from simmel.minds.shortcut import Plain
 from simmel.minds.traits import Traits
 from simmel.minds.variables import NEXT, Sighting
 from simmel.minds.variants import Variant, Variants, causes, check_causes
-from simmel.minds.watching import Attribution, Watching
 
 _LASTING = (
     "costs",

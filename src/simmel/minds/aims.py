@@ -9,7 +9,7 @@ import numpy as np
 from simmel.core.errors import SimmelError, located
 from simmel.core.expressions import Values
 from simmel.minds.description import Description
-from simmel.minds.maps import weighted
+from simmel.minds.grids.maps import weighted
 from simmel.minds.problem import Reals
 
 NO_SUBGOAL = "none"

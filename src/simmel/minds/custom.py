@@ -12,7 +12,7 @@ from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.expressions import Term, Values
 from simmel.core.running import checkpoint
 from simmel.minds.description import Description
-from simmel.minds.maps import weighted
+from simmel.minds.grids.maps import weighted
 from simmel.minds.problem import Problem, Start, check_size
 
 MOST_STATES = 1_000_000

@@ -7,11 +7,11 @@ import numpy as np
 
 from simmel.core.errors import SimmelError
 from simmel.core.expressions import Values
-from simmel.minds.company import Company
-from simmel.minds.doubts import TrueFacts
-from simmel.minds.grid import FIRST_BOX, OPENED, TAKEN, WORLD
-from simmel.minds.grid_problem import GridFacts
-from simmel.minds.maps import Map
+from simmel.minds.grids.company import Company
+from simmel.minds.grids.grid import FIRST_BOX, OPENED, TAKEN, WORLD
+from simmel.minds.grids.grid_problem import GridFacts
+from simmel.minds.grids.maps import Map
+from simmel.minds.knowing.doubts import TrueFacts
 from simmel.minds.setting import Setting
 
 

@@ -10,12 +10,15 @@ from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.estimates import label
 from simmel.core.expressions import Term, Values, parse
 from simmel.core.schema import validated
-from simmel.minds import company, custom, grid_problem, knowledge, social
+from simmel.minds import custom
 from simmel.minds.aims import Aims
-from simmel.minds.believer import Outlook
 from simmel.minds.description import Description
-from simmel.minds.grid import Grid
-from simmel.minds.maps import Edits, Map
+from simmel.minds.grids import company, grid_problem
+from simmel.minds.grids.grid import Grid
+from simmel.minds.grids.maps import Edits, Map
+from simmel.minds.knowing import knowledge
+from simmel.minds.knowing.believer import Outlook
+from simmel.minds.planning import social
 from simmel.minds.problem import Problem
 from simmel.minds.traits import priors_of
 

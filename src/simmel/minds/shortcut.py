@@ -16,10 +16,11 @@ from simmel.core.errors import SimmelError
 from simmel.core.estimates import Estimate, ExactRows
 from simmel.core.expressions import Expression, Values
 from simmel.core.model import Sampling
-from simmel.minds.lettering import rows_of
+from simmel.minds.grids.lettering import rows_of
+from simmel.minds.observing.attribution import Attribution
+from simmel.minds.observing.watching import Watching
 from simmel.minds.problem import Indices, Reals
 from simmel.minds.variables import Sighting
-from simmel.minds.watching import Attribution, Watching
 
 if TYPE_CHECKING:
     from simmel.minds.agent import Agent

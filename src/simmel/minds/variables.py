@@ -15,7 +15,7 @@ from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.estimates import label
 from simmel.core.expressions import Expression, Term, Values, compared_texts, parse
 from simmel.core.model import Evidence
-from simmel.minds.beliefs import Beliefs
+from simmel.minds.knowing.beliefs import Beliefs
 from simmel.minds.setting import Setting, matches
 from simmel.minds.traits import Traits
 

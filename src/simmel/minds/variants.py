@@ -15,17 +15,17 @@ from simmel.core.estimates import label
 from simmel.core.interventions import Intervention
 from simmel.core.schema import Header, number
 from simmel.minds.aims import Aims
-from simmel.minds.believer import Believer
-from simmel.minds.cues import CueReader
 from simmel.minds.description import Description
-from simmel.minds.foresight import ShortSighted
-from simmel.minds.knowledge import set_belief
-from simmel.minds.maps import Edits
-from simmel.minds.mind import Mind
-from simmel.minds.observer import Observer
+from simmel.minds.grids.maps import Edits
+from simmel.minds.knowing.believer import Believer
+from simmel.minds.knowing.knowledge import set_belief
+from simmel.minds.observing.cues import CueReader
+from simmel.minds.observing.observer import Observer
+from simmel.minds.planning.foresight import ShortSighted
+from simmel.minds.planning.mind import Mind
+from simmel.minds.planning.social import Social
 from simmel.minds.problem import Reals
 from simmel.minds.setting import Setting
-from simmel.minds.social import Social
 from simmel.minds.traits import Traits
 from simmel.minds.variables import Variable, Vocabulary
 

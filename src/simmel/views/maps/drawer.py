@@ -14,13 +14,14 @@ from matplotlib.patches import Patch
 
 from simmel.core.estimates import label
 from simmel.core.expressions import Values
-from simmel.minds.company import Company
-from simmel.minds.futures import Future
-from simmel.minds.grid import Grid
-from simmel.minds.sight import Sight
+from simmel.minds.grids.company import Company
+from simmel.minds.grids.grid import Grid
+from simmel.minds.knowing.sight import Sight
+from simmel.minds.observing.attribution import Attribution
+from simmel.minds.observing.watching import Watching
+from simmel.minds.playing.futures import Future
 from simmel.minds.variables import NEXT
 from simmel.minds.variants import Variant
-from simmel.minds.watching import Attribution, Watching
 from simmel.views.drawers import Key, Panel, Subject
 from simmel.views.maps.floor import CLOUD, MARK, SHADE, Floor
 from simmel.views.style import BLUE, GREY, INK, PALETTE, SMALL

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from simmel.core.expressions import Values
-from simmel.minds.maps import Map
+from simmel.minds.grids.maps import Map
 from simmel.views.style import FAINT, GREY, INK, LITERAL, SMALL, shortened
 
 GROUND, SHADE, CLOUD, PATH, MARK, TEXT = range(1, 7)

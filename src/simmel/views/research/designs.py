@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from simmel.core.interventions import NOTHING
 from simmel.core.model import Model
 from simmel.minds.agent import Agent
-from simmel.minds.futures import Future
+from simmel.minds.playing.futures import Future
 from simmel.physics.interventions.changes import Changes
 from simmel.physics.scene import Scene
 from simmel.views.maps.drawer import cells

@@ -13,9 +13,9 @@ import numpy as np
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.expressions import Term, Values
 from simmel.minds.description import Other
-from simmel.minds.grid import FIRST_BOX, WORLD, Grid
-from simmel.minds.grid_problem import GridFacts
-from simmel.minds.maps import weighted
+from simmel.minds.grids.grid import FIRST_BOX, WORLD, Grid
+from simmel.minds.grids.grid_problem import GridFacts
+from simmel.minds.grids.maps import weighted
 from simmel.minds.problem import Problem, Reals, Start, check_size
 
 SOCIAL_GOALS = ("help", "hinder", "approach", "avoid")

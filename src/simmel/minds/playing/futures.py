@@ -11,13 +11,14 @@ from simmel.core.estimates import Draws, Estimate
 from simmel.core.expressions import Expression, Values
 from simmel.core.model import Grain, Sampling
 from simmel.inference.weights import shares, systematic
-from simmel.minds.chains import TooManyError
-from simmel.minds.episodes import Episodes, Play
-from simmel.minds.observer import Cases
-from simmel.minds.runners import FIRST_WORLD, FOLLOWING, SAMPLE, Runner
+from simmel.minds.observing.attribution import by_method
+from simmel.minds.observing.observer import Cases
+from simmel.minds.observing.watching import Watching, Weighed, draw_cases
+from simmel.minds.playing.chains import TooManyError
+from simmel.minds.playing.episodes import Episodes, Play
+from simmel.minds.playing.runners import FIRST_WORLD, FOLLOWING, SAMPLE, Runner
 from simmel.minds.variables import Sighting
 from simmel.minds.variants import Variant, Variants
-from simmel.minds.watching import Watching, Weighed, by_method, draw_cases
 
 _MOST_EXACT_VARIANTS = 16
 _MOST_TRACED = 20_000

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from simmel.core.expressions import Values
-from simmel.minds.grid import OPENED, WORLD, Grid
+from simmel.minds.grids.grid import OPENED, WORLD, Grid
 from simmel.minds.problem import Reals
 
 Glances = list[tuple[float, Sequence[Hashable]]]

@@ -12,11 +12,11 @@ import numpy as np
 from simmel.core.errors import SimmelError
 from simmel.core.expressions import Values
 from simmel.minds.aims import Aims
-from simmel.minds.company import BY_DISTANCE
-from simmel.minds.maps import Map
-from simmel.minds.mind import Mind
-from simmel.minds.observer import Observer, Weights
-from simmel.minds.paths import Edge
+from simmel.minds.grids.company import BY_DISTANCE
+from simmel.minds.grids.maps import Map
+from simmel.minds.observing.observer import Observer, Weights
+from simmel.minds.observing.paths import Edge
+from simmel.minds.planning.mind import Mind
 from simmel.minds.problem import Reals
 from simmel.minds.replay import Replay
 from simmel.minds.setting import Setting
@@ -57,7 +57,7 @@ class CueReader(Observer):
         step = Replay.of(self._setting, np.array([edge.state, edge.after]))
         places = [_first(step.other) if own is None else own for own in self._goals]
         gaps = [[np.hypot(*(own - cell).T).min() for own in places] for cell in step.cells]
-        return tuple(np.subtract(*gaps).tolist())
+        return tuple(np.subtract(gaps[0], gaps[1]).tolist())
 
 
 def _first(other: Values | None) -> Values:

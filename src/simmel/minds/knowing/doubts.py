@@ -20,8 +20,8 @@ from simmel.core.errors import SimmelError
 from simmel.core.expressions import Term, Values
 from simmel.core.running import checkpoint
 from simmel.minds.aims import Aims
+from simmel.minds.knowing.sight import Glances
 from simmel.minds.problem import Facts, Problem, Start, check_size
-from simmel.minds.sight import Glances
 
 MOST_DOUBTS = 200_000
 

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.expressions import Term, Values
 from simmel.core.running import checkpoint
-from simmel.minds.grid import FIRST_BOX, OPENED, TAKEN, WORLD, Grid, Step
-from simmel.minds.maps import DIRECTIONS, weighted
+from simmel.minds.grids.grid import FIRST_BOX, OPENED, TAKEN, WORLD, Grid, Step
+from simmel.minds.grids.maps import DIRECTIONS, weighted
 from simmel.minds.problem import Problem, Start, check_size
 
 _STATES_PER_BATCH = 200_000

@@ -6,15 +6,15 @@ from typing import Any, cast
 
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.minds.aims import Aims
-from simmel.minds.beliefs import Beliefs
-from simmel.minds.believer import Outlook
 from simmel.minds.custom import CustomFacts
 from simmel.minds.description import Description
-from simmel.minds.doubts import Doubts, Senses
-from simmel.minds.grid import Grid
-from simmel.minds.grid_problem import GridFacts
+from simmel.minds.grids.grid import Grid
+from simmel.minds.grids.grid_problem import GridFacts
+from simmel.minds.knowing.beliefs import Beliefs
+from simmel.minds.knowing.believer import Outlook
+from simmel.minds.knowing.doubts import Doubts, Senses
+from simmel.minds.knowing.sight import Glances, Sight
 from simmel.minds.problem import Problem
-from simmel.minds.sight import Glances, Sight
 
 _IGNORED = {"goals only": "reward.", "no cost": "cost."}
 """The payoffs that a lesser theory of mind leaves out."""

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from simmel.core.expressions import Values
-from simmel.minds.mind import Mind
-from simmel.minds.paths import Edge
+from simmel.minds.observing.paths import Edge
+from simmel.minds.planning.mind import Mind
 from simmel.minds.problem import Reals
 
 Weights = dict[tuple[int, int], Reals]

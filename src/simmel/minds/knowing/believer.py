@@ -12,9 +12,9 @@ import numpy as np
 
 from simmel.core.expressions import Values
 from simmel.minds.aims import Aims
-from simmel.minds.beliefs import Beliefs, corners, given_that
-from simmel.minds.doubts import Doubts, extended
-from simmel.minds.mind import Mind
+from simmel.minds.knowing.beliefs import Beliefs, corners, given_that
+from simmel.minds.knowing.doubts import Doubts, extended
+from simmel.minds.planning.mind import Mind
 from simmel.minds.problem import Problem, Reals, check_size
 from simmel.minds.traits import Traits, distinct
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from simmel.core.errors import IllegalError
 from simmel.core.expressions import Term, Values
-from simmel.minds.mind import Mind
-from simmel.minds.observer import Cases
+from simmel.minds.observing.observer import Cases
+from simmel.minds.planning.mind import Mind
 from simmel.minds.problem import Reals
 from simmel.minds.variables import ARRIVED, NEXT, STEPS, step_of
 from simmel.minds.variants import Variant

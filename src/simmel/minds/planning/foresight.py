@@ -16,11 +16,11 @@ import numpy as np
 from simmel.core.errors import SimmelError, brief
 from simmel.core.expressions import Values
 from simmel.core.running import checkpoint
-from simmel.minds import planner
 from simmel.minds.aims import Aims
-from simmel.minds.grid import Grid
-from simmel.minds.maps import DIRECTIONS
-from simmel.minds.mind import MOST_VALUES, Mind
+from simmel.minds.grids.grid import Grid
+from simmel.minds.grids.maps import DIRECTIONS
+from simmel.minds.planning import planner
+from simmel.minds.planning.mind import MOST_VALUES, Mind
 from simmel.minds.problem import Problem, Reals
 from simmel.minds.setting import Setting
 from simmel.minds.traits import Traits

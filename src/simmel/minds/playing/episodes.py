@@ -19,13 +19,13 @@ from simmel.core import randomness
 from simmel.core.expressions import Values
 from simmel.core.priors import pick
 from simmel.core.running import checkpoint
-from simmel.minds.chains import MOST_ROWS, NEGLIGIBLE, Chain, TooManyError, keys_of
-from simmel.minds.company import Company
-from simmel.minds.couplings import kept_or_afresh, ordered, scaled
-from simmel.minds.hindsight import Hindsight
-from simmel.minds.observer import Cases
+from simmel.minds.grids.company import Company
+from simmel.minds.observing.hindsight import Hindsight
+from simmel.minds.observing.observer import Cases
+from simmel.minds.playing.chains import MOST_ROWS, NEGLIGIBLE, Chain, TooManyError, keys_of
+from simmel.minds.playing.couplings import kept_or_afresh, ordered, scaled
+from simmel.minds.playing.runners import AIM, FIRST_RECORD, FOLLOWING, SAMPLE, START, STATE, STOPPED, TRAIT, Runner
 from simmel.minds.problem import Reals
-from simmel.minds.runners import AIM, FIRST_RECORD, FOLLOWING, SAMPLE, START, STATE, STOPPED, TRAIT, Runner
 from simmel.minds.variables import NOTHING, STEPS
 
 _MOST_WORK = 200_000

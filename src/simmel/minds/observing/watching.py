@@ -1,8 +1,8 @@
-"""An agent's path, watched: the posterior over hypotheses, and the quantities that need nothing more."""
+"""An agent's path, watched: the posterior over hypotheses, listed or sampled."""
 
 import functools
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -10,19 +10,18 @@ import numpy as np
 
 from simmel.core import randomness
 from simmel.core.errors import ImpossibleError, SimmelError
-from simmel.core.estimates import EXACT, Draws, Estimate, ExactRows
-from simmel.core.expressions import Expression, Term, Values
+from simmel.core.expressions import Values
 from simmel.core.model import Sampling
 from simmel.core.priors import pick
 from simmel.core.running import in_order
 from simmel.inference.weights import shares
-from simmel.minds.hindsight import Hindsight
-from simmel.minds.observer import Cases, Observer, Weights
-from simmel.minds.paths import Edge, Glimpse, read_path, trellis
+from simmel.minds.observing.hindsight import Hindsight
+from simmel.minds.observing.observer import Cases, Observer, Weights
+from simmel.minds.observing.paths import Edge, Glimpse, read_path, trellis
+from simmel.minds.observing.proposals import Proposal, adapted
 from simmel.minds.problem import Reals
-from simmel.minds.proposals import Proposal, adapted
 from simmel.minds.traits import Traits
-from simmel.minds.variables import NEXT, Sighting, Variable
+from simmel.minds.variables import Variable
 from simmel.minds.variants import Variant
 
 if TYPE_CHECKING:
@@ -180,7 +179,7 @@ class Watching:
                 if len(variable.values) == 1:
                     totals[name][step] = 0
                     continue
-                index = _which(name, variable, weighed)[getattr(cases, variable.axis)]
+                index = value_numbers(name, variable, weighed)[getattr(cases, variable.axis)]
                 np.logaddexp.at(totals[name][step], index, cases.log_weight)
         return totals
 
@@ -251,15 +250,7 @@ class Watching:
         return found
 
 
-def by_method(exact: Callable[[], Estimate | None], sampling: Sampling) -> Estimate | None:
-    """Take the exact route if it is open, unless the user insists on one route or the other."""
-    found = None if sampling.method == "sampling" else exact()
-    if found is None and sampling.method == EXACT:
-        raise SimmelError("there is no exact route: a prior is continuous, or there are too many cases to go through")
-    return found
-
-
-def _which(name: str, variable: Variable, weighed: Weighed) -> Values:
+def value_numbers(name: str, variable: Variable, weighed: Weighed) -> Values:
     """For each place on the variable's axis, the number of its value."""
     if variable.axis != "trait":
         return np.asarray(variable.which)
@@ -283,76 +274,3 @@ def draw_cases(cases: Cases, traits: int, each_trait: bool, uniforms: Reals) -> 
     shares = np.exp(cases.log_weight[pools] - np.where(totals > -np.inf, totals, 0)[:, None])
     chosen = pools[np.arange(traits), pick(shares, uniforms)] if each_trait else pools[0, pick(shares[0], uniforms)]
     return cases.where(chosen)._replace(log_weight=totals if each_trait else np.zeros(len(uniforms)))
-
-
-@dataclass(frozen=True, eq=False)
-class Attribution:
-    """A quantity that the hypotheses settle, with or without the next move."""
-
-    watching: Watching
-    target: Expression
-    sighting: Sighting
-
-    @property
-    def chunk(self) -> int:
-        return self.watching.chunk
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return (
-            ()
-            if self.target.text in self.watching.variant.traits
-            else self.watching.variant.vocabulary.labels(self.target.text)
-        )
-
-    def solve(self, sampling: Sampling) -> Estimate | None:
-        return by_method(self._exact, sampling)
-
-    def _exact(self) -> Estimate | None:
-        watching = self.watching
-        if watching.exact is None:
-            return None
-        if (found := self._marginals(watching.last_shares)) is not None:
-            return Estimate.of(found.values, found.probabilities[0].tolist())
-        cases, moves = Cases.of(watching.exact.history[-1]), None
-        cases = cases.where(cases.log_weight > -np.inf)
-        if NEXT in watching.variant.vocabulary.terms([self.target, *self.sighting.expressions]):
-            chances = watching.moves(watching.exact, cases)
-            case, moves = np.nonzero(chances > -np.inf)
-            cases = cases.where(case)._replace(log_weight=cases.log_weight[case] + chances[case, moves])
-        return Estimate.exact(self._read(watching.exact.observer.mind.traits, cases, moves), listed=bool(self.labels))
-
-    def timeline(self, sampling: Sampling) -> ExactRows | None:
-        """The posterior at the start and after each step, if this is one variable with a list of values."""
-        watching, name = self.watching, self.target.text
-        if not watching.steps or self.sighting.expressions or name not in watching.listed:
-            return None
-        if watching.exact:
-            return self._marginals(watching.all_shares)
-        return ExactRows(watching.listed[name].values, watching.sampled_timelines(sampling)[name])
-
-    def _marginals(self, shares: dict[str, Reals]) -> ExactRows | None:
-        variable, weighed = self.watching.listed.get(self.target.text), self.watching.exact
-        if variable is None or weighed is None or self.sighting.expressions:
-            return None
-        index = _which(self.target.text, variable, weighed)
-        count, rows = len(variable.values), shares[variable.axis]
-        cells = (index + count * np.arange(len(rows))[:, None]).ravel()
-        return ExactRows(
-            variable.values, np.asarray(np.bincount(cells, rows.ravel(), count * len(rows)), float).reshape(-1, count)
-        )
-
-    def sample(self, seed: int, samples: range) -> Draws:
-        terms = self.watching.variant.vocabulary.terms([self.target, *self.sighting.expressions])
-        return self._read(*self.watching.drawn(seed, samples, moving=NEXT in terms))
-
-    def _read(self, traits: Traits, cases: Cases, moves: Values | None) -> Draws:
-        vocabulary = self.watching.variant.vocabulary
-
-        def lookup(term: Term) -> Values:
-            if term == NEXT:
-                return np.asarray(np.array(vocabulary.moves)[moves])
-            return vocabulary.value(str(term), traits, cases.start, cases.trait, cases.aim, cases.state)
-
-        values = vocabulary.as_listed(self.target.text, vocabulary.setting.definitions.evaluate(self.target, lookup))
-        return Draws(np.broadcast_to(values, len(cases.aim)), cases.log_weight + self.sighting.log_weights(lookup))

@@ -11,8 +11,8 @@ import numpy as np
 
 from simmel.core.errors import SimmelError, located
 from simmel.core.expressions import Values
-from simmel.minds.maps import DIRECTIONS, Map
-from simmel.minds.reach import flood
+from simmel.minds.grids.maps import DIRECTIONS, Map
+from simmel.minds.grids.reach import flood
 
 WORLD, TAKEN, OPENED, FIRST_BOX = range(4)
 """The columns of an arrangement. Things taken and doors open are bit sets, and each box has a column for its cell."""

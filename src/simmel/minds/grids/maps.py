@@ -12,7 +12,7 @@ import numpy as np
 from simmel.core.errors import SimmelError, brief, located, unknown
 from simmel.core.expressions import Values
 from simmel.minds.description import Description, Symbol
-from simmel.minds.lettering import characters_of, mistaken_for
+from simmel.minds.grids.lettering import characters_of, mistaken_for
 
 DIRECTIONS = {
     "up": (0, -1),

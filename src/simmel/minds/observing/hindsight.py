@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from simmel.inference.weights import shares
-from simmel.minds.observer import Cases, Observer, Weights
-from simmel.minds.paths import Edge
+from simmel.minds.observing.observer import Cases, Observer, Weights
+from simmel.minds.observing.paths import Edge
 from simmel.minds.problem import Reals
 
 

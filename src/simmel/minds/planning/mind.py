@@ -10,9 +10,9 @@ from simmel.core.choice import log_softmax
 from simmel.core.errors import SimmelError
 from simmel.core.expressions import Values
 from simmel.core.running import checkpoint, progress
-from simmel.minds import planner, search
 from simmel.minds.aims import Aims
-from simmel.minds.planner import HOPELESS
+from simmel.minds.planning import planner, search
+from simmel.minds.planning.planner import HOPELESS
 from simmel.minds.problem import Problem, Reals
 from simmel.minds.traits import Traits, distinct
 

@@ -10,10 +10,10 @@ from simmel.core.errors import SimmelError
 from simmel.core.expressions import Values
 from simmel.core.running import progress
 from simmel.minds.aims import Aims
-from simmel.minds.company import SOCIAL_GOALS, Company
 from simmel.minds.description import Description, Other
-from simmel.minds.improving import settled
-from simmel.minds.mind import Mind
+from simmel.minds.grids.company import SOCIAL_GOALS, Company
+from simmel.minds.planning.improving import settled
+from simmel.minds.planning.mind import Mind
 from simmel.minds.problem import Problem, Reals
 from simmel.minds.traits import Traits, priors_of
 

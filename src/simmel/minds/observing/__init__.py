@@ -1,0 +1,1 @@
+"""Inverse planning: from a watched path to the weight of each hypothesis about the agent."""

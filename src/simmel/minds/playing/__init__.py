@@ -1,0 +1,1 @@
+"""Episodes played out, exactly or by sampling, in the actual world and in imagined ones."""
