@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from simmel.core.files import StrPath
+from simmel.core.pickling import Picklable
 from simmel.core.pictures import check_picture_path, save_picture
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Sheet(NamedTuple):
         return f'<div class="tex2jax_ignore"><p><b>{html.escape(self.title)}</b></p>{table}{notes}</div>'
 
 
-class Report(ABC):
+class Report(Picklable, ABC):
     """The base of every answer."""
 
     @abstractmethod
