@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from simmel import SimmelError
+from simmel import SimmelError, studies
 from simmel.studies import Search, held_out, minimum
 
 TIMES = np.linspace(0, 3, 12)
@@ -21,6 +21,12 @@ def test_the_search_agrees_with_least_squares_and_never_repeats_a_simulation():
     assert list(found.values.values()) == pytest.approx(wanted, abs=1e-3)
     assert found.numbers.tolist() == wave(found.values).tolist()
     assert len(calls) == len(set(calls)) < 100
+
+
+def test_least_squares_takes_lists_too():
+    free = {"scale": (0, 1, 9), "power": {"values": range(1, 5)}}
+    found = studies.least_squares(lambda own: own["scale"] * TIMES ** own["power"] - 2.5 * TIMES**3, free)
+    assert found == {"scale": pytest.approx(2.5), "power": 3}
 
 
 def test_lists_are_searched_with_ranges():

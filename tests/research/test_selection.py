@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from simmel.research.selection import SHRINKAGE, Regression, averaged, carried, chosen, gain, nested
+from simmel.research.statistics import correlations
 
 GROUPS = np.repeat(np.arange(12), 3)
 COLUMNS = np.random.default_rng(0).random((36, 4))
@@ -57,3 +58,11 @@ def test_gains_are_paired():
     difference, low, high = gain(MEANS, COLUMNS[:, 0], COLUMNS[:, 1], GROUPS)
     r = np.corrcoef(MEANS, COLUMNS.T)[0]
     assert difference == pytest.approx(r[1] - r[2]) and 0 < low < difference < high
+
+
+def test_many_correlations_at_once_are_those_of_the_repeated_items():
+    generator = np.random.default_rng(1)
+    first, second = np.append(generator.random(5), [0.1, 0.1]), 1e6 + generator.random(7)
+    counts = np.vstack([1 + generator.integers(3, size=(4, 7)), [0, 0, 0, 0, 0, 2, 1], [0] * 7])
+    wanted = [np.corrcoef(first.repeat(own), second.repeat(own))[0, 1] for own in counts[:4]]
+    assert correlations(first, second, counts) == pytest.approx([*wanted, np.nan, np.nan], nan_ok=True)

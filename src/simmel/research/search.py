@@ -216,13 +216,21 @@ def minimum(loss: Callable[..., float], free: Mapping[str, Any]) -> dict[str, An
 
 
 def least_squares(
-    misses: Callable[[dict[str, float]], ArrayLike], free: Mapping[str, tuple[float, float, float]], **options: Any
-) -> dict[str, float]:
-    """A local fit by finite differences, with each value given as (low, start, high). The options are SciPy's."""
+    misses: Callable[[dict[str, Any]], ArrayLike], free: Mapping[str, Any], **options: Any
+) -> dict[str, Any]:
+    """A local fit by finite differences. For smooth misses it needs far fewer calls than `minimum`.
 
-    def named(numbers: Reals) -> dict[str, float]:
-        return dict(zip(free, numbers.tolist(), strict=True))
+    Each value is given as (low, start, high), or as `{"values": [...]}` to try in turn. The options are SciPy's.
+    """
+    lists = Space({name: own for name, own in free.items() if isinstance(own, Mapping)})
+    ranges = {name: own for name, own in free.items() if name not in lists.names}
+    low, start, high = np.transpose(list(ranges.values()))
 
-    low, start, high = np.transpose(list(free.values()))
-    options["bounds"] = low, high
-    return named(optimize.least_squares(lambda numbers: np.ravel(misses(named(numbers))), start, **options).x)
+    def solved(listed: dict[str, Any]) -> tuple[float, dict[str, Any]]:
+        def named(numbers: Reals) -> dict[str, Any]:
+            return dict(zip(ranges, numbers.tolist(), strict=True)) | listed
+
+        found = optimize.least_squares(lambda x: np.ravel(misses(named(x))), start, bounds=(low, high), **options)
+        return found.cost, named(found.x)
+
+    return min(map(solved, lists.combinations), key=lambda found: found[0])[1]

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simmel.research.statistics import bootstrap_interval, correlation, folds, held_out, rmse
+from simmel.research.statistics import bootstrap_interval, correlations, folds, held_out, rmse
 
 Reals = NDArray[np.float64]
 Rows = NDArray[np.bool_]
@@ -30,11 +30,11 @@ class Regression:
 
     def predict(self, weights: Reals) -> Reals:
         """The weights are the intercept, then those of the terms, then those of the extras."""
-        return self._linked(self._design() @ weights)
+        return self._linked(self._design @ weights)
 
     def weights(self, means: Reals, seen: Rows) -> Reals:
         """By least squares, or if logistic by least cross-entropy, on the rows that are seen."""
-        design, wanted = self._design()[seen], means[seen]
+        design, wanted = self._design[seen], means[seen]
         penalty = np.append(np.zeros(1 + self.terms.shape[1]), SHRINKAGE * self.extras[seen].var(axis=0))
         weights = np.zeros(len(penalty))
         for _ in range(_NEWTON_STEPS if self.logistic else 1):
@@ -48,6 +48,7 @@ class Regression:
         """All rows, from a fit to those that are seen."""
         return self.predict(self.weights(means, seen))
 
+    @cached_property
     def _design(self) -> Reals:
         return np.column_stack([np.ones(len(self.terms)), self.terms, self.extras])
 
@@ -98,11 +99,8 @@ def carried(menu: Mapping[Any, Regression], means: Reals, elsewhere: Mapping[Any
 
 def gain(means: Reals, rival: Reals, standard: Reals, groups: ArrayLike) -> tuple[float, float, float]:
     """The rival's r less the standard's, and its 95% interval when whole groups are resampled for both at once."""
-    members = list(map(np.flatnonzero, folds(groups)))
-
-    def difference(picks: ArrayLike) -> float:
-        rows = np.concatenate([members[pick] for pick in np.asarray(picks)])
-        return (correlation(means[rows], rival[rows]) or 0) - (correlation(means[rows], standard[rows]) or 0)
-
-    resamples = np.random.default_rng(0).integers(len(members), size=(_RESAMPLES, len(members)))
-    return difference(range(len(members))), *bootstrap_interval(list(map(difference, resamples)), len(members))
+    labels, codes = np.unique(np.asarray(groups), return_inverse=True)
+    picks = np.random.default_rng(0).integers(len(labels), size=(_RESAMPLES, len(labels)))
+    counts = np.array([np.bincount(own, minlength=len(labels)) for own in (np.arange(len(labels)), *picks)])[:, codes]
+    ours, theirs = (np.nan_to_num(correlations(means, model, counts)) for model in (rival, standard))
+    return float(ours[0] - theirs[0]), *bootstrap_interval((ours - theirs)[1:], len(labels))

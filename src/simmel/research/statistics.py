@@ -9,12 +9,32 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 _SPLITS = 1000
+_AT_ONCE = 200_000
+"""Means that are worked on together."""
 
 
 def correlation(first: ArrayLike, second: ArrayLike) -> float | None:
     """Pearson's r, or None if either side is constant."""
     both = np.array([first, second], float)
     return float(np.corrcoef(both)[0, 1]) if both.size and np.ptp(both, axis=1).all() else None
+
+
+def correlations(first: ArrayLike, second: ArrayLike, counts: ArrayLike) -> NDArray[np.float64]:
+    """Pearson's r for each row of `counts`, which say how often each item is taken. NaN where a side is constant."""
+    weights = np.asarray(counts, float)
+    taken, gaps = weights > 0, []
+    with np.errstate(invalid="ignore", divide="ignore"):
+        for side in (first, second):
+            # Measured from one of its own values, a constant side is exactly zero.
+            values = np.where(taken, side, 0)
+            values = taken * (values - np.take_along_axis(values, taken.argmax(axis=1)[:, None], axis=1))
+            gaps.append(values - (np.vecdot(weights, values) / weights.sum(axis=1))[:, None])
+        spreads = [np.sqrt(np.vecdot(weights * gap, gap)) for gap in gaps]
+        return np.asarray((np.vecdot(weights * gaps[0], gaps[1]) / spreads[0] / spreads[1]).clip(-1, 1))
+
+
+def z_scores(values: "pd.Series[float]") -> "pd.Series[float]":
+    return (values - values.mean()) / values.std()
 
 
 def rmse(first: ArrayLike, second: ArrayLike) -> float:
@@ -29,11 +49,10 @@ def split_half(ratings: pd.DataFrame) -> float | None:
     values, generator = ratings.to_numpy(float), np.random.default_rng(0)
     first = generator.permuted(np.tile(np.arange(len(values)) % 2, (_SPLITS, 1)), axis=1)
     found = []
-    for one, other in zip(_means(first, values), _means(1 - first, values), strict=True):
-        in_both = np.isfinite(one + other)
-        found.append(correlation(one[in_both], other[in_both]))
-    defined = [r for r in found if r is not None]
-    return float(np.mean(defined)) if defined else None
+    for part in np.array_split(first, 1 + _SPLITS * values.shape[1] // _AT_ONCE):
+        one, other = _means(part, values), _means(1 - part, values)
+        found += correlations(one, other, np.isfinite(one + other)).tolist()
+    return None if np.isnan(found).all() else float(np.nanmean(found))
 
 
 def _means(members: NDArray[Any], values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -46,6 +65,12 @@ def _means(members: NDArray[Any], values: NDArray[np.float64]) -> NDArray[np.flo
 def noise_ceiling(half: float) -> float:
     """The r that the true item means would reach: the root of the Spearman-Brown reliability of the whole sample."""
     return math.sqrt(2 * half / (1 + half)) if half > 0 else 0.0
+
+
+def binomial_ceiling(shares: ArrayLike, people: ArrayLike) -> float:
+    """The same where only the share who chose something is known for each item, from its binomial noise."""
+    p = np.asarray(shares, float)
+    return math.sqrt(max(0, 1 - np.mean(p * (1 - p) / (np.asarray(people) - 1)) / p.var()))
 
 
 def folds(groups: ArrayLike, count: int | None = None) -> list[NDArray[np.bool_]]:

@@ -17,7 +17,6 @@ from simmel.studies.data import Data, Repository
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Item = TypeVar("Item")
 Stimulus = TypeVar("Stimulus")
 Result = TypeVar("Result")
 
@@ -136,16 +135,25 @@ class Run:
     sampling: Mapping[str, Any]
 
     def each(
-        self, label: str, stimuli: Mapping[Item, Stimulus], judge: Callable[[Stimulus], Result], *, spread: bool = False
-    ) -> dict[Item, Result]:
-        """Judge each stimulus, under a progress bar. With `spread` they share out the cores, so each should use one."""
+        self,
+        label: str,
+        stimuli: Mapping[Any, Stimulus] | Sequence[Stimulus],
+        judge: Callable[[Stimulus], Result],
+        *,
+        spread: bool = False,
+    ) -> dict[Any, Result]:
+        """Judge each stimulus, under a progress bar. Those in a list are their own names.
 
-        def judged(item: Item) -> Result:
+        With `spread` they share out the cores, so each should use one.
+        """
+        named = stimuli if isinstance(stimuli, Mapping) else {stimulus: stimulus for stimulus in stimuli}
+
+        def judged(item: Any) -> Result:
             with located(f"{label}, item {item}"):
-                return judge(stimuli[item])
+                return judge(named[item])
 
-        results, found = in_order(judged, stimuli, self.sampling["workers"] if spread else 1), {}
-        with progress(label, len(stimuli)) as advance, closing(results):
+        results, found = in_order(judged, named, self.sampling["workers"] if spread else 1), {}
+        with progress(label, len(named)) as advance, closing(results):
             for item, result in results:
                 found[item] = result
                 advance(1)

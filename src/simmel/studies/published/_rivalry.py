@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from simmel.core.reports import Sheet
-from simmel.research.selection import Nested, Reals, Regression, gain
-from simmel.studies import Findings, Measure
+from simmel.studies import Findings, Measure, Nested, Reals, Regression, Sheet, gain
 
 
 class Judgment(NamedTuple):
@@ -29,8 +27,10 @@ class Judgment(NamedTuple):
         """Compression halves the log odds, so that a slim chance counts for more."""
         return np.sqrt(chances) / (np.sqrt(chances) + np.sqrt(1 - chances)) if self.compressed else chances
 
-    def regression(self, terms: pd.DataFrame, extras: pd.DataFrame) -> Regression:
-        return Regression(terms.to_numpy(float), (extras if self.extras else extras[[]]).to_numpy(float), self.logistic)
+    def regression(self, terms: Any, extras: Any) -> Regression:
+        """Each term and each extra is a row, with a value for each item."""
+        columns = np.array([*terms, *(extras if self.extras else ())], float).T
+        return Regression(columns[:, : len(terms)], columns[:, len(terms) :], self.logistic)
 
 
 JUDGMENTS = list(itertools.starmap(Judgment, itertools.product((False, True), repeat=3)))

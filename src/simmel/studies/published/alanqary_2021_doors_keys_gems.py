@@ -13,8 +13,7 @@ from typing import Any
 import pandas as pd
 
 import simmel
-from simmel.core.files import read_text
-from simmel.studies import Data, Findings, Measure, Run, Study, github, held_out, minimum, rmse
+from simmel.studies import Data, Findings, Measure, Run, Study, github, held_out, minimum, read_text, rmse
 from simmel.studies.published._alanqary_2021_files import DIGESTS, paths
 
 PAUSES = {

@@ -1,6 +1,7 @@
 """How soon do people win 20 levels by placing a tool? The sample-simulate-update learner plays them too."""
 
 import dataclasses
+import itertools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,7 @@ import pandas as pd
 
 import simmel
 from simmel import tools
-from simmel.core.model import Model
-from simmel.core.running import in_order, progress
-from simmel.studies import Findings, Measure, Run, Study
+from simmel.studies import Findings, Measure, Model, Run, Study
 from simmel.studies.published._allen_2020_files import AUTHORS_MODEL, LEVELS, PEOPLE, REPOSITORIES
 
 ATTEMPTS = 10
@@ -45,19 +44,14 @@ def _solved(needed: pd.DataFrame) -> pd.DataFrame:
 
 def _learners(run: Run, levels: Mapping[str, Model]) -> dict[str | None, pd.DataFrame]:
     """For the whole model and each lesion, the attempts needed by run and level. Levels share out the cores."""
-    samples, seed, workers = (run.sampling[key] for key in ("samples", "seed", "workers"))
-    jobs = [(lesion, name) for lesion in (None, *tools.LESIONS) for name in levels]
-    found: dict[str | None, dict[str, Any]] = {}
+    samples, lesions = run.sampling["samples"], (None, *tools.LESIONS)
 
     def play(job: tuple[str | None, str]) -> Any:
         runs = -(-samples // _LESION_SHARE) if job[0] else samples
-        return tools.ssup(levels[job[1]], runs, ATTEMPTS, lesion=job[0], seed=seed, workers=1).needed
+        return tools.ssup(levels[job[1]], runs, ATTEMPTS, lesion=job[0], seed=run.sampling["seed"], workers=1).needed
 
-    with progress("learners", len(jobs)) as advance:
-        for (lesion, name), needed in in_order(play, jobs, workers):
-            found.setdefault(lesion, {})[name] = needed
-            advance(1)
-    return {lesion: pd.DataFrame(needed) for lesion, needed in found.items()}
+    needed = run.each("learners", list(itertools.product(lesions, levels)), play, spread=True)
+    return {lesion: pd.DataFrame({name: needed[lesion, name] for name in levels}) for lesion in lesions}
 
 
 def replay(level: Model, placements: pd.DataFrame, workers: int | None = 1) -> dict[str, int]:
@@ -72,7 +66,7 @@ def _run(run: Run) -> Findings:
     people, authors = run.data.origin(PEOPLE, read_people), run.data.origin(AUTHORS_MODEL, _authors_model)
     replays = run.each(
         "people's placements",
-        {name: name for name in levels},
+        list(levels),
         lambda name: {"level": name, **replay(levels[name], people[people["Trial"] == name], run.sampling["workers"])},
     )
     human, models = attempts_needed(people), _learners(run, levels)
@@ -107,4 +101,5 @@ STUDY = Study(
     run=_run,
     repositories=REPOSITORIES,
     samples=150,
+    seconds=200,
 )

@@ -13,8 +13,7 @@ import pandas as pd
 import scipy.io
 
 import simmel
-from simmel.core.model import Model
-from simmel.studies import Data, Findings, Measure, Run, Study, github
+from simmel.studies import Data, Findings, Measure, Model, Run, Study, github
 
 WIDTH, HEIGHT, EATEN = 15, 5, 76
 BUILDINGS = {1: "." + "#" * 13 + ".", 2: "#" * 14 + ".", 3: "." + "#" * 14}

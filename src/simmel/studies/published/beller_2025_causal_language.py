@@ -4,7 +4,6 @@ The table's sizes, the noise and the speaker's form are those of the authors' re
 """
 
 import itertools
-import json
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -16,11 +15,20 @@ import pandas as pd
 from scipy import special
 
 import simmel
-from simmel.core.errors import SimmelError
-from simmel.core.files import read_text
-from simmel.core.model import Model
-from simmel.core.reports import Sheet
-from simmel.studies import Findings, Measure, Run, Study, github, held_out, minimum, rmse
+from simmel import SimmelError
+from simmel.studies import (
+    Findings,
+    Measure,
+    Model,
+    Run,
+    Sheet,
+    Study,
+    github,
+    held_out,
+    minimum,
+    read_json,
+    rmse,
+)
 
 CLIPS, STEP, SPEED, DURATION = 30, 0.02, 200, 10.0
 HEADING = 1 / math.sqrt(STEP)
@@ -134,7 +142,7 @@ def restored(content: Content, contacts: Contacts, height: float) -> tuple[Conte
 
 def scenes(run: Run) -> tuple[dict[int, Model], list[dict[str, Any]]]:
     """The clips, and the moves made to three of them."""
-    trials = run.data.origin("code/python/trialinfo/experiment_trials.json", lambda path: json.loads(read_text(path)))
+    trials = run.data.origin("code/python/trialinfo/experiment_trials.json", read_json)
     contents, moves = {clip: _content(trials[clip]) for clip in range(CLIPS)}, []
     for clip, seen in SEEN.items():
         contents[clip], move = restored(contents[clip], *seen)
@@ -224,6 +232,7 @@ STUDY = Study(
     title="choosing and understanding caused, enabled, affected and made no difference",
     citation="Beller & Gerstenberg (2025), Psychological Review, doi 10.1037/rev0000548.",
     run=_run,
+    seconds=20,
     repositories=[
         github(
             "cicl-stanford/causal_language",

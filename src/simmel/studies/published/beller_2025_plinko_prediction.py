@@ -1,6 +1,5 @@
 """Where will a Plinko ball land? The mean of noisy drops, for 40 boxes and three holes."""
 
-import json
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,8 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import simmel
-from simmel.core.tables import read_table
-from simmel.studies import Findings, Measure, Run, Study
+from simmel.studies import Findings, Measure, Run, Study, read_json, read_table
 
 SOURCE = "https://github.com/cicl-stanford/multimodal_plinko"
 LEFT, RIGHT, FLOOR, TOP = 50, 650, 100, 600
@@ -77,7 +75,7 @@ def on_screen(x: float) -> float:
 
 
 def read_boards(path: Path) -> dict[int, Board]:
-    worlds = json.loads(path.read_text(encoding="utf-8"))["worlds"]
+    worlds = read_json(path)["worlds"]
     return {int(world): {name: Obstacle(**at) for name, at in board.items()} for world, board in worlds.items()}
 
 

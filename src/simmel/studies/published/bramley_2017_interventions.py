@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 import simmel
-from simmel.studies import Findings, Measure, Run, Study, github
-from simmel.studies.published._r_files import read_r
+from simmel.studies import Findings, Measure, Run, Study, github, read_r
 
 FILE = "data/e4_data.rdata"
 NAMES = ("A", "B", "C")
@@ -65,6 +64,7 @@ STUDY = Study(
     title="which of three components cause which, after six interventions",
     citation="Bramley, Dayan, Griffiths & Lagnado (2017), Psychological Review 124(3), 301-338.",
     run=_run,
+    seconds=15,
     repositories=[
         github(
             "neilbramley/acl_source",

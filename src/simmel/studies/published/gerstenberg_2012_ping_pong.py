@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 import simmel
-from simmel.studies import Findings, Measure, Run, Study, github
+from simmel.studies import Findings, Measure, Run, Study, github, z_scores
 
 RATINGS = "assets/data/towData.csv"
 PATTERNS = {
@@ -49,11 +49,6 @@ def _strengths(run: Run, name: str) -> dict[int, float]:
     return run.each(name, TOURNAMENTS, judge)
 
 
-def _standardised(values: dict[int, float]) -> "pd.Series[float]":
-    series = pd.Series(values, dtype=float)
-    return (series - series.mean()) / series.std()
-
-
 def _run(run: Run) -> Findings:
     human = run.data.origin(RATINGS, _ratings)
     predictions = {name: _strengths(run, name) for name in SETTINGS}
@@ -62,7 +57,7 @@ def _run(run: Run) -> Findings:
         for trial, matches in TOURNAMENTS.items()
     }
     predictions["whether A won"] = {trial: trial % 2 for trial in TOURNAMENTS}
-    scores = {name: _standardised(values) for name, values in predictions.items()}
+    scores = {name: z_scores(pd.Series(values, dtype=float)) for name, values in predictions.items()}
     model, trials = scores.pop("textbook"), list(TOURNAMENTS)
     measures = [
         Measure(name, human[part], model[part], variants={rival: values[part] for rival, values in scores.items()})

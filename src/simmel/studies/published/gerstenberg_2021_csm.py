@@ -5,7 +5,6 @@ The table, the noise levels and the rules for reading the ratings are those of t
 
 import csv
 import io
-import json
 import math
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -15,9 +14,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import simmel
-from simmel.core.files import read_text
-from simmel.core.model import Model
-from simmel.studies import Data, Findings, Measure, Run, Study, github, linear_fit
+from simmel.studies import Data, Findings, Measure, Model, Run, Study, github, linear_fit, read_json, read_text
 
 STEP, STEPS = 0.02, 301
 """The authors' clock. They give noise in degrees for each step."""
@@ -58,7 +55,7 @@ def scenes(data: Data, experiment: Experiment) -> dict[int, Model]:
     """The clips by number, without those shown for practice."""
 
     def parse(path: Path) -> dict[int, Model]:
-        trials = {trial["trial"]: trial for trial in json.loads(read_text(path))}
+        trials = {trial["trial"]: trial for trial in read_json(path)}
         return {clip: _scene(trials[clip], experiment) for clip in range(1, experiment.clips + 1)}
 
     return data.origin(f"code/python/trialinfo/{experiment.file}_trials.json", parse)
@@ -248,12 +245,12 @@ STUDY = Study(
                 "data/experiment1_counterfactual_first.csv": (
                     "873fd57b586bc0e546dff36bd1936f85664050c7358110abd935585ae3a73917"
                 ),
-                "data/experiment2_causal.csv": ("d172396375b906c64ced1da5b3474d11641284d1c4ccb9115a0ea9ddad0afc65"),
+                "data/experiment2_causal.csv": "d172396375b906c64ced1da5b3474d11641284d1c4ccb9115a0ea9ddad0afc65",
                 "data/experiment2_counterfactual.csv": (
                     "07036a5ecabdb765476ac70673feebe615cc542efadbdb1ab216376e83d1ca9e"
                 ),
-                "data/study_causal.csv": ("f3463ad241dac4e7cd43bcb770ac84fc780213c33aee011c2057f09e17db439d"),
-                "data/study_counterfactual.csv": ("7593d119dfd372e8d7d345a028374caacea176d362ef6306fb2991d5853fb2fa"),
+                "data/study_causal.csv": "f3463ad241dac4e7cd43bcb770ac84fc780213c33aee011c2057f09e17db439d",
+                "data/study_counterfactual.csv": "7593d119dfd372e8d7d345a028374caacea176d362ef6306fb2991d5853fb2fa",
             },
         )
     ],

@@ -15,11 +15,22 @@ import numpy as np
 import pandas as pd
 
 import simmel
-from simmel.core.model import Model
-from simmel.research.editing import edited
-from simmel.research.selection import Nested, Regression, Rows, averaged, carried, chosen, nested
-from simmel.research.statistics import held_out, rmse
-from simmel.studies import Findings, Run
+from simmel.studies import (
+    Findings,
+    Model,
+    Nested,
+    Reals,
+    Regression,
+    Rows,
+    Run,
+    averaged,
+    carried,
+    chosen,
+    edited,
+    held_out,
+    nested,
+    rmse,
+)
 from simmel.studies.published import gerstenberg_2021_csm as csm
 from simmel.studies.published._rivalry import JUDGMENTS, Contest, Judgment, findings
 
@@ -64,24 +75,26 @@ class Clips(NamedTuple):
     def numbers(self) -> list[int]:
         return list(self.roles.index.get_level_values(0))
 
-    def aspects(self, noise: Noise) -> pd.DataFrame:
+    def under(self, noise: Noise) -> "Clips":
+        return self._replace(scenes={clip: noise.on(scene) for clip, scene in self.scenes.items()})
+
+    def aspects(self) -> pd.DataFrame:
         """With noise that starts when the removal's influence arrives."""
-        answers = [simmel.explain(noise.on(scene), **self.run.sampling) for scene in self.scenes.values()]
+        answers = [simmel.explain(scene, **self.run.sampling) for scene in self.scenes.values()]
         return self.roles.join(pd.DataFrame([why[ball] for why in answers for ball in why.causes], self.roles.index))
 
-    def from_start(self, noise: Noise, aspects: pd.DataFrame) -> pd.DataFrame:
+    def from_start(self, aspects: pd.DataFrame) -> pd.DataFrame:
         """By the 2017 definition, a ball is sufficient as far as the other, if any, is no whether-cause."""
-        scenes = {clip: noise.on(scene) for clip, scene in self.scenes.items()}
-        without = [_predicted(self.run, scenes[clip], ball) for clip, ball in aspects.index]
+        without = [_predicted(self.run, self.scenes[clip], ball) for clip, ball in aspects.index]
         whether = (aspects["happened"] - np.array(without)).abs()
-        return aspects.assign(whether=whether, sufficient=1 - _other(whether))
+        return aspects.assign(whether=whether, sufficient=1 - _other(whether.to_numpy(), aspects))
 
     def under_each_noise(self) -> dict[Noise, pd.DataFrame]:
         def both(noise: Noise) -> dict[Noise, pd.DataFrame]:
-            aspects = self.aspects(noise)
-            return {noise: aspects, noise._replace(from_start=True): self.from_start(noise, aspects)}
+            aspects = (noisy := self.under(noise)).aspects()
+            return {noise: aspects, noise._replace(from_start=True): noisy.from_start(aspects)}
 
-        pairs = self.run.each("Noise", {noise: noise for noise in NOISES}, both)
+        pairs = self.run.each("Noise", NOISES, both)
         return {noise: aspects for pair in pairs.values() for noise, aspects in pair.items()}
 
 
@@ -99,9 +112,10 @@ def _roles(run: Run, clip: Model) -> pd.DataFrame:
     return roles.assign(happened=_predicted(run, scene))
 
 
-def _other(values: "pd.Series[float]") -> "pd.Series[float]":
-    """The value of the clip's other candidate, or 0 if it has just one."""
-    return values.groupby(level=0).transform("sum") - values
+def _other(values: Reals, aspects: pd.DataFrame) -> Reals:
+    """For each row, the value of its clip's other candidate, or 0 if the clip has just one."""
+    clips = np.asarray(aspects.index.get_level_values(0))
+    return np.asarray(np.bincount(clips, values)[clips] - values)
 
 
 def _through(aspects: pd.DataFrame) -> "pd.Series[float]":
@@ -110,16 +124,18 @@ def _through(aspects: pd.DataFrame) -> "pd.Series[float]":
 
 
 def _counterfactual(aspects: pd.DataFrame) -> Regression:
-    return _PLAIN.regression(_through(aspects).to_frame(), aspects)
+    return _PLAIN.regression([_through(aspects)], [])
 
 
 def _causal(aspects: pd.DataFrame, judgment: Judgment) -> Regression:
-    felt = judgment.felt(aspects[["difference", "whether", "how", "sufficient", "robust"]].clip(0, 1))
-    terms = felt[["whether", "how", "sufficient"]].mul(felt["difference"], axis="index")
-    extras = aspects[["active", "unique", "happened"]].assign(
-        robust=felt["robust"], both=felt["whether"] * felt["how"], other=_other(terms.mean(axis="columns")), any=1
+    difference, whether, how, sufficient, robust = (
+        judgment.felt(aspects[name].to_numpy(float).clip(0, 1))
+        for name in ("difference", "whether", "how", "sufficient", "robust")
     )
-    return judgment.regression(terms, extras.mul(felt["difference"], axis="index"))
+    terms = difference * np.array([whether, how, sufficient])
+    roles = [aspects[name].to_numpy(float) for name in ("active", "unique", "happened")]
+    extras = [*roles, robust, whether * how, _other(terms.mean(axis=0), aspects), np.ones(len(aspects))]
+    return judgment.regression(terms, difference * np.array(extras))
 
 
 def _menus(aspects: Mapping[Noise, pd.DataFrame]) -> dict[str, dict[tuple[Noise, Judgment], Regression]]:
@@ -172,7 +188,7 @@ class Search:
     def elsewhere(self, run: Run, experiment: csm.Experiment) -> Iterator[Contest]:
         """Another experiment, with nothing fitted again. Its published form has the noise that was fitted to it."""
         clips = Clips.of(run, experiment)
-        theirs = clips.aspects(Noise(experiment.heading_noise))
+        theirs = clips.under(Noise(experiment.heading_noise)).aspects()
         published = {"counterfactual": _through(theirs).to_numpy(), "causal": theirs["whether"].to_numpy()}
         for question, menu in _menus(clips.under_each_noise()).items():
             name, final = f"{experiment.name}_{question}", self.found[question].final
@@ -198,5 +214,6 @@ STUDY = dataclasses.replace(
     title="richer models of the billiard clips, by nested cross-validation",
     run=_run,
     samples=1000,
+    seconds=70,
     folder=csm.STUDY.name,
 )

@@ -1,14 +1,11 @@
 """Cause and intent: what somebody's doing two things at once says about which of them is needed."""
 
-import tomllib
 from collections.abc import Mapping
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import simmel
-from simmel.core.reports import Sheet
-from simmel.examples import example_path
-from simmel.studies import Findings, Measure, Run, Study
+from simmel.studies import Findings, Measure, Run, Sheet, Study, example_content
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -75,7 +72,7 @@ _NOTES = (
 
 @cache
 def _example() -> dict[str, Any]:
-    return tomllib.loads(example_path("cause-and-intent").read_text(encoding="utf-8"))
+    return example_content("cause-and-intent")
 
 
 def judge(case: Case) -> Outcome:

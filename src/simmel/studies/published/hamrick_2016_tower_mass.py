@@ -1,14 +1,12 @@
 """Which colour is heavier? Judged from whether a tower of ten blocks stands or falls."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 import simmel
-from simmel.core.tables import read_table
-from simmel.studies import Findings, Measure, Run, Study, correlation, github
+from simmel.studies import Findings, Measure, Run, Study, correlation, github, read_json, read_table
 
 BLOCKS = "stimuli/whichisheavier-experimental.csv"
 SHOWN = {0.1: "experiment/static/json/0-cb0.json", 10.0: "experiment/static/json/3-cb0.json"}
@@ -51,7 +49,7 @@ def read_towers(path: Path) -> dict[Item, dict[str, Any]]:
 
 
 def _fallen(path: Path) -> dict[Item, int]:
-    trials = json.loads(path.read_text(encoding="utf-8"))["experimentC"]
+    trials = read_json(path)["experimentC"]
     return {(trial["stimulus"], 10.0 ** trial["kappa"]): int(trial["nfell"]) for trial in trials}
 
 
@@ -117,6 +115,7 @@ STUDY = Study(
     title="which colour of block is heavier, from whether a tower falls",
     citation="Hamrick, Battaglia, Griffiths & Tenenbaum (2016), Cognition 157, 61-76.",
     run=_run,
+    seconds=15,
     samples=100,
     repositories=[
         github(

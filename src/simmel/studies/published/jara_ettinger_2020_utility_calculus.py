@@ -3,7 +3,6 @@
 The priors are those of the first author's package, Bishop. Nothing is fitted.
 """
 
-import json
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -12,9 +11,7 @@ from typing import Any
 import pandas as pd
 
 import simmel
-from simmel.core.files import read_text
-from simmel.core.model import Model
-from simmel.studies import Data, Findings, Measure, Run, Study, github
+from simmel.studies import Data, Findings, Measure, Model, Run, Study, github, read_json, z_scores
 
 RESULTS = "data/ASTRONAUT_RESULTS.csv"
 PICTURES = "github.com/lsbuschoff/multimodal, as pictures in eval/images/naive_util_calc_images"
@@ -27,7 +24,7 @@ def astronauts(data: Data) -> dict[str, Model]:
     """Each trial's agent with its route, by experiment and number."""
 
     def parse(path: Path) -> dict[str, Model]:
-        stimuli = json.loads(read_text(path))
+        stimuli = read_json(path)
         return {
             f"{trial['experiment']}{trial['trial']}": _astronaut(
                 trial, stimuli["maps"][trial["map"]], stimuli["priors"][trial["experiment"]]
@@ -83,7 +80,7 @@ def _run(run: Run) -> Findings:
     answers = run.each("routes", asked, partial(_judge, run))
     for column in ("mean", "standard_errors"):
         table[column] = [answers[trial][column][trait] for trial, trait in table[["trial", "trait"]].to_numpy()]
-    scores = table.groupby(["Id", "kind"])["mean"].transform(lambda means: (means - means.mean()) / means.std())
+    scores = table.groupby(["Id", "kind"])["mean"].transform(z_scores)
     measure = Measure(
         "costs_and_rewards",
         table["Human"],

@@ -4,7 +4,6 @@ The files are the trial generation in the authors' repository, not their release
 """
 
 import itertools
-import json
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,10 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 import simmel
-from simmel.core.files import read_text
-from simmel.core.model import Model
-from simmel.core.reports import Sheet
-from simmel.studies import Data, Findings, Measure, Run, Study, github
+from simmel.studies import Data, Findings, Measure, Model, Run, Sheet, Study, github, read_json
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -59,12 +55,12 @@ def questions(data: Data) -> dict[str, Question]:
     """Those with a numeric answer, by file and number."""
 
     def read_nets(path: Path) -> dict[int, Net]:
-        return {record["model_id"]: _net(record) for record in json.loads(read_text(path))}
+        return {record["model_id"]: _net(record) for record in read_json(path)}
 
     def read_questions(part: str, path: Path) -> dict[str, Question]:
         return {
             f"{part}-{row['question_id']}": Question(nets[row["meta"]["model_id"]], row["meta"], row["answer"])
-            for row in json.loads(read_text(path))
+            for row in read_json(path)
             if row["meta"]["query_type"] in _TYPES
         }
 

@@ -10,8 +10,7 @@ from typing import Any
 import pandas as pd
 
 import simmel
-from simmel.core.model import Model
-from simmel.studies import Data, Findings, Measure, Run, Study, github
+from simmel.studies import Data, Findings, Measure, Model, Run, Study, github
 
 DEFINITIONS = {"HP01": "hp-original", "HP05": "hp-updated", "HP15": "hp-modified"}
 PART = "HP15_part_of_cause"

@@ -5,8 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 import simmel
-from simmel.core.tables import read_table
-from simmel.studies import Findings, Measure, Run, Study
+from simmel.studies import Findings, Measure, Run, Study, read_table
 
 SOURCE = (
     "the appendix of Perales & Shanks (2007). Give it the columns item, framing (generative, preventive or "

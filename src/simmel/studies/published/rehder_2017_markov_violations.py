@@ -10,9 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import simmel
-from simmel.core.reports import Sheet
-from simmel.core.tables import read_table
-from simmel.studies import Findings, Measure, Run, Study, github, held_out, least_squares, rmse
+from simmel.studies import Findings, Measure, Run, Sheet, Study, github, held_out, least_squares, read_table
 
 FILES = {"fork": "data/raw/human/rw17/rw17_fork_cc.csv", "collider": "data/raw/human/rw17/rw17_collider_ce.csv"}
 PARENTS = {"fork": {"C": [], "EA": ["C"], "EB": ["C"]}, "collider": {"CA": [], "CB": [], "E": ["CA", "CB"]}}
@@ -75,12 +73,9 @@ class Network:
         def answers(values: Mapping[str, Any]) -> Any:
             return 100 * (both @ (joint := self.joint(**values))) / (given @ joint)
 
-        def tuned(length: int, seen: NDArray[np.bool_]) -> dict[str, Any]:
-            found = least_squares(lambda own: (answers({**own, "length": length}) - wanted)[seen], FREE, ftol=1e-4)
-            return found | {"length": length}
-
         def best(seen: NDArray[np.bool_]) -> dict[str, Any]:
-            return min((tuned(own, seen) for own in lengths), key=lambda own: rmse(answers(own)[seen], wanted[seen]))
+            free = FREE | {"length": {"values": lengths}}
+            return least_squares(lambda own: (answers(own) - wanted)[seen], free, ftol=1e-4)
 
         values = best(np.ones(len(means), bool))
         unseen = held_out(lambda seen: answers(best(seen)), means.index.map(_kind), FOLDS)
@@ -121,7 +116,7 @@ def _judge(network: Network, ratings: pd.DataFrame) -> tuple[Measure, list[dict[
 def _run(run: Run) -> Findings:
     judged = run.each(
         "Networks",
-        {name: name for name in FILES},
+        list(FILES),
         lambda name: _judge(Network(name), run.data.origin(FILES[name], _ratings)),
     )
     contrasts = [row for _, rows in judged.values() for row in rows]

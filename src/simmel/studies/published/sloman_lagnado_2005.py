@@ -5,9 +5,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import simmel
-from simmel.core.reports import Sheet
 from simmel.reasoning import ACCOUNTS, Verdict
-from simmel.studies import Findings, Measure, Run, Study, rmse
+from simmel.studies import Findings, Measure, Run, Sheet, Study, rmse
 from simmel.studies.published._sloman_lagnado_items import DETERMINISTIC, ITEMS, NOISY, TABLE_1, Item, Parameters
 
 if TYPE_CHECKING:

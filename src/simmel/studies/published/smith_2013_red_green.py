@@ -1,6 +1,5 @@
 """Will the ball reach red or green first? Rollouts from every moment feed a leaky accumulator, for 100 tables."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,9 +10,19 @@ import pandas as pd
 
 import simmel
 from simmel import process
-from simmel.core.tables import read_table
-from simmel.process.accumulating import Reals
-from simmel.studies import Findings, Measure, Run, Study, github, held_out, least_squares
+from simmel.studies import (
+    Findings,
+    Measure,
+    Reals,
+    Run,
+    Study,
+    binomial_ceiling,
+    github,
+    held_out,
+    least_squares,
+    read_json,
+    read_table,
+)
 from simmel.studies.published._smith_2013_files import RESPONSES, TABLES
 
 FOLDER = "psiturk-rg/templates/trials"
@@ -70,7 +79,7 @@ def table_scene(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_scene(path: Path) -> dict[str, Any]:
-    return table_scene(json.loads(path.read_text(encoding="utf-8")))
+    return table_scene(read_json(path))
 
 
 def displayed(content: Mapping[str, Any], seconds: float) -> pd.DataFrame:
@@ -154,11 +163,6 @@ class Fitting:
         return held_out(lambda seen: self.keys(self.best(fixed, seen)).T, self._tables, FOLDS).T
 
 
-def _ceiling(shares: Reals, people: Reals) -> float:
-    """The r that the true shares would reach, given the binomial noise in the observed ones."""
-    return math.sqrt(1 - np.mean(shares * (1 - shares) / (people - 1)) / shares.var())
-
-
 def _run(run: Run) -> Findings:
     responses = run.data.origin(next(iter(RESPONSES)), read_responses)
     counts, lengths = responses[list(_COUNTS)].to_numpy().T, responses.groupby("table")["Time"].max()
@@ -178,7 +182,7 @@ def _run(run: Run) -> Findings:
     for key, (name, published) in enumerate(PUBLISHED.items()):
         variants = {variant: pd.Series(own[key], responses.index) for variant, own in curves.items()}
         people, model = pd.Series(human[key], responses.index), variants.pop("held out")
-        facts = {"noise_ceiling": _ceiling(human[key], counts.sum(axis=0))}
+        facts = {"noise_ceiling": binomial_ceiling(human[key], counts.sum(axis=0))}
         measures.append(Measure(name, people, model, fitted, published, best, variants, facts))
     note = "Only counts of people are published, so the ceiling here is from their binomial noise."
     return Findings(measures, [note, "The noise is that of the authors' library, and was not fitted here."])
@@ -198,4 +202,5 @@ STUDY = Study(
         )
     ],
     samples=100,
+    seconds=15,
 )

@@ -1,6 +1,5 @@
 """How hard did Blue try, and how bad was what it did? In each clip, Green ends up hitting a fireball, Red."""
 
-import json
 import math
 from functools import partial
 from typing import Any
@@ -8,9 +7,7 @@ from typing import Any
 import pandas as pd
 
 import simmel
-from simmel.core.files import read_text
-from simmel.core.reports import Sheet
-from simmel.studies import Findings, Measure, Run, Study, linear_fit
+from simmel.studies import Findings, Measure, Run, Sheet, Study, linear_fit, read_json
 
 SOURCE = "github.com/cicl-stanford/moral_dynamics"
 TICK, RADIUS, STRIDE, DURATION = 0.02, 25, 160, 6
@@ -88,7 +85,7 @@ def _sheet(directions: list[dict[str, Any]]) -> Sheet:
 
 
 def _run(run: Run) -> Findings:
-    stimuli = run.data.table("stimuli.json", lambda path: json.loads(read_text(path)), SOURCE)
+    stimuli = run.data.table("stimuli.json", read_json, SOURCE)
     means = run.data.table("means.csv", pd.read_csv, SOURCE)
     judged = pd.DataFrame(run.each("clips", stimuli["scenarios"], partial(_judgments, run))).T
     first, second = (judged.loc[list(c.values())].set_axis(list(c)) for _, c in sorted(stimuli["clips"].items()))

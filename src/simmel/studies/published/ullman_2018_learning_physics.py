@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 import simmel
-from simmel.core.reports import Sheet
-from simmel.studies import Findings, Measure, Run, Study
+from simmel.studies import Findings, Measure, Run, Sheet, Study
 
 WORLDS, FRAMES, STEP, SECONDS, NOISE = 60, 30, 1 / 240, 2.0, 0.01
 KINDS, PATCHES = ("red", "blue", "yellow"), ("left", "right")
@@ -169,7 +168,7 @@ def _measure(name: str, rows: pd.DataFrame, keys: list[str], column: str) -> Mea
 
 
 def findings(run: Run, worlds: int = WORLDS) -> Findings:
-    scores = run.each("Worlds", {world: world for world in range(worlds)}, functools.partial(_score, run))
+    scores = run.each("Worlds", range(worlds), functools.partial(_score, run))
     states, numbers = (pd.concat(frames, ignore_index=True) for frames in zip(*scores.values(), strict=True))
     is_mass = numbers["name"].str.startswith("mass")
     measures = [
@@ -200,4 +199,5 @@ STUDY = Study(
     citation="generated, after Ullman, Stuhlmüller, Goodman & Tenenbaum (2018), Cognitive Psychology 104, 57-82.",
     run=findings,
     samples=400,
+    seconds=300,
 )

@@ -1,6 +1,5 @@
 """Did the player win because of the path she took? Two corridors, with doors that open and shut by chance."""
 
-import json
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -9,8 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import simmel
-from simmel.core.files import read_text
-from simmel.studies import Data, Findings, Measure, Run, Study, github
+from simmel.studies import Data, Findings, Measure, Run, Study, github, read_json, read_text
 from simmel.studies.published._wu_ratings import ratings
 
 HORIZON, STALL, FLIP = 10, 0.12, 0.19
@@ -45,7 +43,7 @@ def trials(data: Data) -> dict[int, Trial]:
         width = rows[1].index("g") // 2 + 1
         return Trial(trial["path"], width, dict(zip(doors, states, strict=True)), trial["door_changes"])
 
-    listed = data.origin("code/experiment/experiment.json", lambda path: json.loads(read_text(path)))
+    listed = data.origin("code/experiment/experiment.json", read_json)
     return {t["num"]: data.origin(f"code/python/experiment/grids/{t['num']}.txt", partial(parse, t)) for t in listed}
 
 
@@ -119,7 +117,7 @@ STUDY = Study(
             "cicl-stanford/counterfactual_decisions",
             "15fa480af9dee4e9a9c94466d8279b0f22f97198",
             {
-                "code/experiment/experiment.json": ("016656943a9ec8bfd26082d5160e72da9cb83483b7ae3b72e0a8bf186a1b21d9"),
+                "code/experiment/experiment.json": "016656943a9ec8bfd26082d5160e72da9cb83483b7ae3b72e0a8bf186a1b21d9",
                 "code/python/experiment/grids/1.txt": (
                     "a91358228a7883a71e7a533a81cda769e7f40e4281973c542caf3d1998734223"
                 ),
@@ -174,8 +172,8 @@ STUDY = Study(
                 "code/python/experiment/grids/18.txt": (
                     "41e60f400630d672ae4af658d4748316c8372853a3fc9833af7f09b91a658593"
                 ),
-                "data/experiment1_cf/trials.csv": ("e1012dbae0490551a5be5395733958436e6f24612ba33a5a99f5f272ff95c79a"),
-                "data/experiment1_hyp/trials.csv": ("ce836508237e20db1ab7ba2f40a364a6a7642d779af3842383451dd6587509fb"),
+                "data/experiment1_cf/trials.csv": "e1012dbae0490551a5be5395733958436e6f24612ba33a5a99f5f272ff95c79a",
+                "data/experiment1_hyp/trials.csv": "ce836508237e20db1ab7ba2f40a364a6a7642d779af3842383451dd6587509fb",
                 "data/experiment2/trials.csv": "284980fe19667c01e23947dee8175c8d64d584a8fe14c41da8f00604f608297a",
             },
         )

@@ -1,6 +1,5 @@
 """Was blue helping or hindering, and would red have reached the star without it? Blue can move boxes."""
 
-import json
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,8 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import simmel
-from simmel.core.files import read_text
-from simmel.studies import Data, Findings, Measure, Run, Study, github
+from simmel.studies import Data, Findings, Measure, Run, Study, github, read_json, read_text
 from simmel.studies.published._wu_2023_files import FILES
 from simmel.studies.published._wu_ratings import ratings
 
@@ -36,7 +34,7 @@ def trials(data: Data) -> dict[int, Trial]:
     def lines(path: Path) -> list[str]:
         return [line.ljust(2 * WIDTH) for line in read_text(path).splitlines()[:HEIGHT]]
 
-    listed = data.origin("model/experiments/experiment1/experiment1.json", lambda path: json.loads(read_text(path)))
+    listed = data.origin("model/experiments/experiment1/experiment1.json", read_json)
     return {t["num"]: Trial(t, data.origin(f"model/grids/experiment1/{t['num']}.txt", lines)) for t in listed}
 
 
@@ -107,5 +105,6 @@ STUDY = Study(
     title="whether one agent helped or hindered another, and whether that mattered, in 24 clips",
     citation="Wu, Sridhar & Gerstenberg (2023), Proceedings of the Cognitive Science Society, Experiment 1.",
     run=_run,
+    seconds=15,
     repositories=[github("cicl-stanford/counterfactual_agents", "daa05ff7f12902a6518f419797257d0787f74cbb", FILES)],
 )

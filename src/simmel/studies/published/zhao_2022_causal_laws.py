@@ -1,7 +1,6 @@
 """What will a stone become when another touches it? Laws from a grammar, universal or local, after six examples."""
 
 import itertools
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,8 +10,7 @@ import pandas as pd
 from scipy.special import log_softmax
 
 import simmel
-from simmel.examples import example_path
-from simmel.studies import Findings, Measure, Run, Study, github, held_out, minimum
+from simmel.studies import Findings, Measure, Run, Study, example_content, github, held_out, minimum
 
 TASKS, TRIALS = "models/exp_2/data/tasks.csv", "behavioral_data/exp_2/exp2_trials.csv"
 STONES = [10 * edges + shade for edges in range(3, 8) for shade in range(1, 5)]
@@ -40,7 +38,7 @@ def _columns(tasks: pd.DataFrame, *roles: str) -> dict[str, Any]:
 
 def predictions(run: Run, tasks: pd.DataFrame, setting: Setting | None) -> pd.DataFrame:
     """A row for each question and a column for each stone. With no setting, one law is universal."""
-    content = tomllib.loads(example_path("magic-stones").read_text(encoding="utf-8"))
+    content = example_content("magic-stones")
     theory, found = simmel.load(content | {"data": None, "local": setting and setting.local()}), []
     for _, shown in tasks.groupby("condition"):
         examples, questions = shown[shown["phase"] == "learn"], shown[shown["phase"] == "gen"]
@@ -98,8 +96,7 @@ def _run(run: Run) -> Findings:
     counts = pd.DataFrame({stone: (choices == stone).sum() for stone in STONES})
     asked = choices.to_numpy(float)[:, :, None]
     chose = np.where(np.isnan(asked), np.nan, asked == STONES).reshape(len(choices), -1)
-    settings: dict[Setting | None, Setting | None] = {setting: setting for setting in (None, *SETTINGS)}
-    local = run.each("settings", settings, lambda setting: predictions(run, tasks, setting))
+    local = run.each("settings", [None, *SETTINGS], lambda setting: predictions(run, tasks, setting))
     universal: dict[Setting | None, pd.DataFrame] = {None: local.pop(None)}
     fits = {
         "local": (best := _fit(local, counts)),

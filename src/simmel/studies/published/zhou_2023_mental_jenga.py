@@ -9,9 +9,7 @@ import pandas as pd
 
 import simmel
 from simmel import towers
-from simmel.core.model import Model
-from simmel.studies import Findings, Measure, Run, Study, github, linear_fit
-from simmel.studies.published._r_files import read_r
+from simmel.studies import Findings, Measure, Model, Run, Study, github, linear_fit, read_r
 
 FILES = {
     "exp1_info": "132b343e9ee9381c370ac13eff7af600f052a9cad5e722e0dcc2002e9f4d6c23",
@@ -210,4 +208,5 @@ STUDY = Study(
         )
     ],
     samples=200,
+    seconds=30,
 )

@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simmel.research.selection import Nested, Reals, Regression, averaged, carried, chosen, nested
-from simmel.studies import Findings, Run
+from simmel.studies import Findings, Nested, Reals, Regression, Run, averaged, carried, chosen, nested
 from simmel.studies.published import zhou_2023_mental_jenga as jenga
 from simmel.studies.published._rivalry import JUDGMENTS, Contest, Judgment, findings
 
@@ -51,7 +50,7 @@ def _picture(pile: jenga.Pile) -> pd.DataFrame:
 
 def _regression(chances: "pd.Series[float]", pictures: pd.DataFrame, judgment: Judgment) -> Regression:
     extras = pictures.loc[chances.index].assign(share=chances.groupby(level=0).transform("mean"))
-    return judgment.regression(judgment.felt(chances).to_frame(), extras)
+    return judgment.regression([judgment.felt(chances)], extras.to_numpy(float).T)
 
 
 class Bricks:
@@ -135,5 +134,6 @@ STUDY = dataclasses.replace(
     title="richer models of Mental Jenga, by nested cross-validation",
     run=_run,
     samples=50,
+    seconds=70,
     folder=jenga.STUDY.name,
 )
