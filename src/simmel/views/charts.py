@@ -11,7 +11,7 @@ from simmel.core.estimates import Estimate
 from simmel.core.priors import Prior
 from simmel.views.drawers import Key
 from simmel.views.histograms import histogram
-from simmel.views.style import FAINT, GREY, INK, LITERAL, SMALL, bare, heading, shortened
+from simmel.views.style import FAINT, GREY, INK, at_right, heading, named_rows
 
 MOST_BARS = 12
 _FEWEST_SLOTS = 5
@@ -23,6 +23,12 @@ class Bar(NamedTuple):
     value: float
     interval: tuple[float, float]
     color: str
+
+    @classmethod
+    def measured(cls, name: str, value: float, error: float, color: str, top: float | None = None) -> "Bar":
+        """With whiskers of two standard errors, which stay between 0 and any `top`."""
+        low, high = value - 2 * error, value + 2 * error
+        return cls(name, value, (low, high) if top is None else (max(0, low), min(top, high)), color)
 
 
 def bars(axes: Axes, rows: Sequence[Bar], top: float | None, digits: str | None, letters: int = 20) -> None:
@@ -36,11 +42,8 @@ def bars(axes: Axes, rows: Sequence[Bar], top: float | None, digits: str | None,
         if row.interval[0] < row.interval[1]:
             axes.plot(row.interval, (place, place), "|-", color=INK, lw=1, ms=4, clip_on=False)
         if digits:
-            text, edge = format(row.value, digits), ("axes fraction", "data")
-            axes.annotate(text, (1, place), (7, 0), edge, "offset points", va="center", size=SMALL, color=INK)
-    axes.set_yticks(places, [shortened(row.name, letters) for row in rows], **LITERAL)
-    axes.set_ylim(len(rows) - 0.5, -0.5)
-    bare(axes)
+            at_right(axes, place, format(row.value, digits))
+    named_rows(axes, [row.name for row in rows], letters)
 
 
 def thickness(count: int) -> float:

@@ -99,6 +99,12 @@ def diagram_size(kind: str, quantities: Sequence[Quantity]) -> tuple[float, floa
     return size(quantities) if size else None
 
 
+def world_height(subject: Subject, quantity: Quantity, width: float, most: float) -> float:
+    """The inches that a world of that width needs. A shipped drawer may have a function `shape`, height over width."""
+    shape = getattr(_shipped(subject.kind), "shape", None)
+    return min(most, 0.4 + width * shape(quantity)) if shape else most
+
+
 def is_direction(subject: Subject, quantity: Quantity) -> bool:
     """Whether the target is in degrees around a compass. A shipped drawer says so by a function of this name."""
     own = getattr(_shipped(subject.kind), "is_direction", None)

@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from simmel.core.estimates import Estimate
 from simmel.core.priors import Prior
-from simmel.views.style import BLUE, FAINT, GREY, INK, SMALL, bare, heading
+from simmel.views.style import BLUE, FAINT, GREY, INK, SMALL, bare, heading, labelled
 
 _Z_95 = 1.96
 _BINS, _SECTORS = 30, 24
@@ -52,7 +52,7 @@ def _bars(axes: Axes, values: np.ndarray, weights: np.ndarray, prior: Prior | No
     scale, unscale = (np.log, np.exp) if logarithmic else (np.asarray, np.asarray)
     edges = unscale(_edges(scale(values), weights, scale(before)))
     axes.hist(values, edges.tolist(), weights=weights, color=BLUE, alpha=0.6, rwidth=0.92)
-    axes.set_ylabel("probability", size=SMALL, color=GREY)
+    labelled(axes, up="probability")
     if logarithmic:
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if edges[-1] < 100 * edges[0] else (1,)))
@@ -105,5 +105,5 @@ def compass(axes: Axes, found: Estimate, actual: Estimate | None) -> list[Artist
     axes.grid(color=FAINT)
     axes.spines[:].set_color(FAINT)
     heading(axes, f"Mean direction {round(float(np.degrees(np.angle(mean))))}°")
-    axes.set_xlabel("A sector's area is its probability", size=SMALL, color=GREY)
+    labelled(axes, "A sector's area is its probability")
     return artists

@@ -8,11 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D, Transform
 
 from simmel.physics.engine.machine import Array
+from simmel.views.style import FONTS
 
 Size = tuple[int, int]
 Shots = Callable[[float], Array]
@@ -34,7 +36,7 @@ class Film(Protocol):
 
 def lettering(text: str, width: float, height: float) -> Path:
     """The outlines of its letters, around the origin and as large as will fit."""
-    letters = TextPath((0, 0), text.replace("$", r"\$"), size=1)
+    letters = TextPath((0, 0), text.replace("$", r"\$"), prop=FontProperties(FONTS, size=1))
     box = letters.get_extents()
     scale = min(height / box.height, width / box.width)
     return letters.transformed(Affine2D().translate(*np.add(box.min, box.max) / -2).scale(scale))

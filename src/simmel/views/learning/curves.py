@@ -22,6 +22,7 @@ from simmel.views.style import (
     legend,
     picture,
     shortened,
+    side_legend,
 )
 
 _MOST_NAMED = 12
@@ -57,17 +58,8 @@ def curve_figure(title: str, trials: Sequence[int], systems: Sequence[str], char
         _dress(axes, chart, [trials[at[0]] for at in stretches.values()][1:])
     for system, at in stretches.items() if 1 < len(stretches) <= _MOST_NAMED else ():
         middle = (trials[at[0]] + trials[at[-1]]) / 2, 0
-        rows[-1].annotate(
-            shortened(system, 14),
-            middle,
-            (0, -26),
-            ("data", "axes fraction"),
-            "offset points",
-            ha="center",
-            size=SMALL,
-            color=INK,
-            **LITERAL,
-        )
+        text = rows[-1].annotate(shortened(system, 14), middle, (0, -26), ("data", "axes fraction"), "offset points")
+        text.set(ha="center", size=SMALL, color=INK, **LITERAL)
     rows[-1].set_xlabel("trials", size=SMALL, color=GREY, labelpad=18 if len(stretches) > 1 else 4)
     if any(chart.dashed for chart in charts):
         keys = (("-", 1.7, "with transfer"), ("--", 1, "each system alone"))
@@ -87,13 +79,5 @@ def _dress(axes: Axes, chart: Chart, borders: Sequence[int]) -> None:
     for border in borders:
         axes.axvline(border, color=GREY, lw=0.6)
     if len(chart.lines) > 1:
-        entries = {
-            str(line.get_label()): line
-            for line in axes.lines
-            if line.get_linestyle() == "-" and line.get_linewidth() > 1
-        }
-        box = axes.legend(
-            entries.values(), entries, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=SMALL
-        )
-        for text in box.get_texts():
-            text.set(color=INK, **LITERAL)
+        strong = (line for line in axes.lines if line.get_linestyle() == "-" and line.get_linewidth() > 1)
+        side_legend(axes, {str(line.get_label()): line for line in strong})

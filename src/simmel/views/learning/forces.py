@@ -16,7 +16,17 @@ from simmel.views.charts import Bar, bars
 from simmel.views.scenes import scenery
 from simmel.views.scenes.canvas import PATH, Canvas, Item
 from simmel.views.scenes.solids import Solids
-from simmel.views.style import FAINT, GREY, INK, LITERAL, PALETTE, SMALL, bare, heading, legend, picture, shortened
+from simmel.views.style import (
+    FAINT,
+    GREY,
+    INK,
+    PALETTE,
+    at_right,
+    heading,
+    legend,
+    named_rows,
+    picture,
+)
 
 _SORTS = dict(zip(("attraction", "repulsion", "pull", "roughness"), PALETTE, strict=False)) | {"none": FAINT}
 _KINDS = ("#44aa99", "#aa4499", "#999933", "#6f63b8", "#cc6677", "#117733")
@@ -57,12 +67,6 @@ def _watched(axes: Axes, layout: Layout, tracks: Sequence[tuple[str, Array]]) ->
     heading(axes, "What was watched" if tracks else "The scene; nothing has been watched")
 
 
-def _named(axes: Axes, names: Sequence[str]) -> None:
-    axes.set_yticks(range(len(names)), [shortened(name, 28) for name in names], **LITERAL)
-    axes.set_ylim(max(len(names), 1) - 0.5, -0.5)
-    bare(axes)
-
-
 def _laws(axes: Axes, laws: Mapping[str, Mapping[str, float]]) -> list[Artist]:
     left = np.zeros(len(laws))
     for sort, color in _SORTS.items():
@@ -70,7 +74,7 @@ def _laws(axes: Axes, laws: Mapping[str, Mapping[str, float]]) -> list[Artist]:
         axes.barh(range(len(laws)), shares, 0.62, left, color=color, linewidth=0)
         left = left + shares
     axes.set(xlim=(0, 1), xticks=(0, 0.5, 1), xticklabels=("0", "0.5", "1"))
-    _named(axes, list(laws))
+    named_rows(axes, list(laws), 28)
     heading(axes, "Where each is at work")
     return [Patch(color=color, label=sort) for sort, color in _SORTS.items()]
 
@@ -90,9 +94,8 @@ def _strengths(axes: Axes, strengths: Mapping[str, Mapping[str, Any]]) -> Artist
         axes.plot(own["mean"] / unit, place, "o", ms=3.5, color=INK)
         if not name.startswith("mass_"):
             axes.plot(own["guess"] / unit, place, "D", ms=5, mfc="none", mec=GREY)
-        edge = ("axes fraction", "data")
-        axes.annotate(f"{own['mean']:.3g}", (1, place), (7, 0), edge, "offset points", va="center", size=SMALL)
+        at_right(axes, place, f"{own['mean']:.3g}")
     axes.set(xlim=(-1.08, 1.08), xticks=[0])
-    _named(axes, list(strengths))
+    named_rows(axes, list(strengths), 28)
     heading(axes, "How strong, with 90% intervals")
     return axes.plot([], [], "D", ms=5, mfc="none", mec=GREY, label="from features alone")[0]

@@ -21,7 +21,9 @@ from simmel.views.style import (
     NORMAL,
     SMALL,
     bare,
+    color_scale,
     heading,
+    labelled,
     picture,
     shortened,
 )
@@ -152,16 +154,13 @@ def _matrix(axes: Axes, names: Sequence[str], edges: Reals) -> None:
     axes.set_yticks(range(len(names)), labels, **LITERAL)
     bare(axes)
     axes.tick_params(labelcolor=INK, labelsize=SMALL if len(names) < 25 else 7.5)
-    axes.set_xlabel("effect", size=SMALL, color=GREY)
-    axes.set_ylabel("cause", size=SMALL, color=GREY)
+    labelled(axes, "effect", "cause")
     heading(axes, "Probability of each edge")
     for i, j in itertools.permutations(range(len(names) * (len(names) <= 8)), 2):
         axes.text(
             j, i, f"{edges[i, j]:.2f}", ha="center", va="center", size=8, color="white" if edges[i, j] > 0.6 else INK
         )
-    scale = axes.figure.colorbar(image, ax=axes, shrink=0.6, ticks=(0, 0.5, 1))
-    scale.ax.spines[:].set_visible(False)
-    scale.ax.tick_params(length=0, labelsize=SMALL, labelcolor=GREY)
+    color_scale(axes, image, ticks=(0, 0.5, 1))
 
 
 def gain_figure(title: str, gains: Sequence[Bar]) -> Figure:

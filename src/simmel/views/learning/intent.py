@@ -10,7 +10,21 @@ from matplotlib.figure import Figure
 
 from simmel.core.estimates import wilson
 from simmel.views.charts import Bar, bars, greatest
-from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, PALETTE, SMALL, bare, heading, legend, picture, shortened
+from simmel.views.style import (
+    BLUE,
+    FAINT,
+    GREY,
+    INK,
+    ORANGE,
+    PALETTE,
+    SMALL,
+    bare,
+    heading,
+    labelled,
+    legend,
+    picture,
+    shortened,
+)
 
 _MOST_BARS, _MOST_ACTIONS, _MOST_EVENTS = 12, 5, 3
 _ROW = 0.26  # inches
@@ -115,7 +129,7 @@ def _curves(axes: Axes, title: str, curves: Curves, quantity: str) -> None:
     heading(axes, title)
     axes.set(xlim=(0, 1), ylim=(0, math.ceil(10 * max(map(max, curves.lines.values())) + 0.3) / 10))
     axes.tick_params("x", pad=7)
-    axes.set_xlabel("prior probability that B causes C", size=SMALL, color=GREY)
-    axes.set_ylabel(quantity, size=SMALL, color=GREY)
+    labelled(axes, "prior probability that B causes C")
+    labelled(axes, up=quantity)
     axes.grid(axis="y", color=FAINT, lw=0.6)
     axes.legend(loc="lower right", edgecolor="none", framealpha=1, fontsize=SMALL, labelcolor=INK)

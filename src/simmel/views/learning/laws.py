@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from simmel.views.charts import Bar, bars
-from simmel.views.style import BLUE, GREY, INK, LITERAL, ORANGE, SMALL, bare, heading, picture, shortened
+from simmel.views.style import BLUE, INK, LITERAL, ORANGE, SMALL, bare, heading, labelled, picture, shortened
 
 _SHADES = LinearSegmentedColormap.from_list("laws", [ORANGE, "#f4f5f7", BLUE])
 _MOST_LABELS, _MOST_NUMBERS, _MOST_LAWS = 24, 12, 8
@@ -68,7 +68,7 @@ def _laws(axes: Axes, laws: Sequence[_Named]) -> None:
         for row in zip(values, table, strict=True)
     ]
     _grid(axes, "Laws: strength, and (P of a link)", values, rows, columns, texts)
-    axes.set_xlabel("blue generates, orange prevents", size=SMALL, color=GREY)
+    labelled(axes, "blue generates, orange prevents")
 
 
 def categories_figure(categories: _Named, together: _Named, laws: Sequence[_Named]) -> Figure:
@@ -93,7 +93,7 @@ def categories_figure(categories: _Named, together: _Named, laws: Sequence[_Name
 def laws_figure(facts: _Named) -> Figure:
     """The likeliest laws, and if they are local, which trials go together."""
     rows = [
-        Bar(textwrap.fill(law, 60, max_lines=2), p, (max(0, p - 2 * error), min(1, p + 2 * error)), BLUE)
+        Bar.measured(textwrap.fill(law, 60, max_lines=2), p, error, BLUE, 1)
         for (law, p), error in zip(facts["laws"].items(), facts["law_errors"].values(), strict=True)
     ][:_MOST_LAWS]
     heights = [0.6 + 0.42 * len(rows), *[3.6] * ("together" in facts)]

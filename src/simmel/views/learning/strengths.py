@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from simmel.views.style import FAINT, GREY, INK, LITERAL, PALETTE, SMALL, bare, legend, picture, shortened
+from simmel.views.style import FAINT, INK, LITERAL, PALETTE, SMALL, bare, labelled, legend, picture, shortened
 
 Curves = Mapping[int, Mapping[str, tuple[NDArray[np.float64], NDArray[np.float64]]]]
 """The link's sign -> prior -> strengths and their density."""
@@ -47,7 +47,7 @@ def _densities(axes: Axes, curves: Curves) -> list[Artist]:
     axes.set(ylim=(0, None), yticks=[])
     axes.locator_params("x", nbins=4)
     ways = " or ".join("generative" if sign > 0 else "preventive" for sign in sorted(curves))
-    axes.set_xlabel(f"{ways} strength", size=SMALL, color=GREY)
+    labelled(axes, f"{ways} strength")
     bare(axes)
     axes.tick_params("x", pad=6)
     axes.spines["bottom"].set(visible=True, color=FAINT)

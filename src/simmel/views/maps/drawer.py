@@ -5,7 +5,8 @@ A panel is drawn in `LAYERS`, each a function of a `View` that gives its entries
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import cast
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -14,16 +15,16 @@ from matplotlib.patches import Patch
 
 from simmel.core.estimates import label
 from simmel.core.expressions import Values
-from simmel.minds.grids.company import Company
 from simmel.minds.grids.grid import Grid
 from simmel.minds.knowing.sight import Sight
 from simmel.minds.observing.attribution import Attribution
 from simmel.minds.observing.watching import Watching
 from simmel.minds.playing.futures import Future
+from simmel.minds.replay import Replay
 from simmel.minds.variables import NEXT
 from simmel.minds.variants import Variant
 from simmel.views.drawers import Key, Panel, Subject
-from simmel.views.maps.floor import CLOUD, MARK, SHADE, Floor
+from simmel.views.maps.floor import CLOUD, MARK, OTHER, SHADE, TEXT, Floor
 from simmel.views.style import BLUE, GREY, INK, PALETTE, SMALL
 
 _CLOUD = 60
@@ -32,7 +33,6 @@ _SPREAD = 0.24
 _NUMBERED = 8
 """About this many steps of a path are numbered, to match it with the posterior over time."""
 
-_OTHER = "#6a3d9a"
 _SEEN_FIRST, _SEEN_LATER, _LIGHT = "#ffd84d", "#7fd1c0", 0.35
 _MOST_SIGHT_LINES = 50_000
 """Past this many cells x steps only the view from the start is drawn, and past this many cells none."""
@@ -52,6 +52,11 @@ class View:
     def is_imagined(self) -> bool:
         return self.variant is not self.watching.variant
 
+    @cached_property
+    def replay(self) -> Replay:
+        """If the evidence leaves the watched path open, this has the likeliest cell after each step."""
+        return Replay.of(self.watching.variant.setting, self.watching.likeliest_states(self.subject.sampling.seed))
+
     @property
     def chances(self) -> Values:
         """Of each way for the episode to start."""
@@ -68,8 +73,7 @@ class View:
 
 def cells(variant: Variant, states: Values) -> Values:
     """Where the agent is in each state, as rows of [x, y]."""
-    width = cast(Grid, variant.setting.grid).map.labels.shape[1]
-    return np.column_stack(np.divmod(variant.setting.problem.facts.looks[states], width)[::-1])
+    return Replay.of(variant.setting, states).cells
 
 
 def _scenery(view: View) -> list[Artist]:
@@ -78,7 +82,7 @@ def _scenery(view: View) -> list[Artist]:
     colored = "goal" in asked and len(goals) <= len(PALETTE)
     colors = dict(zip(goals, PALETTE if colored else [INK] * len(goals), strict=False))
     floor = view.floor
-    return [*floor.ground(view.worlds), *floor.names(view.worlds, colors, ["S"]), *floor.ghosts(before)]
+    return [*floor.ground(view.worlds), *floor.names(view.worlds, colors, floor.starts), *floor.ghosts(before)]
 
 
 def _start(view: View) -> list[Artist]:
@@ -90,10 +94,9 @@ def _start(view: View) -> list[Artist]:
 
 
 def _watched(view: View) -> list[Artist]:
-    """If the evidence leaves the path open, this is the likeliest cell after each step."""
     if not view.watching.steps:
         return []
-    path = cells(view.watching.variant, view.watching.likeliest_states(view.subject.sampling.seed))
+    path = view.replay.cells
     if view.is_imagined:
         return view.floor.path(path, INK, "actual path", dotted=True)
     if isinstance(view.panel.quantity, Attribution):
@@ -102,13 +105,21 @@ def _watched(view: View) -> list[Artist]:
 
 
 def _other(view: View) -> list[Artist]:
-    """The likeliest way of a second agent while the path was watched."""
-    facts = view.watching.variant.setting.problem.facts
-    if not isinstance(facts, Company) or not view.watching.steps or view.is_imagined:
+    """Where a second agent starts, and its likeliest way while the path was watched."""
+    if (path := view.replay.other) is None:
         return []
-    looks = facts.other_looks[view.watching.likeliest_states(view.subject.sampling.seed)]
-    ys, xs = np.divmod(looks[looks >= 0], facts.grid.map.labels.shape[1])
-    return view.floor.path(np.column_stack([xs, ys]), _OTHER, "the other's likeliest path") if len(xs) else []
+    style: dict[str, Any] = {"marker": "o", "ls": "none", "mfc": "white", "mec": OTHER, "mew": 1.6}
+    view.floor.axes.plot(*path[0], ms=0.62 * view.floor.mark, zorder=MARK - 0.6, clip_on=False, **style)
+    walked = [] if view.is_imagined else view.floor.path(path, OTHER, "the other's likeliest path")
+    return [Line2D([], [], ms=7, label="the other's start", **style), *walked]
+
+
+def _boxes(view: View) -> list[Artist]:
+    """Where the watched path has left each box that it moved."""
+    if view.is_imagined:
+        return []
+    moved = [path for path in view.replay.boxes.swapaxes(0, 1) if (path != path[0]).any()]
+    return [artist for path in moved for artist in view.floor.moved_box(path)]
 
 
 def _number(floor: Floor, path: Values) -> None:
@@ -118,10 +129,9 @@ def _number(floor: Floor, path: Values) -> None:
         steps.setdefault(tuple(path[step]), []).append(str(step))
     floor.axes.plot(*path[every:-1:every].T, "o", ms=3.5, color=INK, zorder=MARK - 0.5)
     aside = 4 + 0.12 * floor.points * (len(np.unique(path, axis=0)) < len(path))  # a way back runs off centre
-    for cell, numbers in steps.items():
-        text = floor.axes.annotate(
-            ", ".join(numbers), cell, (aside, aside), textcoords="offset points", zorder=MARK - 0.5
-        )
+    for (x, y), numbers in steps.items():
+        clear = max(aside, 0.42 * floor.mark) if floor.is_marked(x, y) else aside
+        text = floor.axes.annotate(", ".join(numbers), (x, y), (clear, clear), textcoords="offset points", zorder=TEXT)
         text.set(size=SMALL - 1, color=INK, in_layout=False)
 
 
@@ -174,8 +184,13 @@ def _visits(floor: Floor, paths: Sequence[Values]) -> list[Artist]:
     return [Patch(color=BLUE, alpha=p, lw=0, label=f"visited in {p:.0%} of samples") for p in (0.25, 1)]
 
 
-LAYERS: list[Callable[[View], list[Artist]]] = [_start, _watched, _other, _in_view, _futures, _scenery]
+LAYERS: list[Callable[[View], list[Artist]]] = [_start, _watched, _other, _boxes, _in_view, _futures, _scenery]
 """In the order of the legend. What lies on top is settled by the levels in `floor`."""
+
+
+def shape(quantity: Future | Attribution) -> float:
+    height, width = cast(Grid, quantity.watching.variant.setting.grid).map.labels.shape
+    return float(height / width)
 
 
 def draw(subject: Subject, panels: Sequence[Panel]) -> list[Artist]:

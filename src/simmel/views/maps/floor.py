@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 
 from simmel.core.expressions import Values
 from simmel.minds.grids.maps import Map
-from simmel.views.style import FAINT, GREY, INK, LITERAL, SMALL, shortened
+from simmel.views.style import DARK_SLATE, FAINT, GREY, INK, LITERAL, SMALL, shortened
 
 GROUND, SHADE, CLOUD, PATH, MARK, TEXT = range(1, 7)
 """The order in which things are stacked."""
@@ -23,7 +23,7 @@ GHOST: dict[str, Any] = {"facecolor": "none", "edgecolor": GREY, "linestyle": (0
 OTHER = "#6a3d9a"
 """The colour of a second agent."""
 
-_PAPER, _WOOD, _SLATE = "#fbfbf9", "#8a5a2b", "#566273"
+_PAPER, _WOOD = "#fbfbf9", "#8a5a2b"
 _SOLIDS = {"wall": "#8d96a3", "glass": "#c5e3f2"}
 _TERRAINS = ("#eadbb8", "#cfe5c3", "#cddff2", "#e8d0e0", "#f3d2c1", "#dcdcdc")
 _SHAPES = {
@@ -120,7 +120,7 @@ class Floor:
                 if symbol.type in _SOLIDS:
                     self.text(cells[len(cells) // 2], name or "", INK if self.is_large else "white")
             elif len(cells) > _MOST_MARKS:
-                self.shade(0.4 * (codes[0] == code), colors.get(name or "", _SLATE))
+                self.shade(0.4 * (codes[0] == code), colors.get(name or "", DARK_SLATE))
                 self.text(cells[len(cells) // 2], name or symbol.type, INK)
             else:
                 artists += self.marks(cells, symbol.type, name or "", colors.get(name or ""))
@@ -142,6 +142,16 @@ class Floor:
         for cell in cells if name else ():
             self.text(cell, name, "white" if color else INK)
         return [Line2D([], [], ms=7, marker=shape, mfc=usual, label=kind, ls="none", **_EDGE)] * (kind != "place")
+
+    def is_marked(self, x: int, y: int) -> bool:
+        return any(self.layout.names[code] for code in self.layout.codes[:, y, x])
+
+    def moved_box(self, cells: Values) -> list[Artist]:
+        """A dashed way from where it starts to a hollow box where it ends."""
+        hollow: dict[str, Any] = {"marker": "s", "mfc": "none", "mec": _WOOD, "mew": 1.4}
+        self.axes.plot(*cells.T, color=_WOOD, lw=1.2, ls=(0, (2, 2)), zorder=PATH - 0.5)
+        self.axes.plot(*cells[-1], ms=self.mark, zorder=MARK, clip_on=False, **hollow)
+        return [Line2D([], [], ms=7, ls="none", label="where a box was left", **hollow)]
 
     def text(self, cell: Any, text: str, color: str) -> None:
         """One or two letters fit within a mark. A longer name goes under it."""

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
-from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyBboxPatch, Rectangle
-from matplotlib.textpath import text_to_path
 
 from simmel.core.estimates import Estimate
 from simmel.views.charts import greatest
 from simmel.views.drawers import MOST_IN_DIAGRAM
-from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, SMALL
+from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, SMALL, inches
 
 SEEN, SET, PLAIN, BORDER = "#c3c9d2", "#39414d", "#f3f4f6", "#a9afb9"
 _HEAD, _ROW, _PAD, _NUMBER, _TAG = 0.24, 0.155, 0.07, 0.36, 0.36
@@ -43,22 +41,17 @@ def card_height(states: int) -> float:
 
 def card_width(names: Sequence[str], labels: Sequence[str]) -> float:
     """Wide enough for the longest name beside its tag, and for the longest state beside a bar, within reason."""
-    name = max(_inches(name, SMALL, "bold") for name in names) + _TAG + 2 * _PAD
-    row = max((_inches(label, _TINY) for label in labels), default=0) / 0.42
+    name = max(inches(name, SMALL, "bold") for name in names) + _TAG + 2 * _PAD
+    row = max((inches(label, _TINY) for label in labels), default=0) / 0.42
     return min(max(1.3, name, row), 2.1)
 
 
-def _inches(text: str, size: float, weight: str = "normal") -> float:
-    font = FontProperties(size=size, weight=weight)
-    return float(text_to_path.get_text_width_height_descent(text[:60], font, ismath=False)[0]) / 72
-
-
-def _fitted(text: str, inches: float, size: float, weight: str = "normal") -> str:
+def _fitted(text: str, room: float, size: float, weight: str = "normal") -> str:
     """The text, less as much of its middle as it takes. Names in a net often differ only at their ends."""
     cuts = (f"{text[: (keep + 1) // 2]}…{text[-(keep // 2) :]}" for keep in range(min(len(text), 40) - 1, 1, -1))
-    if _inches(text, size, weight) <= inches + 1e-9:
+    if inches(text, size, weight) <= room + 1e-9:
         return text
-    return next((cut for cut in cuts if _inches(cut, size, weight) <= inches), "…")
+    return next((cut for cut in cuts if inches(cut, size, weight) <= room), "…")
 
 
 def probability(p: float) -> str:
@@ -98,7 +91,7 @@ class Card:
         if len(shown) < len(shares):
             rest = sum(p for state, p in shares.items() if state not in shown)
             rows.append((f"{len(shares) - len(shown):,} more", rest, (rest, rest)))
-        room = min(max(_inches(state, _TINY) for state, _, _ in rows), 0.42 * self._box.width)
+        room = min(max(inches(state, _TINY) for state, _, _ in rows), 0.42 * self._box.width)
         for place, (state, p, interval) in enumerate(rows):
             y = self._box.top + _HEAD + _PAD / 2 + _ROW * (place + 0.5)
             self._write(self._box.left + _PAD, y, _fitted(state, room, _TINY), color=INK if p else GREY)

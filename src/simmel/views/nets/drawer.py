@@ -16,12 +16,12 @@ from simmel.views.drawers import Panel, Subject
 from simmel.views.nets.cards import BORDER, SEEN, SET, Box, Card, card_height, card_width
 from simmel.views.nets.layout import Edge, lay_out
 from simmel.views.nets.worlds import Excerpt, World
-from simmel.views.style import BLUE, GREY, INK, ORANGE, SMALL
+from simmel.views.style import BLUE, DARK_SLATE, GREY, INK, ORANGE, SMALL
 
 _BETWEEN_LAYERS, _BETWEEN_CARDS, _LANE, _MARGIN, _TIP = 0.55, 0.25, 0.16, 0.08, 0.085
 _NOTE_WIDTH = 3.5
 _MOST_STRENGTHS = 12
-_RED, _SLATE = "#b3261e", "#566273"
+_RED = "#b3261e"
 
 Point = tuple[float, float]
 
@@ -45,7 +45,7 @@ def _keys() -> list[Artist]:
         Patch(fc=SEEN, label="seen"),
         Patch(fc=SET, label="set"),
         Patch(fc=ORANGE, label="changed"),
-        Line2D([0, 1], [0, 0], color=_SLATE, lw=1.1, marker=">", ms=4.5, label="influences"),
+        Line2D([0, 1], [0, 0], color=DARK_SLATE, lw=1.1, marker=">", ms=4.5, label="influences"),
         Line2D([0, 1], [0, 0], color=_RED, lw=1.1, marker="|", ms=8, mew=1.8, label="prevents"),
         Line2D([0, 1], [0, 0], color=BORDER, lw=1.1, ls=(0, (2, 2)), marker="x", mec=INK, mew=1.4, label="cut"),
         Line2D([0, 1], [0, 0], color=INK, lw=0.7, label="95% interval"),
@@ -135,7 +135,7 @@ class _Painter:
 
     def _edge(self, edge: Edge) -> None:
         route, cut, prevents = self._diagram.route(edge), edge[1] in self._world.set, edge in self._preventers
-        color = BORDER if cut else _RED if prevents else _SLATE
+        color = BORDER if cut else _RED if prevents else DARK_SLATE
         self._axes.add_patch(PathPatch(_curve(route), fc="none", ec=color, lw=1.1, ls=(0, (2, 2)) if cut else "-"))
         _tip(self._axes, route[-1], color, flat=prevents)
         self._keys.add("cut" if cut else "prevents" if prevents else "influences")

@@ -15,7 +15,18 @@ from simmel.views.scenes.canvas import Canvas
 from simmel.views.scenes.framing import frame
 from simmel.views.scenes.runs import Run
 from simmel.views.scenes.solids import Solids
-from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, PALETTE, SMALL, heading, picture, shortened
+from simmel.views.style import (
+    BLUE,
+    FAINT,
+    INK,
+    PALETTE,
+    SMALL,
+    labelled,
+    picture,
+    ruled,
+    shortened,
+    side_legend,
+)
 
 Lines = tuple[Sequence[str], Array, Array]
 """An agent's goals, some times, and the probability of each goal at each."""
@@ -39,7 +50,7 @@ def intentions_figure(title: str, world: World, places: Mapping[str, Array], age
     rows = right.subplots(len(agents), squeeze=False, sharex=True)[:, 0]
     for axes, (name, lines) in zip(rows, agents.items(), strict=True):
         _goals(axes, name, *lines)
-    rows[-1].set_xlabel("seconds watched", size=SMALL, color=GREY)
+    labelled(rows[-1], "seconds watched")
     return figure
 
 
@@ -50,15 +61,9 @@ def _goals(axes: Axes, name: str, goals: Sequence[str], times: Array, shares: Ar
     widths = np.linspace(2.6, 1.2, len(named))  # so that a line shows from under another
     styles = zip(named, PALETTE, widths, strict=False)
     lines = [axes.plot(times, shares[:, i], color=color, lw=width, clip_on=False)[0] for i, color, width in styles]
-    labels = [shortened(goals[index], 18) for index in named]
-    box = axes.legend(lines, labels, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=SMALL)
-    for text in box.get_texts():
-        text.set(color=INK, **LITERAL)
+    side_legend(axes, {goals[index]: line for index, line in zip(named, lines, strict=True)})
     axes.set(xlim=(0, times[-1]), ylim=(0, 1), yticks=(0, 0.5, 1), yticklabels=("0", "0.5", "1"))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[:].set_color(GREY)
-    axes.tick_params(labelsize=SMALL, labelcolor=INK, color=GREY, length=2)
-    heading(axes, f"P(goal of {shortened(name)})")
+    ruled(axes, f"P(goal of {shortened(name)})")
 
 
 def efforts_figure(title: str, efforts: Mapping[str, float | None]) -> Figure:
@@ -69,5 +74,5 @@ def efforts_figure(title: str, efforts: Mapping[str, float | None]) -> Figure:
         text = "no plan" if effort is None else f"{effort:.4g}"
         axes.annotate(text, (effort or 0, place), (5, 0), textcoords="offset points", va="center", size=SMALL)
     axes.set_xlim(0, 1.1 * max(row.value for row in rows) or 1)
-    axes.set_xlabel("impulse", size=SMALL, color=GREY)
+    labelled(axes, "impulse")
     return figure

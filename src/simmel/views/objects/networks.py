@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, SMALL, bare, heading, legend, picture
+from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, bare, heading, labelled, legend, picture
 
 _LINES = {
     "constant_velocity": ("constant velocity", ORANGE, "-"),
@@ -31,7 +31,7 @@ def horizon_figure(title: str, facts: Mapping[str, Any]) -> Figure:
         axes.set(yscale="log", xlim=(0, test["times"][-1]))
         heading(axes, f"{test['bodies']} discs" + ", as in training" * (test["bodies"] == facts["bodies"]))
         _finish(axes, "horizon (s)")
-    panels[0].set_ylabel("mean position error", size=SMALL, color=INK)
+    labelled(panels[0], up="mean position error")
     legend(figure, panels[0].lines)
     return figure
 
@@ -45,7 +45,7 @@ def savings_figure(title: str, costs: Sequence[tuple[float, float]]) -> Figure:
     axes.plot(places, plain, "o", color=ORANGE, label="best plain sampler")
     axes.plot(places, guided, "o", color=BLUE, label="with the network")
     axes.set(yscale="log", xticks=[], ylim=(10 ** np.floor(np.log10(np.min(costs or 1000))), None))
-    axes.set_ylabel("simulations", size=SMALL, color=INK)
+    labelled(axes, up="simulations")
     _finish(axes, "held-out queries, from easy to hard")
     legend(figure, axes.lines)
     return figure
@@ -55,4 +55,4 @@ def _finish(axes: Axes, label: str) -> None:
     bare(axes)
     axes.grid(axis="y", color=FAINT, lw=0.6)
     axes.set_axisbelow(True)
-    axes.set_xlabel(label, size=SMALL, color=INK)
+    labelled(axes, label)

@@ -10,22 +10,13 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from simmel.views.charts import MOST_BARS, Bar, bars, greatest
-from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, PALETTE, SMALL, heading, legend, picture
+from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, PALETTE, heading, legend, picture, ruled
 
 Reals = NDArray[np.float64]
 Point = tuple[float, float]
 Items = Mapping[str, Mapping[str, Any]]
 _NAMED = {"red": "#d1342f", "green": "#1b9e55"}
 _ONE_SAMPLE: dict[str, Any] = {"marker": "o", "ls": "none", "ms": 5, "mfc": "white", "mec": INK, "clip_on": False}
-
-
-def chart(axes: Axes, title: str, across: str) -> None:
-    """Two light axes under a heading."""
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[:].set_color(GREY)
-    axes.tick_params(labelsize=SMALL, labelcolor=INK, color=GREY, length=2)
-    axes.set_xlabel(across, size=SMALL, color=GREY)
-    heading(axes, title)
 
 
 def decision_figure(title: str, items: Items, base_time: float, sample_time: float) -> Figure:
@@ -77,7 +68,7 @@ def _times(axes: Axes, item: Mapping[str, Any], base_time: float, sample_time: f
     times = base_time + sample_time * counts[shown]
     axes.bar(times, shares[shown], width, color=ORANGE)
     axes.set_xlim(0, times.max() + 2 * width)
-    chart(axes, f"Response times: mean {item['mean_time']:.3g} s", "seconds")
+    ruled(axes, f"Response times: mean {item['mean_time']:.3g} s", "seconds")
 
 
 def _curves(left: Axes, right: Axes, items: Items) -> list[Artist]:
@@ -91,8 +82,8 @@ def _curves(left: Axes, right: Axes, items: Items) -> list[Artist]:
     right.plot(chances, times, "o-", color=ORANGE, ms=4, clip_on=False)
     left.set(xlim=(0, 1), ylim=(0, 1))
     right.set(xlim=(0, 1), ylim=(0, 1.1 * times.max() or 1))
-    chart(left, f"Share who choose {option}", f"chance that one sample is {option}")
-    chart(right, "Mean response time, in seconds", f"chance that one sample is {option}")
+    ruled(left, f"Share who choose {option}", f"chance that one sample is {option}")
+    ruled(right, "Mean response time, in seconds", f"chance that one sample is {option}")
     return [*matching]
 
 
@@ -106,7 +97,7 @@ def anticipation_figure(
             color = GREY if label == "neither" else _NAMED.get(label.partition("_")[0], usual)
             lines += axes.plot(times, curve, color=color, label=label, lw=1.8, clip_on=False)
         axes.set(xlim=(0, times[-1] or 1), ylim=(0, 1), yticks=(0, 0.5, 1))
-        chart(axes, name, "seconds into the clip")
+        ruled(axes, name, "seconds into the clip")
     legend(figure, lines)
     return figure
 
@@ -116,7 +107,7 @@ def count_figure(title: str, what: str, expected: Reals, observed: Reals, fitted
     axes = figure.subplots()
     lines = axes.plot(expected[order], fitted[order], color=INK, lw=1.2, label="fitted")
     lines += axes.plot(expected, observed, "o", color=BLUE, ms=4, alpha=0.7, label="an item")
-    chart(axes, f"People's {what}", f"one sample's {what}")
+    ruled(axes, f"People's {what}", f"one sample's {what}")
     legend(figure, lines)
     return figure
 
@@ -124,7 +115,7 @@ def count_figure(title: str, what: str, expected: Reals, observed: Reals, fitted
 def economy_figure(title: str, tried: list[Point], marked: Mapping[str, Point], guess: float) -> Figure:
     """Each way of simulating, by its cost and its accuracy."""
     figure = picture(title, 6.5, 3.8)
-    chart(axes := figure.subplots(), "Share of right answers", "cost")
+    ruled(axes := figure.subplots(), "Share of right answers", "cost")
     artists = axes.plot(*zip(*tried, strict=True), "o", ms=3.5, color=GREY, alpha=0.35, mew=0, label="ways tried")
     for (name, point), color in zip(marked.items(), (ORANGE, BLUE), strict=False):
         artists += axes.plot(*point, "o", ms=8, color=color, mec="white", label=name)

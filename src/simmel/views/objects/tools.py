@@ -15,7 +15,7 @@ from simmel.physics.packing import Layout
 from simmel.views.scenes import scenery
 from simmel.views.scenes.canvas import Canvas, Item
 from simmel.views.scenes.solids import Solids
-from simmel.views.style import BLUE, FAINT, GREY, ORANGE, SMALL, bare, heading, legend, picture
+from simmel.views.style import BLUE, FAINT, GREY, ORANGE, bare, heading, labelled, legend, picture
 
 _MARKERS = "o^sDvP*X"
 
@@ -50,7 +50,7 @@ def _curve(axes: Axes, solved_by: Array, runs: int) -> None:
     axes.fill_between(attempts, low, high, color=BLUE, alpha=0.15, linewidth=0)
     axes.plot(attempts, solved_by, color=BLUE, marker="o", ms=4, clip_on=False)
     axes.set_ylim(0, 1)
-    axes.set_xlabel("attempts", size=SMALL, color=GREY)
+    labelled(axes, "attempts")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y", color=FAINT, linewidth=0.6)

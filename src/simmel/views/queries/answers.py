@@ -14,21 +14,35 @@ from simmel.core.estimates import Estimate, ExactRows
 from simmel.core.model import Quantity
 from simmel.views import charts
 from simmel.views.charts import Bar
-from simmel.views.drawers import MOST_IN_DIAGRAM, Key, Panel, Subject, diagram_size, is_direction
+from simmel.views.drawers import MOST_IN_DIAGRAM, Key, Panel, Subject, diagram_size, is_direction, world_height
 from simmel.views.histograms import compass, mean_interval
-from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, PALETTE, SMALL, heading, legend, picture, shortened
+from simmel.views.style import (
+    BLUE,
+    DARK_SLATE,
+    FAINT,
+    INK,
+    ORANGE,
+    PALETTE,
+    SLATE,
+    heading,
+    labelled,
+    legend,
+    picture,
+    shortened,
+)
 from simmel.views.timelines import timeline, timeline_of
 
 Measures = Mapping[str, Mapping[str, tuple[float, float]]]
 """Candidate -> each aspect, and "score" -> its value and standard error."""
 
 _MOST_CANDIDATES = 7
+_LARGE_DIAGRAM, _MOST_LARGE = 25, 3
+"""Diagrams of more square inches than this are drawn for only so many candidates."""
 _MOST_COLUMNS = 4
 _ROW_LETTERS = 56
 _WIDEST = 18
 _SLACK = 0.25
 """Inches around a diagram, so that the layout never has to shrink it under its own text."""
-_SLATE, _DARK_SLATE = "#8793a3", "#566273"
 
 
 def prediction_figure(
@@ -45,10 +59,13 @@ def prediction_figure(
         figure = picture(subject.title, 6, 3)
         legend(figure, charts.distribution(figure.subplots(), found, key, was))
         return figure
-    figure = picture(subject.title, 9, 4.4)
+    height = max(
+        world_height(subject, quantity, 5.2, 4), 1.5 + 0.2 * min(len(found.distribution) or 9, charts.MOST_BARS)
+    )
+    figure = picture(subject.title, 9, min(4.4, height + 0.4))
     prior = getattr(quantity, "prior", None)
     polar = not prior and is_direction(subject, quantity)
-    grid = figure.add_gridspec(3, 2, width_ratios=(5, 3), height_ratios=(1, 60 if polar else 4, 1))
+    grid = figure.add_gridspec(3, 2, width_ratios=(5, 3), height_ratios=(1, 60 if polar or height < 4 else 4, 1))
     world, chart = figure.add_subplot(grid[:, 0]), figure.add_subplot(grid[1, 1], polar=polar)
     artists = _worlds(subject, [Panel(world, quantity, key, as_it_was)])
     marks = compass(chart, found, was) if polar else charts.distribution(chart, found, key, was, prior)
@@ -64,9 +81,8 @@ def _timeline_figure(
     figure = picture(subject.title, sum(widths), 4.6)
     *world, side = figure.subfigures(1, len(widths), squeeze=False, width_ratios=widths)[0]
     top, bottom = side.subplots(2, height_ratios=(3, 1 + 0.15 * min(len(found.distribution), charts.MOST_BARS)))
-    timeline(top, subject.target, rows)
     artists = _worlds(subject, [Panel(part.subplots(), quantity, key) for part in world])
-    legend(figure, [*artists, *charts.distribution(bottom, found, key, None)])
+    legend(figure, [*artists, *timeline(top, subject.target, rows), *charts.distribution(bottom, found, key, None)])
     return figure
 
 
@@ -151,7 +167,7 @@ def rows_figure(title: str, labels: Sequence[str], estimates: Sequence[Estimate]
         heading(axes, "Probability of each value")
     cut = f"The first {len(shown)} of {len(estimates):,} rows. " if len(shown) < len(estimates) else ""
     whiskers = "Whiskers are 95% intervals." if axes.lines else ""
-    axes.set_xlabel(cut + whiskers, size=SMALL, color=GREY)
+    labelled(axes, cut + whiskers)
     return figure
 
 
@@ -176,11 +192,15 @@ def explanation_figure(
     shown = _strongest(measures, _MOST_CANDIDATES)
     drawn = subject.drawer is not None
     size = diagram_size(subject.kind, [without(cause) for cause in (None, *shown)]) if drawn else None
+    if size and size[0] * size[1] > _LARGE_DIAGRAM:
+        shown = _strongest(measures, _MOST_LARGE)
     world = (max(3.2, size[0] + 2 * _SLACK), size[1] + 2 * _SLACK + 0.1) if size else (3.7, 2.8)
     figure, cells = _cells(subject.title, 1 + len(shown), world, drawn=drawn, tall=len(measures) > 6)
     _scores(cells[0][-1], measures)
     for cell, cause in zip(cells[1:], shown, strict=True):
-        aspects = [_bar(name, measure, 1, _SLATE) for name, measure in measures[cause].items() if name != "score"]
+        aspects = [
+            Bar.measured(name, *measure, SLATE, 1) for name, measure in measures[cause].items() if name != "score"
+        ]
         charts.bars(cell[-1], aspects, 1, ".2f")
         heading(cell[-1], f"Aspects of {cause}")
     artists: list[Artist] = []
@@ -193,9 +213,8 @@ def explanation_figure(
     if any(cell[-1].lines for cell in cells):
         artists.append(Line2D([], [], color=INK, linewidth=1, label="± 2 standard errors"))
     legend(figure, artists)
-    if len(shown) < len(measures):
-        note = f"The top {len(shown)} of {len(measures)} candidates"
-        cells[0][-1].set_xlabel(note, size=SMALL, color=GREY)
+    if len(measures) > _MOST_CANDIDATES:
+        labelled(cells[0][-1], f"The top {_MOST_CANDIDATES} of {len(measures)} candidates")
     return figure
 
 
@@ -203,14 +222,9 @@ def _strongest(measures: Measures, most: int) -> list[str]:
     return charts.greatest(list(measures), lambda cause: measures[cause]["score"][0], most)
 
 
-def _bar(name: str, measure: tuple[float, float], top: float, color: str) -> Bar:
-    value, error = measure
-    return Bar(name, value, (max(0, value - 2 * error), min(top, value + 2 * error)), color)
-
-
 def _scores(axes: Axes, measures: Measures) -> None:
     shown = _strongest(measures, _MOST_CANDIDATES)
-    charts.bars(axes, [_bar(cause, measures[cause]["score"], 100, _DARK_SLATE) for cause in shown], 100, ".0f")
+    charts.bars(axes, [Bar.measured(cause, *measures[cause]["score"], DARK_SLATE, 100) for cause in shown], 100, ".0f")
     heading(axes, "Causal score")
 
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from simmel.views import charts
 from simmel.views.charts import Bar
-from simmel.views.style import BLUE, GREY, INK, LITERAL, SMALL, heading, picture
+from simmel.views.style import BLUE, GREY, INK, LITERAL, SLATE, SMALL, heading, picture
 
 Rows = Mapping[str, Mapping[str, tuple[float, float] | None]]
 """Candidate -> each number, and "score" -> its value and standard error."""
@@ -16,7 +16,6 @@ Rows = Mapping[str, Mapping[str, tuple[float, float] | None]]
 _MOST_CANDIDATES = 20
 _PARTS = ("part_of_cause", "normality", "necessity", "sufficiency", "success_with", "success_without")
 """The probabilities that are drawn beside the score, since it does not already show them."""
-_SLATE = "#8793a3"
 _WITNESS_LETTERS = 62
 
 
@@ -35,7 +34,13 @@ def attribution_figure(title: str, rows: Rows, witnesses: Mapping[str, str], cap
     cut = f" The top {len(shown)} of {len(rows):,} candidates." if len(shown) < len(rows) else ""
     whiskers = " Whiskers are ± 2 standard errors." if panels[0].lines else ""
     figure.supxlabel(
-        f"{caption}.{cut}{whiskers}", x=0.1 / figure.get_figwidth(), ha="left", size=SMALL, color=GREY, wrap=True
+        f"{caption}.{cut}{whiskers}",
+        x=0.1 / figure.get_figwidth(),
+        ha="left",
+        size=SMALL,
+        color=GREY,
+        wrap=True,
+        **LITERAL,
     )
     return figure
 
@@ -43,9 +48,7 @@ def attribution_figure(title: str, rows: Rows, witnesses: Mapping[str, str], cap
 def _column(axes: Axes, rows: Rows, shown: Sequence[str], name: str, top: float) -> None:
     bars = []
     for place, cause in enumerate(shown):
-        value, error = rows[cause][name] or (0, 0)
-        interval = max(0, value - 2 * error), min(top, value + 2 * error)
-        bars.append(Bar(cause, value, interval, BLUE if name == "score" else _SLATE))
+        bars.append(Bar.measured(cause, *rows[cause][name] or (0, 0), BLUE if name == "score" else SLATE, top))
         behind = next(iter(rows[cause].values())) if name == "score" else rows[cause][name]
         if behind is None:
             axes.text(top / 2, place, "undefined", ha="center", va="center", size=SMALL, color=GREY)

@@ -6,7 +6,18 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, ORANGE, SMALL, heading, legend, picture, shortened
+from simmel.views.style import (
+    BLUE,
+    FAINT,
+    GREY,
+    INK,
+    ORANGE,
+    at_right,
+    heading,
+    legend,
+    named_rows,
+    picture,
+)
 
 _Z_95 = 1.96
 
@@ -30,7 +41,7 @@ def effects_figure(title: str, differences: Sequence[Row], probabilities: Sequen
         heading(axes, name)
         if rows is probabilities:
             axes.set_xlim(-0.02, 1.02)
-    legend(figure, [artist for axes in figure.axes for artist in axes.get_legend_handles_labels()[0]])
+    legend(figure)
     return figure
 
 
@@ -39,13 +50,8 @@ def _panel(axes: Axes, rows: Sequence[Row]) -> None:
     for place, row in enumerate(rows):
         axes.axhline(place, color=FAINT, linewidth=0.6, zorder=0)
         _mark(axes, place, row)
-        edge = ("axes fraction", "data")
-        axes.annotate(row.text, (1, place), (7, 0), edge, "offset points", va="center", size=SMALL, color=INK)
-    axes.set_yticks(range(len(rows)), [shortened(row.name, 44) for row in rows], **LITERAL)
-    axes.set_ylim(len(rows) - 0.5, -0.5)
-    axes.spines[:].set_visible(False)
-    axes.tick_params(length=0, labelsize=SMALL, labelcolor=INK)
-    axes.tick_params("x", labelcolor=GREY)
+        at_right(axes, place, row.text)
+    named_rows(axes, [row.name for row in rows], 44)
 
 
 def _mark(axes: Axes, place: int, row: Row) -> None:

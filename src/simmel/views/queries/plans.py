@@ -16,11 +16,21 @@ from simmel.core.model import Quantity
 from simmel.views import charts
 from simmel.views.drawers import Key, Panel, Subject, diagram_size
 from simmel.views.queries.answers import diagram_figure
-from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, ORANGE, SMALL, heading, legend, picture
+from simmel.views.style import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    SLATE,
+    color_scale,
+    heading,
+    legend,
+    picture,
+    ruled,
+)
 
 Reals = NDArray[np.float64]
 
-_SLATE = "#8793a3"
 _SHADES = LinearSegmentedColormap.from_list("loss", ["#8e4585", "#e0aab4", "#f6efdc"])
 _PIXELS = 140
 _BEST: dict[str, Any] = {"marker": "*", "ms": 13, "mfc": "white", "mec": INK, "ls": "none", "zorder": 20}
@@ -101,24 +111,16 @@ def _key(found: Estimate, value: str) -> Key:
 
 def _losses(axes: Axes, options: Sequence[Option], landscape: Landscape | None) -> list[Artist]:
     if landscape is None:
-        rows = [
-            charts.Bar(label, loss, (loss - 2 * error, loss + 2 * error), _SLATE if place else BLUE)
-            for place, (label, loss, error) in enumerate(options)
-        ]
+        rows = [charts.Bar.measured(*option, SLATE if place else BLUE) for place, option in enumerate(options)]
         charts.bars(axes, rows, None, ".3g", 34)
         heading(axes, "Expected loss" + ", ± 2 standard errors" * any(own.error for own in options))
         return []
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[:].set_color(FAINT)
-    axes.tick_params(labelsize=SMALL - 1, labelcolor=GREY, color=FAINT)
-    for axis, name in zip((axes.xaxis, axes.yaxis), landscape.names, strict=False):
-        axis.set_label_text(name, size=SMALL, color=INK, **LITERAL)
-    heading(axes, "Expected loss")
+    ruled(axes, "Expected loss", *landscape.names)
     return _map(axes, landscape) if len(landscape.names) == 2 else _curve(axes, landscape, options[0])
 
 
 def _curve(axes: Axes, landscape: Landscape, best: Option) -> list[Artist]:
-    artists = _line(axes, landscape.tried, _SLATE if landscape.belief else BLUE, "simulated")
+    artists = _line(axes, landscape.tried, SLATE if landscape.belief else BLUE, "simulated")
     if landscape.belief and landscape.trials:
         artists += _line(axes, landscape.belief, BLUE, "expected in reality")
         artists += axes.plot(landscape.trials.places, landscape.trials.losses, label="real trial", **_TRIAL)
@@ -147,10 +149,6 @@ def _map(axes: Axes, landscape: Landscape) -> list[Artist]:
     extent, aspect = (low[0], high[0], low[1], high[1]), "equal" if landscape.in_scene else "auto"
     style: dict[str, Any] = {"origin": "lower", "extent": extent, "aspect": aspect, "zorder": 0.5}
     image = axes.imshow(losses[KDTree(shares).query(spots)[1]], _SHADES, **style)
-    scale = axes.figure.colorbar(image, ax=axes, shrink=0.6, aspect=25)
-    scale.ax.tick_params(labelsize=SMALL - 1, labelcolor=GREY, length=0)
-    scale.ax.spines[:].set_visible(False)
-    if landscape.in_scene:
-        scale.set_label("expected loss, if placed here", size=SMALL, color=INK)
+    color_scale(axes, image, "expected loss, if placed here" * landscape.in_scene)
     trials = axes.plot(*landscape.trials.places.T, label="real trial", **_TRIAL) if landscape.trials else []
     return [*trials, *axes.plot(*landscape.best[:, None], label="best", clip_on=False, **_BEST)]

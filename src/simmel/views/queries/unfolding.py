@@ -9,8 +9,18 @@ from matplotlib.figure import Figure
 
 from simmel.core.following import Curves, Followed
 from simmel.views.charts import greatest
-from simmel.views.objects.process import chart
-from simmel.views.style import BLUE, INK, LITERAL, ORANGE, PALETTE, SMALL, legend, picture, shortened
+from simmel.views.style import (
+    BLUE,
+    INK,
+    LITERAL,
+    ORANGE,
+    PALETTE,
+    SMALL,
+    legend,
+    picture,
+    ruled,
+    side_legend,
+)
 
 _MOST_TARGETS, _MOST_PLACES, _MOST_NAMED = 4, 2, 3
 _CALM = 15
@@ -27,11 +37,11 @@ def unfolding_figure(title: str, followed: Followed) -> Figure:
     for axes, name in zip(panels, targets, strict=False):
         continuous = not followed.final[name][0].distribution
         entries += (_band if continuous else _shares)(axes, followed.times, followed.timeline[name])
-        chart(axes, name if continuous else f"P({name})", "")
+        ruled(axes, name if continuous else f"P({name})")
     for axes, name in zip(panels[len(targets) :], places, strict=False):
         entries += _band(axes, followed.times, followed.places[name])
         entries += axes.plot(*np.array(seen[name]).T, ".", color=INK, ms=3, label="seen")
-        chart(axes, f"{name} at that moment", "")
+        ruled(axes, f"{name} at that moment")
     _surprise(panels[-1], followed)
     legend(figure, entries)
     return figure
@@ -46,13 +56,11 @@ def _band(axes: Axes, times: Sequence[float], curves: Curves) -> list[Artist]:
 def _shares(axes: Axes, times: Sequence[float], curves: Curves) -> list[Artist]:
     shares = {value: np.array(own, float) for value, own in curves.items() if value != "false"}
     shown = greatest(list(shares), lambda value: shares[value].max() + shares[value][-1], len(PALETTE))
-    for value, color in zip(shown, PALETTE, strict=False):
-        axes.plot(times, shares[value], color=color, lw=1.8, label=shortened(value, 12), clip_on=False)
+    colors = zip(shown, PALETTE, strict=False)
+    lines = {value: axes.plot(times, shares[value], color=color, lw=1.8, clip_on=False)[0] for value, color in colors}
     axes.set(ylim=(0, 1), yticks=(0, 0.5, 1))
     if shown != ["true"]:
-        box = axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=SMALL, labelspacing=0.2)
-        for text in box.get_texts():
-            text.set(**LITERAL)
+        side_legend(axes, lines)
     return []
 
 
@@ -67,4 +75,4 @@ def _surprise(axes: Axes, followed: Followed) -> None:
             text = axes.annotate(what, (time, top), (4 * side, 0), textcoords="offset points", va="top")
             text.set(size=SMALL, color=INK, ha="left" if side > 0 else "right", **LITERAL)
     axes.set(xlim=(0, times[-1] or 1), ylim=(0, top))
-    chart(axes, "Surprise, in nats", "seconds into the clip")
+    ruled(axes, "Surprise, in nats", "seconds into the clip")

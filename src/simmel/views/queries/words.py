@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from simmel.core.model import Forces
 from simmel.views import charts
-from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, SMALL, heading, legend, picture
+from simmel.views.style import BLUE, FAINT, GREY, INK, ORANGE, SMALL, heading, labelled, legend, picture
 
 _MOST_PANELS, _COLUMNS = 12, 3
 _ARROWS = {"the patient's own": BLUE, "the affector's": ORANGE, "resultant": INK}
@@ -56,4 +56,4 @@ def _arrows(axes: Axes, forces: Forces) -> None:
             axes.arrow(0, 0, *vector, width=width, length_includes_head=True, head_length=0.12, color=color, lw=0)
     axes.plot(0, 0, "o", ms=9, mfc="white", mec=INK)
     tendency = "was" if forces.tendency else "was not"
-    axes.set_xlabel(f"At {forces.time:.2f} s, {forces.patient} {tendency} headed for it", size=SMALL, color=GREY)
+    labelled(axes, f"At {forces.time:.2f} s, {forces.patient} {tendency} headed for it")

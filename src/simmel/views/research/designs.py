@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,17 +10,15 @@ from matplotlib.figure import Figure
 from simmel.core.interventions import NOTHING
 from simmel.core.model import Model
 from simmel.minds.agent import Agent
-from simmel.minds.playing.futures import Future
 from simmel.physics.interventions.changes import Changes
 from simmel.physics.scene import Scene
-from simmel.views.maps.drawer import cells
 from simmel.views.maps.floor import Floor
 from simmel.views.scenes.canvas import Canvas
 from simmel.views.scenes.framing import frame
 from simmel.views.scenes.painter import Painter
 from simmel.views.scenes.runs import actual_run
 from simmel.views.scenes.solids import Solids
-from simmel.views.style import BLUE, FAINT, GREY, INK, SMALL, bare, heading, picture
+from simmel.views.style import BLUE, FAINT, INK, bare, heading, labelled, picture
 
 _MOST_SHOWN, _COLUMNS = 12, 4
 
@@ -46,7 +43,7 @@ def design_figure(
         heading(axes := figure.add_subplot(grid[-1, :]), f"Passed and chosen, by {goal}")
         axes.hist(scores, 40, color=FAINT)
         axes.plot(list(chosen.values()), np.zeros(len(chosen)), "^", color=BLUE, ms=8, clip_on=False)
-        axes.set_ylabel("candidates", size=SMALL, color=GREY)
+        labelled(axes, up="candidates")
         bare(axes)
     return figure
 
@@ -60,9 +57,9 @@ def _scene(axes: Axes, scene: Scene) -> None:
 
 def _map(axes: Axes, agent: Agent) -> None:
     if (grid := agent.variant.setting.grid) is not None:
-        floor, watching = Floor(axes, grid.map), cast(Future, agent.forecast("steps", {}, NOTHING)).watching
-        worlds = list(range(len(grid.map.worlds)))
+        floor, worlds = Floor(axes, grid.map), list(range(len(grid.map.worlds)))
         floor.ground(worlds)
         floor.names(worlds, {}, [])
-        floor.path(cells(watching.variant, watching.likeliest_states(0)), INK, "")
+        if agent.path:
+            floor.path(agent.replay().cells, INK, "")
         axes.set(xticks=[], yticks=[])

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, NORMAL, ORANGE, SMALL, picture, shortened
+from simmel.views.style import BLUE, FAINT, INK, LITERAL, ORANGE, SMALL, picture, ruled, shortened
 
 Row = Mapping[str, Any]
 
@@ -32,16 +32,6 @@ def fit_figure(title: str, facts: Row, curves: Mapping[str, Row], recovery: Sequ
     for place, draw in enumerate(panels, start=1):
         draw(figure.add_subplot(rows, columns, place))
     return figure
-
-
-def _frame(axes: Axes, title: str, subtitle: str, across: str, up: str) -> None:
-    axes.set_title(shortened(title, 36), loc="left", size=NORMAL, color=INK, pad=20, **LITERAL)
-    axes.text(0, 1.03, subtitle, transform=axes.transAxes, size=SMALL, c=GREY, **LITERAL)
-    axes.set_xlabel(shortened(across, 36), size=SMALL, color=INK, **LITERAL)
-    axes.set_ylabel(up, size=SMALL, color=INK, **LITERAL)
-    axes.tick_params(labelsize=SMALL, colors=GREY)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[:].set_color(GREY)
 
 
 def _logarithmic(axes: Axes, names: str) -> None:
@@ -69,7 +59,7 @@ def _means(name: str, facts: Row, axes: Axes) -> None:
     _against(axes, [row["predicted"] for row in rows], [row["human"] for row in rows])
     ceiling = "" if own["noise_ceiling"] is None else f" (ceiling {own['noise_ceiling']:.3f})"
     title = "Share of choices" if name == "choice" else f"Mean {name}"
-    _frame(axes, f"{title}, by item", f"r {_number(own['r'])}{ceiling}, RMSE {own['rmse']:.3g}", "model", "people")
+    ruled(axes, f"{title}, by item", "model", "people", f"r {_number(own['r'])}{ceiling}, RMSE {own['rmse']:.3g}")
 
 
 def _spelled(value: Any) -> str:
@@ -88,7 +78,7 @@ def _profile(name: str, curve: Row, facts: Row, axes: Axes) -> None:
         _curve(axes, curve, own, heights)
     interval = f" (95% from {own['interval'][0]:.3g} to {own['interval'][1]:.3g})" if own["interval"] else ""
     subtitle = _spelled(own["estimate"]) + interval if own["determined"] else "not determined"
-    _frame(axes, name, subtitle, "value", "log likelihood, from its peak")
+    ruled(axes, name, "value", "log likelihood, from its peak", subtitle)
 
 
 def _curve(axes: Axes, curve: Row, own: Row, heights: Any) -> None:
@@ -124,7 +114,7 @@ def _people(name: str, curve: Row, facts: Row, axes: Axes) -> None:
     axes.set_yticks([])
     _logarithmic(axes, "x" * (curve["log"] and bool(each)))
     subtitle = f"{len(each)} of {len(facts['people'])} people, in order"
-    _frame(axes, name, subtitle, "estimate" + " and 95% interval" * any(own["interval"] for own in each), "")
+    ruled(axes, name, "estimate" + " and 95% interval" * any(own["interval"] for own in each), "", subtitle)
 
 
 def _rivals(models: Mapping[str, Row], axes: Axes) -> None:
@@ -140,7 +130,7 @@ def _rivals(models: Mapping[str, Row], axes: Axes) -> None:
     axes.set(ylim=(len(rivals) - 0.4, -0.7), yticks=[])
     measure = "held-out log likelihood" if folded else "log evidence, by BIC"
     subtitle = "left of the line is worse" + "; ± 2 errors" * folded
-    _frame(axes, "Rivals against the model", subtitle, f"{measure}, difference", "")
+    ruled(axes, "Rivals against the model", f"{measure}, difference", "", subtitle)
     axes.spines["left"].set_visible(False)
 
 
@@ -148,4 +138,4 @@ def _recovery(name: str, curve: Row, runs: Sequence[Row], facts: Row, axes: Axes
     rows, own = [row for row in runs if row["parameter"] == name], facts["recovery"][name]
     _against(axes, [row["true"] for row in rows], [row["estimate"] for row in rows])
     _logarithmic(axes, "xy" * curve["log"])
-    _frame(axes, f"Recovery of {name}", f"r {_number(own['r'])}, RMSE {own['rmse']:.3g}", "true value", "estimate")
+    ruled(axes, f"Recovery of {name}", "true value", "estimate", f"r {_number(own['r'])}, RMSE {own['rmse']:.3g}")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from simmel.views.style import BLUE, GREY, INK, LITERAL, ORANGE, SMALL, legend, picture
+from simmel.views.style import BLUE, GREY, ORANGE, labelled, legend, named_rows, picture
 
 
 def gaps_figure(title: str, gaps: Mapping[str, Sequence[float]], tolerance: float) -> Figure:
@@ -18,11 +18,8 @@ def gaps_figure(title: str, gaps: Mapping[str, Sequence[float]], tolerance: floa
         axes.plot(x[agrees], y[agrees], ".", color=BLUE, label="agrees")
         axes.plot(x[~agrees], y[~agrees], ".", color=ORANGE, label="differs")
         labels.append(f"{name} ({agrees.sum()} of {len(x)} agree)")
-    axes.set_yticks(range(len(gaps)), labels, **LITERAL)
-    axes.set_ylim(len(gaps) - 0.5, -0.5)
-    axes.set_xlabel("answer key minus exact value", size=SMALL, color=INK)
-    axes.tick_params(length=0, labelsize=SMALL, labelcolor=INK)
-    axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.spines["bottom"].set_color(GREY)
-    legend(figure, axes.get_legend_handles_labels()[0])
+    named_rows(axes, labels, 48)
+    labelled(axes, "answer key minus exact value")
+    axes.spines["bottom"].set(visible=True, color=GREY)
+    legend(figure)
     return figure

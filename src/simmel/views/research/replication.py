@@ -10,7 +10,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from simmel.views.style import BLUE, FAINT, GREY, INK, LARGE, LITERAL, NORMAL, ORANGE, SMALL, legend, picture, shortened
+from simmel.views.style import (
+    BLUE,
+    FAINT,
+    GREY,
+    INK,
+    LARGE,
+    LITERAL,
+    ORANGE,
+    SMALL,
+    legend,
+    picture,
+    ruled,
+    shortened,
+)
 
 _COLUMNS = 3
 _PANEL = 3.5  # inches
@@ -28,7 +41,7 @@ def replication_figure(title: str, measures: Mapping[str, Row], items: Sequence[
     for index, (name, summary) in enumerate(measures.items()):
         place = index % rows * columns + index // rows + 1  # downwards, so that related measures share a column
         _panel(figure.add_subplot(rows, columns, place), name, summary, [i for i in items if i["measure"] == name])
-    legend(figure, [artist for axes in figure.axes for artist in axes.get_legend_handles_labels()[0]])
+    legend(figure)
     return figure
 
 
@@ -63,13 +76,7 @@ def _points(items: Sequence[Row]) -> np.ndarray:
 def _frame(axes: Axes, name: str, summary: Row) -> None:
     r = "undefined" if summary["r"] is None else f"{summary['r']:.3f}"
     published = "" if summary["published_r"] is None else f" (published {summary['published_r']:.3f})"
-    axes.set_title(shortened(name, 36), loc="left", size=NORMAL, color=INK, pad=20, **LITERAL)
-    axes.text(0, 1.03, f"r {r}{published}, RMSE {summary['rmse']:#.4g}", transform=axes.transAxes, size=SMALL, c=GREY)
-    axes.set_xlabel("model", size=SMALL, color=INK)
-    axes.set_ylabel(summary["against"], size=SMALL, color=INK, **LITERAL)
-    axes.tick_params(labelsize=SMALL, colors=GREY)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[:].set_color(GREY)
+    ruled(axes, name, "model", summary["against"], f"r {r}{published}, RMSE {summary['rmse']:#.4g}")
 
 
 def _counts(axes: Axes, points: np.ndarray) -> None:

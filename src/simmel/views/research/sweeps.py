@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
-from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, SMALL, heading, legend, picture, shortened
+from simmel.views.style import BLUE, INK, LITERAL, legend, picture, ruled, shortened
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,9 +29,6 @@ def sweep_figure(
             axes.plot(places, means.to_numpy(), "o" if parameter == item else "o-", color=INK, ms=3, label="mean")
             if isinstance(places, range):
                 axes.set_xticks(places, [shortened(str(value), 12) for value in means.index], rotation=45, **LITERAL)
-            heading(axes, number)
-            axes.set_xlabel(parameter, size=SMALL, color=GREY, **LITERAL)
-            axes.spines[:].set_color(FAINT)
-            axes.tick_params(labelsize=SMALL - 1, labelcolor=GREY, color=FAINT)
+            ruled(axes, number, parameter)
     legend(figure, list(figure.axes[0].lines))
     return figure

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, NORMAL, ORANGE, SMALL, legend, picture
+from simmel.views.style import BLUE, FAINT, GREY, INK, LITERAL, NORMAL, ORANGE, SMALL, bare, legend, picture
 
 _LETTERS, _MOST_ROWS = 48, 60
 _TEXT_PLACE, _COLUMN_END = 1.06, 1.5
@@ -37,7 +37,7 @@ def verdict_figure(
         if people:
             marks = [(people[row], row) for row, (_, cells) in enumerate(shown) if cells[column].value is not None]
             axes.plot(*zip(*marks, strict=True), "D", ms=5.5, mfc=ORANGE, mec="white", label="people")
-    legend(figure, [artist for axes in figure.axes for artist in axes.get_legend_handles_labels()[0]] if people else [])
+    legend(figure, None if people else [])
     return figure
 
 
@@ -50,7 +50,5 @@ def _column(axes: Axes, cells: Sequence[Cell]) -> None:
         start, color = (0, GREY) if cell.value is None else (_TEXT_PLACE, INK)
         axes.text(start, place, cell.text, va="center", size=SMALL, color=color, **LITERAL)
     axes.set(xlim=(-0.04, _COLUMN_END), ylim=(len(cells) - 0.5, -0.5), xticks=(0, 1), xticklabels=("no", "yes"))
-    axes.spines[:].set_visible(False)
-    axes.tick_params(length=0, labelsize=SMALL, labelcolor=INK)
+    bare(axes)
     axes.tick_params("y", pad=10)
-    axes.tick_params("x", labelcolor=GREY)
