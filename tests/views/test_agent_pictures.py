@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 from matplotlib.collections import LineCollection
+from matplotlib.patches import Patch
 
 import simmel
+from simmel.views.style import legend, picture
 from tests.views.test_answer_pictures import svg
 
 BUSY = {
@@ -110,3 +112,36 @@ def test_the_path_of_the_other_is_drawn():
     key = next(k for k in figure.legends[0].get_lines() if k.get_label() == "the other's likeliest path")
     (line,) = (line for axes in figure.axes for line in axes.lines if line.get_color() == key.get_color())
     assert np.rint(line.get_xydata()).tolist() == [[0, 0], [1, 0], [2, 0]]
+
+
+def labelled(figure, label):
+    return [line for axes in figure.axes for line in axes.lines if line.get_label() == label]
+
+
+def test_a_box_is_shown_where_it_was_left():
+    box = {"X": {"type": "box"}}
+    agent = simmel.load({"kind": "agent", "map": "SX...\n###A#", "legend": box, "goals": ["A"], "path": "right right"})
+    figure = simmel.infer(agent, "goal").plot()
+    hollow = [line for line in figure.axes[-1].lines + figure.axes[0].lines if line.get_mfc() == "none"]
+    assert [line.get_xydata().tolist() for line in hollow] == [[[3, 0]]]
+
+
+def test_a_number_over_time_ends_at_its_posterior_mean_and_what_is_certain_takes_no_chart():
+    rewards = {"A": [0, 2, 4, 6, 8], "B": 4}
+    content = {"kind": "agent", "map": "A..S..B", "goals": ["carrying == 1"], "carry": 1, "path": "left left"}
+    agent = simmel.load(content | {"legend": {name: {"type": "thing"} for name in "AB"}, "rewards": rewards})
+    figure = (answer := simmel.infer(agent)).plot()
+    (means,) = (line.get_ydata() for line in labelled(figure, "posterior mean"))
+    assert (means[0], means[-1]) == pytest.approx((4, answer["reward.A"].mean))
+    assert len(figure.axes) == 2 and "Certain: goal = carrying == 1" in svg(figure)
+
+
+def test_a_legend_of_long_names_stays_within_its_picture_and_tells_them_apart():
+    figure, names = picture("", 6, 1), [f"{'W' * width}_{number}" for number, width in enumerate((2, 60, 3, 60, 2, 9))]
+    legend(figure, [Patch(label=name) for name in names])
+    figure.draw_without_rendering()
+    assert len({text.get_text() for text in figure.legends[0].texts}) == 6
+    narrow = picture("", 9, 1)
+    legend(narrow, [Patch(label=name[-20:]) for name in names])
+    narrow.draw_without_rendering()
+    assert 0 < narrow.legends[0].get_window_extent().x0 < narrow.legends[0].get_window_extent().x1 < narrow.bbox.x1

@@ -45,8 +45,7 @@ class _Grouped(TyperGroup):
         column = max(map(len, self.commands))
         for heading, group in groupby(self.commands.items(), lambda pair: vars(pair[1])["rich_help_panel"]):
             with formatter.section(heading):
-                room = formatter.width - column - 6
-                formatter.write_dl([(name.ljust(column), one.get_short_help_str(room)) for name, one in group])
+                formatter.write_dl([(name.ljust(column), one.get_short_help_str(200)) for name, one in group])
 
 
 app = typer.Typer(

@@ -18,5 +18,5 @@ def design(
     as_json: Json = False,
     plot: Plot = None,
 ) -> None:
-    """Search a family of scenes or maps for stimuli that meet stated conditions."""
+    """Search for scenes or maps that meet stated conditions."""
     show(lambda: simmel.design(file, out, samples=samples, seed=seed, workers=workers), as_json, plot)

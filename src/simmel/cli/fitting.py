@@ -1,15 +1,16 @@
 """The commands that fit responses, and that simulate them."""
 
+import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, echo
 
+import simmel
 from simmel.cli.options import Json, Plot, Samples, Seed, Target, Workers, listed, pairs, show
 from simmel.core.errors import SimmelError
 
 if TYPE_CHECKING:
-    from simmel.core.reports import Report
     from simmel.research.experiment import Experiment
 
 Source = Annotated[
@@ -19,10 +20,14 @@ Source = Annotated[
     ),
 ]
 Items = Annotated[Path | None, Option(metavar="TABLE", help="Each item's own do, see, path and so on.")]
-Query = Annotated[str | None, Option(help="predict, infer, counterfactual, explain, learn, effects or almost.")]
+Query = Annotated[
+    str | None, Option(help="What is asked: predict, infer, counterfactual, explain, learn, effects or almost.")
+]
 Read = Annotated[list[str] | None, Option(metavar="NUMBER", help="What to read, such as A.score. Repeat for more.")]
 Ask = Annotated[list[str] | None, Option(metavar="ARGUMENT=v", help="Part of the question, as in remove=A.")]
-Link = Annotated[str | None, Option(help="linear, matching, power, softmax, majority or sequential.")]
+Link = Annotated[
+    str | None, Option(help="From numbers to responses: linear, matching, power, softmax, majority or sequential.")
+]
 Scale = Annotated[str | None, Option(metavar="LOW,HIGH", help="The ends of the rating scale. Default: 0,100.")]
 
 
@@ -72,10 +77,10 @@ def fit(
     lesion: Annotated[list[str] | None, _repeated("X=v", "Compare with a model in which X is held at v.")] = None,
     rival: Annotated[list[Path] | None, _repeated("FILE", "Compare with another experiment's model.")] = None,
     link: Link = None,
-    by: Annotated[str | None, Option(help="group (the default) or person.")] = None,
-    folds: Annotated[int | None, Option(help="Of cross-validation by item. Default: 5. 0 for none.")] = None,
-    resamples: Annotated[int | None, Option(help="Of the bootstrap. Default: 200. 0 for none.")] = None,
-    resample: Annotated[str | None, Option(help="people or items. Default: people, if there are five.")] = None,
+    by: Annotated[str | None, Option(help="Fit the group (the default), or each person.")] = None,
+    folds: Annotated[int | None, Option(metavar="N", help="Folds of items to hold out, or 0. Default: 5.")] = None,
+    resamples: Annotated[int | None, Option(metavar="N", help="Bootstrap resamples, or 0. Default: 200.")] = None,
+    resample: Annotated[str | None, Option(help="What to resample: people (if there are five) or items.")] = None,
     recover: Annotated[int | None, Option(metavar="N", help="Also fit N sets of simulated responses.")] = None,
     items: Items = None,
     query: Query = None,
@@ -102,9 +107,10 @@ def fit(
     as_json: Json = False,
     plot: Plot = None,
 ) -> None:
-    """Which parameters explain people's ratings, choices or response times, and how well?"""
-    import simmel
+    """Which parameters explain people's responses, and how well?
 
+    The responses may be ratings, choices or response times. Options replace what the experiment's file says.
+    """
     _check_outputs(report, tables)
     opened = open_experiment(experiment, items, ask, query=query, target=target, read=read)
     ranges = pairs("--free", free) | {name: {"values": listed(own)} for name, own in pairs("--among", among).items()}
@@ -115,18 +121,13 @@ def fit(
     settings |= {"columns": _texts("--column", column), "options": _texts("--option", option), "drop": drop or None}
     settings |= {"keep": {name: own.split(",") for name, own in (_texts("--keep", keep) or {}).items()} or None}
     settings |= {"missing": missing or None, "scale": _ends("--scale", scale), "times": _ends("--times", times)}
-
-    def fitted() -> "Report":
-        answer = simmel.fit(
-            opened, responses or None, ranges or None, samples=samples, seed=seed, workers=workers, **settings
-        )
-        if report is not None:
-            answer.write_report(report)
-        if tables is not None:
-            answer.write_tables(tables)
-        return answer
-
-    show(fitted, as_json, plot)
+    settings |= {"samples": samples, "seed": seed, "workers": workers}
+    fitted = functools.cache(lambda: simmel.fit(opened, responses or None, ranges or None, **settings))
+    show(fitted, as_json, plot)  # first, so that a file that cannot be written does not cost the fit
+    if report is not None:
+        fitted().write_report(report)
+    if tables is not None:
+        fitted().write_tables(tables)
 
 
 def _check_outputs(report: Path | None, tables: Path | None) -> None:
@@ -151,7 +152,7 @@ def respond(
     out: Annotated[Path, Option(metavar="PATH", help="A .csv file, or for jspsych a folder.", show_default=False)],
     values: Annotated[list[str] | None, _repeated("X=v", "A parameter of the model or the link.", "--set")] = None,
     people: Annotated[int, Option(help="How many to simulate.")] = 30,
-    form: Annotated[str, Option(help="long, wide or jspsych.")] = "long",
+    form: Annotated[str, Option(help="The layout: long, wide or jspsych.")] = "long",
     link: Link = None,
     scale: Scale = None,
     items: Items = None,
@@ -163,9 +164,10 @@ def respond(
     seed: Seed = 0,
     workers: Workers = None,
 ) -> None:
-    """Simulate people's responses to an experiment, to try an analysis before there are data."""
-    import simmel
+    """Simulate people's responses to an experiment.
 
+    Use them to try an analysis before there are data.
+    """
     opened = open_experiment(experiment, items, ask, query=query, target=target, read=read)
     settings: dict[str, Any] = {"link": link, "scale": _ends("--scale", scale), "samples": samples, "seed": seed}
     responses = simmel.simulate_responses(opened, pairs("--set", values), people, workers=workers, **settings)

@@ -16,7 +16,7 @@ def lab(
     port: Annotated[int, Option(metavar="N", help="On 127.0.0.1. With 0, any free one.")] = 8765,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
-    """Open a local page on which to change a model by hand and watch the answer follow."""
+    """Change a model by hand on a local page, and watch the answer."""
     from simmel.lab.server import Server
 
     server = Server(port, None if file is None else open_model(file))

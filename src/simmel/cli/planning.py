@@ -20,6 +20,7 @@ from simmel.cli.options import (
     Seed,
     Steps,
     Workers,
+    listed,
     open_model,
     pairs,
     show,
@@ -34,7 +35,7 @@ _Repeated = list[str] | None
 
 def plan(
     file: File,
-    loss: Annotated[str | None, Option(metavar="L", help="An expression. True counts as 1.")] = None,
+    loss: Annotated[str | None, Option(metavar="L", help="An expression to make small. True counts as 1.")] = None,
     action: Annotated[_Repeated, Option(metavar="A", help=_ACTION)] = None,
     ranges: Annotated[_Repeated, Option("--range", metavar="X=low,high", help="A range. Repeat for more.")] = None,
     choice: Annotated[_Repeated, Option(metavar="X=a,b,c", help="A discrete choice. Repeat for more.")] = None,
@@ -45,7 +46,7 @@ def plan(
     see: See = None,
     assume: Assume = None,
     path: Steps = None,
-    search: Annotated[str | None, Option(help="enumeration, sampling or bayesian.")] = None,
+    search: Annotated[str | None, Option(help="How to search: enumeration, sampling or bayesian.")] = None,
     candidates: Annotated[int | None, Option(help="How many actions the search starts from.")] = None,
     trials: Annotated[Path | None, Option(metavar="TABLE", help="Real trials that were made, with their loss.")] = None,
     world: Annotated[str | None, Option(metavar="FILE", help="A model in which to make real trials.")] = None,
@@ -57,7 +58,10 @@ def plan(
     as_json: Json = False,
     plot: Plot = None,
 ) -> None:
-    """What should be done? What is seen is known before acting. The file's [plan] has the defaults."""
+    """What should be done?
+
+    What is seen is known before acting. The file's [plan] has the defaults.
+    """
     actions = _actions(action, ranges, choice, _listed(pairs("--do", do)), remove, at)
     seen, model = pairs("--see", see, bare=True), open_model(file)
     show(
@@ -92,7 +96,7 @@ def build(
     as_json: Json = False,
     plot: Plot = None,
 ) -> None:
-    """In what order should blocks be moved to make this tower, and how hard is that?"""
+    """In what order is a tower best built, and how hard is that?"""
     from simmel import towers
 
     scenes = open_model(file), None if start is None else open_model(start)
@@ -104,19 +108,18 @@ def build(
 
 
 def _actions(
-    listed: _Repeated, ranges: _Repeated, choices: _Repeated, do: dict[str, Any], remove: _Repeated, at: float
+    texts: _Repeated, ranges: _Repeated, choices: _Repeated, do: dict[str, Any], remove: _Repeated, at: float
 ) -> Any:
     if ranges or choices:
-        if listed:
+        if texts:
             raise SimmelError("--action: lists actions, so it cannot go with --range or --choice")
-        options = {name: _options(value) for name, value in pairs("--choice", choices).items()}
-        options = {name: list(map(_whole, values)) for name, values in options.items()}
+        options = {name: listed(_options(value)) for name, value in pairs("--choice", choices).items()}
         return simmel.Space(pairs("--range", ranges), options, do=do, remove=remove, time=at)
-    if not listed:
+    if not texts:
         if do or remove or at:
             raise SimmelError("--do, --remove and --at add to every action; give --action, --range or --choice too")
         return None
-    return [_action(text, at) + simmel.Intervention(do, remove, time=at) for text in listed]
+    return [_action(text, at) + simmel.Intervention(do, remove, time=at) for text in texts]
 
 
 def _action(text: str, at: float) -> "simmel.Intervention":
@@ -146,11 +149,6 @@ def _options(value: Any) -> list[Any]:
         parts[-1] += piece
         parts[-1:] = [parts[-1] + ","] if parts[-1].count("(") > parts[-1].count(")") else [parts[-1], ""]
     return [_value(part) for part in parts if part.strip()]
-
-
-def _whole(value: Any) -> Any:
-    """Numbers with commas between them are read as fractions, but a choice may be a count or a state."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _listed(do: dict[str, Any]) -> dict[str, Any]:

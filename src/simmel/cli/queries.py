@@ -30,8 +30,8 @@ from simmel.cli.options import (
 )
 
 _DEFINITIONS = (
-    "2017, 2021, hp-original, hp-updated, hp-modified, pivotality, multiple-paths, criticality-heuristic, "
-    "criticality-necessity, expected-pivotality, necessity-sufficiency or effect-size; "
+    "The account of causation: 2017, 2021, hp-original, hp-updated, hp-modified, pivotality, multiple-paths, "
+    "criticality-heuristic, criticality-necessity, expected-pivotality, necessity-sufficiency or effect-size; "
     "or, for a sentence, words or force-dynamics."
 )
 
@@ -74,12 +74,17 @@ def infer(
     seed: Seed = 0,
     workers: Workers = None,
     method: Method = None,
-    particles: Annotated[int | None, Option(help="Follow a scene's evidence through time with so many.")] = None,
+    particles: Annotated[
+        int | None, Option(help="Follow a scene's evidence through time, with so many particles.")
+    ] = None,
     moves: Annotated[int | None, Option(help="Metropolis steps after each resampling. Default: 4.")] = None,
     as_json: Json = False,
     plot: Plot = None,
 ) -> None:
-    """What hidden things explain what was seen? With no target: all of them."""
+    """What hidden things explain what was seen?
+
+    With no target, it answers for all of them.
+    """
     seen, done, model = pairs("--see", see, bare=True), intervention(do, remove, 0), open_model(file)
     show(
         lambda: simmel.infer(

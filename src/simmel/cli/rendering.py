@@ -13,7 +13,7 @@ from simmel.core.errors import SimmelError, brief
 
 def render(
     file: Annotated[str, Argument(metavar="FILE", help="A model file, an example, or a folder of files.")],
-    out: Annotated[Path, Option(metavar="FILE", help="An .mp4, .gif or .png; or a folder.", show_default=False)],
+    out: Annotated[Path, Option(metavar="PATH", help="An .mp4, .gif or .png; or a folder.", show_default=False)],
     size: Annotated[str, Option(metavar="WxH", help="In pixels.")] = "800x600",
     fps: Annotated[float | None, Option(help="Frames a second. Default: 30, or 25 for a GIF.")] = None,
     speed: Annotated[float, Option(help="Seconds of the scene in a second of video.")] = 1,
@@ -30,7 +30,10 @@ def render(
     seed: Seed = 0,
     format: Annotated[str | None, Option(help="For a folder: mp4 (the default), gif or png.")] = None,
 ) -> None:
-    """Make a video or a still of a scene, or of each in a folder, with a jsPsych manifest."""
+    """Make a video or a still of a scene, or of an agent's walk.
+
+    A folder of models gets a file for each, and a jsPsych manifest.
+    """
     if not (sides := re.fullmatch(r"\s*(\d{1,9})\s*[xX\N{MULTIPLICATION SIGN},]\s*(\d{1,9})\s*", size)):
         raise SimmelError(f"--size: expected a width and a height, as in 800x600, not {brief(size)}")
     haunted = bool(ghost_do or ghost_remove)

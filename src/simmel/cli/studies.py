@@ -17,13 +17,18 @@ def replicate(
     data: Annotated[
         Path | None, Option(metavar="DIR", help="Read files from DIR/NAME. Default: SIMMEL_DATA, or else download.")
     ] = None,
-    samples: Annotated[int | None, Option(help="How many samples a query. Default: the study's own number.")] = None,
+    samples: Annotated[
+        int | None, Option(metavar="N", help="Samples for each query. Default: the study's own.")
+    ] = None,
     seed: Seed = 0,
     workers: Workers = None,
     as_json: Json = False,
     plot: Plot = None,
 ) -> None:
-    """Compare the model with people in a published study. With no name, list the studies."""
+    """Compare the model with people in a published study.
+
+    With no name, it lists the studies.
+    """
     if every and name is not None:
         raise SimmelError(f"replicate: give either {name} or --all")
     if every:

@@ -1,6 +1,7 @@
 """The look that all pictures share."""
 
 import io
+import logging
 import math
 import re
 import textwrap
@@ -34,6 +35,11 @@ FONTS = [*rcParams["font.family"], *sorted(filter(_OTHER_SCRIPTS.match, fontMana
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False, "family": FONTS}
 """Keyword arguments for any text that a user wrote, so that a dollar sign stays a dollar sign."""
 
+# Many of those have no bold, and Matplotlib would say so for every title, whatever its letters.
+logging.getLogger("matplotlib.font_manager").addFilter(
+    lambda record: not any(f"for {font}, now using" in record.getMessage() for font in FONTS[1:])
+)
+
 _PAD = 0.1  # inches
 _LETTERS_PER_INCH = 9
 _LEGEND: dict[str, Any] = {"frameon": False, "fontsize": SMALL}
@@ -60,7 +66,7 @@ def picture(title: str, width: float, height: float) -> Picture:
 
 def inches(text: str, size: float = SMALL, weight: str = "normal") -> float:
     """The width of a line of text."""
-    font = FontProperties(FONTS, size=size, weight=weight)
+    font = FontProperties(family=FONTS, size=size, weight=weight)
     return float(text_to_path.get_text_width_height_descent(text[:80], font, ismath=False)[0]) / 72
 
 

@@ -72,10 +72,10 @@ def write_files(texts: Mapping[str, str], folder: StrPath) -> None:
     """No file is replaced until all are written."""
     check_new_folder(folder)
     with ExitStack() as drafts:
+        if not Path(folder).exists():
+            (folder := drafts.enter_context(replacing(folder))).mkdir()
         for name, text in texts.items():
-            draft = drafts.enter_context(replacing(Path(folder, name)))
-            draft.parent.mkdir(exist_ok=True)
-            draft.write_text(text, encoding="utf-8", newline="")
+            drafts.enter_context(replacing(Path(folder, name))).write_text(text, encoding="utf-8", newline="")
 
 
 def check_tables_folder(folder: StrPath) -> None:

@@ -105,6 +105,6 @@ STUDY = Study(
     title="whether one agent helped or hindered another, and whether that mattered, in 24 clips",
     citation="Wu, Sridhar & Gerstenberg (2023), Proceedings of the Cognitive Science Society, Experiment 1.",
     run=_run,
-    seconds=15,
+    seconds=60,
     repositories=[github("cicl-stanford/counterfactual_agents", "daa05ff7f12902a6518f419797257d0787f74cbb", FILES)],
 )

@@ -36,7 +36,7 @@ class Film(Protocol):
 
 def lettering(text: str, width: float, height: float) -> Path:
     """The outlines of its letters, around the origin and as large as will fit."""
-    letters = TextPath((0, 0), text.replace("$", r"\$"), prop=FontProperties(FONTS, size=1))
+    letters = TextPath((0, 0), text.replace("$", r"\$"), prop=FontProperties(family=FONTS, size=1))
     box = letters.get_extents()
     scale = min(height / box.height, width / box.width)
     return letters.transformed(Affine2D().translate(*np.add(box.min, box.max) / -2).scale(scale))

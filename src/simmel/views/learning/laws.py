@@ -93,13 +93,15 @@ def categories_figure(categories: _Named, together: _Named, laws: Sequence[_Name
 def laws_figure(facts: _Named) -> Figure:
     """The likeliest laws, and if they are local, which trials go together."""
     rows = [
-        Bar.measured(textwrap.fill(law, 60, max_lines=2), p, error, BLUE, 1)
+        Bar.measured(
+            textwrap.fill(law, 66 if len(law) <= 66 else max(45, len(law) // 2 + 8), max_lines=2), p, error, BLUE, 1
+        )
         for (law, p), error in zip(facts["laws"].items(), facts["law_errors"].values(), strict=True)
     ][:_MOST_LAWS]
     heights = [0.6 + 0.42 * len(rows), *[3.6] * ("together" in facts)]
     figure = picture(f"The likeliest {facts['scope']} laws", 8.5, sum(heights))
     panels = figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]
-    bars(panels[0], rows, 1, ".3f", letters=125)
+    bars(panels[0], rows, 1, ".3f", letters=140)
     heading(panels[0], "Probability, with two standard errors" if facts["samples"] else "Probability, exact")
     if "together" in facts:
         waiting, order = list(facts["trials"]), []

@@ -144,7 +144,7 @@ class Floor:
         return [Line2D([], [], ms=7, marker=shape, mfc=usual, label=kind, ls="none", **_EDGE)] * (kind != "place")
 
     def is_marked(self, x: int, y: int) -> bool:
-        return any(self.layout.names[code] for code in self.layout.codes[:, y, x])
+        return any(self.layout.names[code] not in (None, *self.starts) for code in self.layout.codes[:, y, x])
 
     def moved_box(self, cells: Values) -> list[Artist]:
         """A dashed way from where it starts to a hollow box where it ends."""

@@ -41,7 +41,8 @@ def effects_figure(title: str, differences: Sequence[Row], probabilities: Sequen
         heading(axes, name)
         if rows is probabilities:
             axes.set_xlim(-0.02, 1.02)
-    legend(figure)
+    if any(row.bounds or row.standard_error for row in (*differences, *probabilities)):
+        legend(figure)
     return figure
 
 

@@ -63,7 +63,7 @@ def _settled(found: Estimate, rows: ExactRows | None) -> str | None:
 
 def _height(found: Estimate, rows: ExactRows | None) -> float:
     bars = len(found.distribution) if len(found.distribution) <= charts.MOST_BARS or found.mean is None else 0
-    return 2.0 if rows else max(1.6, 0.6 + 0.18 * min(bars, charts.MOST_BARS))
+    return 2.0 if rows else max(1.6 if bars else 2, 0.6 + 0.18 * min(bars, charts.MOST_BARS))
 
 
 def _chart(axes: Axes, name: str, found: Estimate, quantity: Quantity, rows: ExactRows | None) -> list[Artist]:
@@ -71,5 +71,5 @@ def _chart(axes: Axes, name: str, found: Estimate, quantity: Quantity, rows: Exa
         return timeline(axes, name, rows)
     artists = charts.distribution(axes, found, lambda value: Key(value, BLUE), None, getattr(quantity, "prior", None))
     interval = found.credible_interval
-    heading(axes, shortened(name, 20) + (f": {interval[0]:.3g} to {interval[1]:.3g}" if interval else ""))
+    heading(axes, shortened(name, 28), f"95% from {interval[0]:.3g} to {interval[1]:.3g}" if interval else "")
     return artists
