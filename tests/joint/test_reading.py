@@ -158,3 +158,12 @@ def test_bad_files_are_refused(content, message):
 def test_bad_questions_are_refused(asked, message):
     with pytest.raises(simmel.SimmelError, match=message):
         simmel.predict(simmel.load(errand()), **asked)
+
+
+def test_a_path_that_is_only_roughly_right_does_not_make_a_bystander_a_cause():
+    content = simmel.example("barrier-jump").stage.content
+    stone = {"box": [0.2, 0.2], "position": [-20, 0.1], "fixed": True}
+    model = simmel.load(content | {"bodies": content["bodies"] | {"stone": stone}})
+    rough = simmel.simulate(model).trajectory.assign(x=lambda table: table.x + 0.002)
+    answer = simmel.explain(model, "small.x > 2.5", path=rough, candidates=["stone"], alternatives=[], samples=20)
+    assert answer["stone"]["difference"] == 0

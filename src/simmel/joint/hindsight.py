@@ -8,7 +8,7 @@ import numpy as np
 
 from simmel.core.errors import SimmelError
 from simmel.core.expressions import Expression, Values
-from simmel.core.interventions import Intervention
+from simmel.core.interventions import NOTHING, Intervention
 from simmel.core.model import Grain
 from simmel.joint.quantities import Forecast, Imagined, value_of
 from simmel.joint.setting import Setting
@@ -47,7 +47,8 @@ class Hindsight:
                 found = found | ~np.isclose(first, second, 0, same)
             return np.asarray(found)
 
-        return Imagined(self._world(actual, intervention, bodies), actual, differs, compares=True)
+        replay = self._world(actual, NOTHING) if actual.world.watching else None
+        return Imagined(self._world(actual, intervention, bodies), actual, differs, compares=True, replay=replay)
 
     def _bodies(self, target: Expression, intervention: Intervention) -> list[str]:
         outcomes, touched = self._stage.outcomes, {*intervention.remove, *intervention.change}

@@ -169,12 +169,17 @@ class Forecast:
 
 @dataclass(frozen=True)
 class Imagined:
-    """A reading of an imagined world, beside the actual run that has the same traits and whims."""
+    """A reading of an imagined world, beside the actual run that has the same traits and whims.
+
+    A watched path may be only roughly what its pushes give. So a difference counts only if it is also one from the
+    `replay`, which is run from the start as the imagined world is, but with nothing changed.
+    """
 
     world: Setting
     actual: Forecast
     read: Callable[[Now, Now, int], Values]
     compares: bool
+    replay: Setting | None = None
 
     @property
     def chunk(self) -> int:
@@ -191,7 +196,10 @@ class Imagined:
     def sample(self, seed: int, samples: range) -> Draws:
         minds = self.world.minds(Chance(seed, samples))
         was, log_weights = self.actual.weigh(minds, *[self.actual.target] * self.compares)
-        return _weighted(self.read(was, self.world.run(minds).now, len(samples)), log_weights)
+        values = self.read(was, now := self.world.run(minds).now, len(samples))
+        if self.replay:
+            values = values & self.read(self.replay.run(minds).now, now, len(samples))
+        return _weighted(values, log_weights)
 
 
 class _Sampled:
