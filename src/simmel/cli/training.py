@@ -1,6 +1,5 @@
 """The command that trains a network."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,6 @@ from typer import Option
 
 import simmel
 from simmel.cli.options import File, Json, Plot, Seed, open_model, pairs, show
-from simmel.core.files import replacing
 from simmel.core.reports import Report
 
 
@@ -33,13 +31,12 @@ def train(
     from simmel.neural.files import check_path
 
     check_path(out)
-    with ExitStack() as drafts:  # the file takes its place only once the picture has been drawn too
 
-        def run() -> Report:
-            scene, seen = open_model(file), pairs("--see", see, bare=True) or None
-            effort = {"steps": steps, "simulations": simulations, "tests": tests}
-            training = simmel.train(scene, network, seen, bodies=bodies, seed=seed, **effort)
-            training.save(drafts.enter_context(replacing(out)))
-            return training
+    def run() -> Report:
+        scene, seen = open_model(file), pairs("--see", see, bare=True) or None
+        effort = {"steps": steps, "simulations": simulations, "tests": tests}
+        training = simmel.train(scene, network, seen, bodies=bodies, seed=seed, **effort)
+        training.save(out)
+        return training
 
-        show(run, as_json, plot)
+    show(run, as_json, plot)

@@ -60,7 +60,7 @@ class Arena(World):
         self.agents = {name: agent for name, agent in self.stage.agents.items() if name not in removed}
         self.ticks = self._ticks_on_the_beat()
         self.step = self.stage.description.duration / self.ticks
-        self.template = self._with_noise(self.layout.template(conditions.watched, self.ticks))
+        self.template = self._template_of(self.layout)
         self.template[list(self._midway)] = list(self._midway.values())
         self.template[self.machine.clock_row("busy_until")] = NEVER
         self.beats = {name: self.in_ticks(agent.beat) if agent.beat else None for name, agent in self.agents.items()}

@@ -148,8 +148,7 @@ class Scene:
 
     def future(self, changes: Changes, watched: Watched, *, noise: bool = True) -> World:
         """The world as it looks before anything is watched: priors apply, and every body is noisy from the start."""
-        onsets = dict.fromkeys(changes.after.layout.free if noise else (), 0.0)
-        return Conditions(changes, onsets, watched, faithful=False, uncertain=noise).world()
+        return Conditions.ahead(changes, watched, noise=noise).world()
 
     def situation(self, see: Evidence, assume: str | None) -> WatchedClip | UncertainClips:
         if assume is not None:

@@ -17,21 +17,19 @@ from simmel.physics.format.description import thing_of
 from simmel.physics.interventions.changes import NUDGES, Changes, Jitter, Offset
 from simmel.physics.interventions.drivers import Slot
 from simmel.physics.packing import MOST_TICKS, Layout, Watched
+from simmel.physics.precision import drifts_little, fits_single, is_narrow
 from simmel.physics.recordings.recording import Recording
 from simmel.physics.settling import Settling
 from simmel.physics.uncertainty.chance import Chance, Demands
 from simmel.physics.uncertainty.perception import misperceive, misperceptions
+from simmel.physics.uncertainty.priors import Hidden
 from simmel.physics.uncertainty.variation import Variation
 
 _RETRY_STEP = 1 / 8
 """A rollout that diverges is run again at this share of the step."""
-_SINGLE_DRIFT = 0.01
-"""Single precision is used only if its rounding cannot add up to this share of the smallest radius."""
 _WORK_PER_CHUNK, _STEPPED_WORK = 20_000_000, 5
 _LONG_RUN = 1500
 _LOG_SIZE = 256
-_WIDEST_SINGLE = 4000
-"""The stepped solver uses single precision if the scene is no wider than this many of its smallest size."""
 _FIRST_LEG, _LEGS = 20, 10
 """The stepped solver runs this many ticks, and then the rest in this many legs. After each, finished lanes are
 refilled.
@@ -60,6 +58,12 @@ class Conditions(NamedTuple):
     faithful: bool = True
     uncertain: bool = False
 
+    @classmethod
+    def ahead(cls, changes: Changes, watched: Watched, *, noise: bool = True) -> "Conditions":
+        """Before anything is watched: priors apply and every body is noisy from the start, if there is `noise`."""
+        onsets = dict.fromkeys(changes.after.layout.free if noise else (), 0.0)
+        return cls(changes, onsets, watched, faithful=False, uncertain=noise)
+
     def world(self) -> "World":
         if self.recording and self.changes.after.layout.rigging:
             from simmel.physics.recordings.replay import Replay
@@ -85,28 +89,28 @@ class World:
         self.priors = self._first.hidden.priors if conditions.uncertain else {}
         self.ticks = self._count_ticks()
         self.step = self.stage.description.duration / self.ticks
-        after = self._with_noise(self.layout.template(conditions.watched, self.ticks))
         self._turning_point = min(round(changes.intervention.time / self.step), self.ticks - 1)
-        self._midway: dict[int, float] = {}
-        if changes.intervention.time:
-            self.template = self._with_noise(changes.before.layout.template(conditions.watched, self.ticks))
-            rows = [*np.flatnonzero(after != self.template), *(self.row(*entry) for entry in changes.forced)]
-            self._make_uncertain()
-            turned = [name for name, field in changes.forced if field == "angle" and self.layout.rigging]
-            rows += [self.row(name, f"orientation_{part}") for name in turned for part in range(4)]
-            self._midway = {row: after[row] for row in rows}
-            self.template[self.machine.clock_row("busy_until")] = NEVER
-            self._midway[self.machine.clock_row("busy_until")] = after[self.machine.clock_row("busy_until")]
-            self._midway[self.machine.clock_row("quiet")] = 0
-        else:
-            self.template = after
-            self._make_uncertain()
+        self._check_priors()
+        self.template = self._template_of(self._first.hidden if self.priors else self._first.layout)
+        self._midway = self._edits() if changes.intervention.time else {}
+        """The new value of each row that the intervention sets."""
         self._midway |= {self.row(name, "present"): 0.0 for name in changes.absent}
+        if changes.intervention.time:  # the run must not sleep through it
+            self.template[self.machine.clock_row("busy_until")] = NEVER
         if conditions.recording:
             conditions.recording.check_suits(self.layout)
             self._follow(conditions.recording)
         if not changes.intervention.time:
             self.template[list(self._midway)] = list(self._midway.values())
+
+    def _edits(self) -> dict[int, float]:
+        """For an intervention at a later time: the rows that it alters or names, as the edited file has them."""
+        changes, busy, quiet = self.conditions.changes, *map(self.machine.clock_row, ("busy_until", "quiet"))
+        before, after = self._template_of(changes.before.layout), self._template_of(self.layout)
+        turned = [name for name, field in changes.forced if field == "angle" and self.layout.rigging]
+        named = [*changes.forced, *((name, f"orientation_{part}") for name in turned for part in range(4))]
+        rows = [*np.flatnonzero(after != before), *(self.row(*entry) for entry in named), busy]
+        return {row: after[row] for row in rows} | {quiet: 0.0}
 
     def _count_ticks(self) -> int:
         conditions, changes = self.conditions, self.conditions.changes
@@ -137,18 +141,17 @@ class World:
             return self.machine.row(*thing, field)
         return self.machine.body_row(self.layout.index[thing_of(thing)], field)
 
-    def _make_uncertain(self) -> None:
+    def _check_priors(self) -> None:
         changes = self.conditions.changes
-        if not self.priors:
-            return
         moved = {thing for thing, _ in changes.forced}
-        for name in changes.intervention.do if changes.intervention.time else ():
+        for name in changes.intervention.do if self.priors and changes.intervention.time else ():
             thing, _, key = name.partition(".")
             if thing not in moved or key not in ("position", "velocity", "spin", "x", "y", "z", "vx", "vy", "vz"):
                 raise SimmelError(f"do: in a scene with priors, {name} can be set only at the start")
-        self.template = self._with_noise(self._first.hidden.template(self.conditions.watched, self.ticks))
 
-    def _with_noise(self, template: Array) -> Array:
+    def _template_of(self, source: Layout | Hidden) -> Array:
+        """The state at time 0, with the onsets of noise."""
+        template = source.template(self.conditions.watched, self.ticks)
         bodies = self.machine.view(template, Body)
         bodies["onset"] = bodies["onset_tick"] = NEVER
         for name, onset in self.conditions.onsets.items():
@@ -233,44 +236,21 @@ class World:
 
     @functools.cached_property
     def precision(self) -> Precision:
-        if self.conditions.faithful and not self.layout.rigging:
+        layout, changes = self.layout, self.conditions.changes
+        if self._refinement < 1 or not fits_single(layout, self.template[self.machine.sections[Clock]]):
             return np.float64
-        bodies = self.layout.bodies["inverse_inertia"] if self.layout.rigging else self.layout.bodies.view(np.float64)
-        sizes = np.abs(np.concatenate([self.template[self.machine.sections[Clock]], bodies]))
-        if self._refinement < 1 or not ((sizes == 0) | (sizes == NEVER) | ((sizes > 1e-15) & (sizes < 1e15))).all():
+        if layout.rigging:  # the same for the actual world and all that are imagined from it
+            return np.float32 if is_narrow(changes.before.layout) else np.float64
+        if self.conditions.faithful or self.cases or self.priors:
             return np.float64
-        if self.layout.rigging:  # the same for the actual world and all that are imagined from it
-            return np.float32 if _width(self.conditions.changes.before.layout) < _WIDEST_SINGLE else np.float64
-        if self.cases or self.priors:
-            return np.float64
-        drift = (
-            self.ticks
-            * max(_width(self.layout), self._travel() / self.layout.smallest_size)
-            * np.finfo(np.float32).epsneg
-        )
-        return np.float32 if drift < _SINGLE_DRIFT else np.float64
-
-    def _travel(self) -> float:
-        """About how far from where it starts a body could get, if nothing were in its way."""
-        scene, bodies = self.stage.description, self.layout.bodies
-        jitters = self._jitters + self.conditions.changes.jitters
-        spread = max((sd * (scene.duration if field in ("vx", "vy") else 1) for _, field, sd, _ in jitters), default=0)
-        speed = float(np.hypot(bodies["vx"], bodies["vy"]).max())
-        return spread + speed * scene.duration + math.hypot(*scene.gravity) * scene.duration**2 / 2
+        return np.float32 if drifts_little(layout, self.ticks, self._jitters + changes.jitters) else np.float64
 
     @functools.cached_property
     def _common_start(self) -> tuple[int, Array]:
         """The last tick up to which all samples are the same, and the state there, so that it is run only once."""
         changes = self.conditions.changes
-        if (
-            self._jitters
-            or self.priors
-            or changes.jitters
-            or changes.jolted
-            or changes.intervention.change
-            or changes.intervention.time
-            or self.layout.rigging
-        ):
+        own_starts = self._jitters or self.priors or changes.jitters or changes.jolted or changes.intervention.change
+        if own_starts or changes.intervention.time or self.layout.rigging:
             return 0, self.template
         onset = min((self.conditions.onsets[name] for name in self._wanderers), default=0)
         tick = math.floor(onset / self.step) - 1
@@ -420,9 +400,3 @@ class World:
 
 def _draw(jitters: list[Jitter], chance: Chance) -> list[Offset]:
     return [(name, field, sd * chance.normal(stream)) for name, field, sd, stream in jitters]
-
-
-def _width(layout: Layout) -> float:
-    """How far from the origin the scene reaches, in units of its smallest size."""
-    reaches = np.abs(layout.bodies["position"]).max(axis=1) + [layout.solids[name].extent for name in layout.names]
-    return float(reaches.max() / layout.smallest_size)

@@ -19,7 +19,7 @@ from simmel.core.expressions import Values
 from simmel.core.interventions import NOTHING, Intervention, Names, names
 from simmel.core.model import Model, Sampling
 from simmel.core.reports import Report, Sheet
-from simmel.core.running import in_order, progress
+from simmel.core.running import progress
 from simmel.physics.interventions.changes import Changes, check_removable
 from simmel.physics.outcomes.final_state import Reader
 from simmel.physics.scene import Scene
@@ -116,16 +116,15 @@ class Questions:
 
     def _answers(self, intervention: Intervention, runs: int, *, noise: bool = True) -> Values:
         changes = Changes(self._scene.stage, intervention)
-        outcomes, onsets = changes.after.outcomes, dict.fromkeys(changes.after.layout.free if noise else (), 0.0)
+        outcomes = changes.after.outcomes
         with located("target"):
             expression = outcomes.read(self._target)
-        world = Conditions(changes, onsets, outcomes.pairs_in([expression]), faithful=False, uncertain=True).world()
+        world = Conditions.ahead(changes, outcomes.pairs_in([expression]), noise=noise)._replace(uncertain=True).world()
         reader = Reader.of(world, lambda end: [outcomes.evaluate(expression, end)])
         chosen = {prior_stream(name): values.repeat(runs) for name, values in self._drawn.items()}
         chance = Chance(self._sampling.seed, range(self._sampling.samples * runs), chosen)
         world.warm_up()
-        parts = (chance.part(slice(at, at + world.chunk)) for at in chance.samples[:: world.chunk])
-        answers = np.concatenate([own[0] for _, own in in_order(reader.under, parts, self._sampling.workers)])
+        (answers,) = chance.in_parts(reader.under, world.chunk, self._sampling.workers)
         if answers.dtype != bool:
             raise SimmelError(f"target: {self._target} is not true or false; ask a comparison")
         return answers.reshape(-1, runs)

@@ -13,7 +13,7 @@ from simmel.core.estimates import Draws, Estimate, Tally
 from simmel.core.expressions import Expression, Values
 from simmel.core.interventions import NOTHING, Intervention
 from simmel.core.model import Grain, Sampling
-from simmel.core.running import checkpoint, in_order
+from simmel.core.running import checkpoint
 from simmel.inference.weights import shares, systematic
 from simmel.physics.counterfactuals.comparison import Comparison
 from simmel.physics.counterfactuals.influence import Event
@@ -33,6 +33,8 @@ from simmel.physics.world import Conditions, World
 Case = tuple[float, ...]
 """A value for each of a scene's priors."""
 
+_SHARE = 512
+"""The most samples in one job, since each may need a run of its own for its events."""
 _REMEMBERED = 20_000
 """The events of so many clips are kept, for the next question about them."""
 
@@ -80,14 +82,14 @@ class DrawnClips(UncertainClips):
         changes, expression = Changes(self.stage, intervention), self._read(target)
         world = self._world(changes, expression, ())
         reader = Reader.of(world, lambda end: [changes.after.outcomes.evaluate(expression, end)])
-        return Imagined(self, world, lambda chance: reader.under(chance)[0])
+        return Imagined(self, world, reader.under)
 
     def contrast(self, target: str, intervention: Intervention, grain: Grain) -> "Imagined":
         expression = self._read(target)
         comparison = Comparison(self._actual(self.stage.outcomes.pairs_in([expression])), expression)
         quiet = comparison.movers + comparison.unnamed if grain == "fine" else []
         world = self._world(Changes(self.stage, intervention), expression, quiet)
-        return Imagined(self, world, lambda chance: comparison.reader(world, grain, chance).under(chance)[0])
+        return Imagined(self, world, lambda chance: comparison.reader(world, grain, chance).under(chance))
 
     def _read(self, target: str) -> Expression:
         with located("target"):
@@ -180,14 +182,14 @@ class Imagined:
 
     clips: DrawnClips
     world: Influenced
-    read: Callable[[Chance], Values]
+    read: Callable[[Chance], list[Values]]
 
     @property
     def chunk(self) -> int:
-        return self.world.chunk
+        return min(self.world.chunk, _SHARE)
 
     def sample(self, seed: int, samples: range) -> Draws:
-        return Draws(self.read(Chance(seed, samples)), self.clips.log_likelihoods(seed, samples))
+        return Draws(self.read(Chance(seed, samples))[0], self.clips.log_likelihoods(seed, samples))
 
     def solve(self, sampling: Sampling) -> Estimate:
         """Clips are resampled from the posterior. The answer is worth no more samples than that was."""
@@ -205,5 +207,4 @@ class Imagined:
     def _values(self, columns: Sequence[Values], sampling: Sampling) -> Values:
         self.world.warm_up()
         chance = self.clips.chance(sampling.seed, columns)
-        parts = (chance.part(slice(at, at + self.chunk)) for at in chance.samples[:: self.chunk])
-        return np.concatenate([values for _, values in in_order(self.read, parts, sampling.workers)])
+        return chance.in_parts(self.read, self.chunk, sampling.workers)[0]

@@ -97,8 +97,8 @@ class Moments:
             stage = Stage({**stage.content, "parameters": {**stage.content.get("parameters", {}), NOW: 0}})
         with located("target"):
             expressions = [stage.outcomes.read(target) for target in targets]
-        onsets, watched = dict.fromkeys(stage.layout.movers, 0.0), stage.outcomes.pairs_in(expressions)
-        world = self.world = Resumed(Conditions(Changes(stage, Intervention()), onsets, watched, faithful=False))
+        watched = stage.outcomes.pairs_in(expressions)
+        world = self.world = Resumed(Conditions.ahead(Changes(stage, Intervention()), watched))
         ticks = np.round(times / world.step).astype(np.int64)
         ends = np.minimum(ticks + (world.ticks if horizon is None else round(horizon / world.step)), world.ticks)
         clock = [world.machine.clock_row(name) for name in ("tick", "last_tick")]

@@ -77,8 +77,7 @@ def _check(changes: Changes, moments: int, cells: int) -> None:
 def _world(changes: Changes, moments: Sequence[Moment], asked: Sequence[Reading]) -> Segmented:
     expressions = [own for moment in moments for clue in moment.clues for own in clue.expressions]
     watched = changes.after.outcomes.pairs_in([*expressions, *(own for one in asked for own in one.expressions)])
-    onsets = dict.fromkeys(changes.after.layout.movers, 0.0)
-    world = Segmented(Conditions(changes, onsets, watched, faithful=False, uncertain=True))
+    world = Segmented(Conditions.ahead(changes, watched))
     world.warm_up()
     return world
 

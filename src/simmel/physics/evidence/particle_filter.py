@@ -13,7 +13,6 @@ import numpy as np
 from simmel.core import randomness
 from simmel.core.expressions import Values
 from simmel.core.model import Sampling
-from simmel.core.running import checkpoint, in_order
 from simmel.inference.weights import shares, systematic, worth
 from simmel.physics.engine.machine import Array
 from simmel.physics.evidence.moments import Moment, mend_of
@@ -188,15 +187,8 @@ class Filter:
         chosen = dict(zip([*self._normals, *self._keys], [*cloud.normals.T, *cloud.keys.T], strict=True))
         for name, prior in self._world.priors.items():
             chosen[prior_stream(name)] = prior.quantile(ndtr(chosen[prior_stream(name)]))
-        chance, size = Chance(0, range(len(cloud.keys)), chosen), min(screening.chunk, _SHARE)
-
-        def work(start: int) -> list[Values]:
-            checkpoint()
-            part = chance.part(slice(start, start + size))
-            return [np.broadcast_to(values, len(part.samples)) for values in screening(part)]
-
-        parts = [part for _, part in in_order(work, range(0, len(cloud.keys), size), self._workers)]
-        return list(map(np.concatenate, zip(*parts, strict=True)))
+        chance = Chance(0, range(len(cloud.keys)), chosen)
+        return chance.in_parts(screening, min(screening.chunk, _SHARE), self._workers)
 
 
 def _next_part(cloud: Cloud, rest: float) -> float:

@@ -4,6 +4,7 @@ models of physical reasoning".
 p(l | o) is proportional to p(o | l) p(l), where the latent l is all that has a prior, together with the noise.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +16,6 @@ from simmel.core import randomness
 from simmel.core.expressions import Values
 from simmel.core.model import Evidence
 from simmel.core.priors import Prior
-from simmel.core.running import in_order
 from simmel.inference.noise import Fresh
 from simmel.inference.process import Ints, Noise, Obstacles, Reals, Runs
 from simmel.physics.evidence.observations import Clues, merged
@@ -54,9 +54,9 @@ class Trial:
         self.clues, self._asked = Clues(changes, folder).read(see), asked
         self.pieces = merged(self.clues)
         expressions = [own for part in (*self.pieces, *asked) for own in part.expressions]  # type: ignore[attr-defined]
-        onsets = dict.fromkeys(changes.after.layout.free if noise else (), 0.0)
         watched = changes.after.outcomes.pairs_in(expressions)
-        self.world = Conditions(changes, onsets, watched, faithful=not noise, uncertain=True).world()
+        conditions = Conditions.ahead(changes, watched) if noise else Conditions(changes, {}, watched, uncertain=True)
+        self.world = conditions.world()
         self.shared = {name for name in self.world.priors if name in changes.before.description.parameters}
         demands = self.world.demands
         self.has_own_noise = bool(demands.normals or demands.keys or demands.priors.keys() - self.shared)
@@ -67,13 +67,7 @@ class Trial:
         return Scored([clue.log_likelihood(film) for clue in self.pieces], [reading(film) for reading in self._asked])
 
     def run(self, chance: Chance, workers: int = 1) -> Scored:
-        def work(start: int) -> list[Values]:
-            part = chance.part(slice(start, start + self.chunk))
-            scores, readings = self._screening(part)
-            return [np.broadcast_to(values, len(part.samples)) for values in (*scores, *readings)]
-
-        parts = [part for _, part in in_order(work, range(0, len(chance.samples), self.chunk), workers)]
-        joined = list(map(np.concatenate, zip(*parts, strict=True)))
+        joined = chance.in_parts(lambda part: [*itertools.chain(*self._screening(part))], self.chunk, workers)
         return Scored(joined[: len(self.pieces)], joined[len(self.pieces) :])
 
     def choose(self, noise: Noise, lanes: Ints, prefix: str) -> tuple[Ints, Chance]:

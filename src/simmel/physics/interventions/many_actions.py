@@ -130,10 +130,10 @@ class Family:
         self._count, self._columns = len(actions), dict[str, Array]()
         changes = self._changes(stage, actions, usual)
         outcomes, self._hidden = changes.after.outcomes, changes.after.hidden
-        expression, onsets = outcomes.read(target), dict.fromkeys(changes.after.layout.movers, 0.0)
+        expression = outcomes.read(target)
         if actions[usual].change or changes.jolted or self._hidden.repacked:
             raise UnsuitedError
-        self._set_up(Conditions(changes, onsets, outcomes.pairs_in([expression]), faithful=False, uncertain=True))
+        self._set_up(Conditions.ahead(changes, outcomes.pairs_in([expression])))
         if self._priors and not self.noisy:  # they can be summed over exactly
             raise UnsuitedError
         self._reader = Reader.of(self.world, lambda end: [outcomes.evaluate(expression, end)])

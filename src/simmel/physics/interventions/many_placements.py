@@ -76,12 +76,8 @@ class Placements:
 
     def _pack(self, tool: int) -> Reader:
         stage = type(self.stage)(with_tool(self.stage.content, Placement(self.tools[tool], 0, 0)), at_start=False)
-        onsets, changes = (
-            dict.fromkeys(stage.layout.movers * self._noise, 0.0),
-            Changes(stage, Intervention(remove=self._remove)),
-        )
-        watched = stage.outcomes.pairs_in(self._expressions)
-        world = _ToolWorld(Conditions(changes, onsets, watched, faithful=False, uncertain=self._noise))
+        changes, watched = Changes(stage, Intervention(remove=self._remove)), stage.outcomes.pairs_in(self._expressions)
+        world = _ToolWorld(Conditions.ahead(changes, watched, noise=self._noise))
         world.warm_up()
         return Reader.of(
             world, lambda end: [stage.outcomes.evaluate(own, end) for own in self._expressions], self._expressions

@@ -1,10 +1,14 @@
 """The random numbers of some samples of a scene."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from simmel.core import randomness
 from simmel.core.priors import Prior
+from simmel.core.running import checkpoint, in_order, progress
 from simmel.physics.engine.machine import Array
 
 
@@ -31,6 +35,17 @@ class Chance:
 
     def part(self, some: slice) -> "Chance":
         return Chance(self.seed, self.samples[some], {name: draws[some] for name, draws in self.chosen.items()})
+
+    def in_parts(self, read: Callable[["Chance"], list[Array]], size: int, workers: int) -> list[Array]:
+        """Each of the readings for all the samples, which are run `size` at a time on some threads."""
+        parts = (self.part(slice(start, start + size)) for start in range(0, len(self.samples), size))
+        found = []
+        with progress("Sampling", len(self.samples)) as advance, closing(in_order(read, parts, workers)) as results:
+            for part, readings in results:
+                checkpoint()
+                found.append([np.broadcast_to(values, len(part.samples)) for values in readings])
+                advance(len(part.samples))
+        return list(map(np.concatenate, zip(*found, strict=True)))
 
 
 @dataclass(frozen=True)
