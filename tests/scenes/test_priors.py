@@ -49,7 +49,7 @@ def test_varying_a_state_is_the_same_as_packing_it_anew(dimension, slow):
     content, watched = busy(dimension), (("A", "R"),)
     priors = {name: {"uniform": [0.5, 1]} for name in PROPERTIES + slow}
     hidden = Stage(content | {"priors": priors}).hidden
-    assert hidden._repacked == slow
+    assert hidden.repacked == slow
     drawn = {name: np.random.default_rng(n).uniform(0.5, 1, 3) for n, name in enumerate(priors)}
     machine, start = hidden.usual.machine(watched).machine, Start(hidden.template(watched, 200), {}, 3)
     hidden.apply(Variation(hidden.usual, machine, start), drawn, watched, 200)

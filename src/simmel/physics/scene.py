@@ -10,9 +10,9 @@ from simmel.core.expressions import Values
 from simmel.core.following import Followed
 from simmel.core.interventions import Intervention, assignments
 from simmel.core.model import Candidates, Evidence, Sampling
-from simmel.physics.counterfactuals.drawn_clips import UncertainClips
+from simmel.physics.counterfactuals.drawn_clips import DrawnClips
 from simmel.physics.counterfactuals.watched import WatchedClip
-from simmel.physics.counterfactuals.with_priors import possible_clips
+from simmel.physics.counterfactuals.with_priors import ListedClips, possible_clips
 from simmel.physics.evidence.following import follow
 from simmel.physics.evidence.observations import is_plain
 from simmel.physics.evidence.posteriors import Inquiry, Listed, Posterior
@@ -150,7 +150,7 @@ class Scene:
         """The world as it looks before anything is watched: priors apply, and every body is noisy from the start."""
         return Conditions.ahead(changes, watched, noise=noise).world()
 
-    def situation(self, see: Evidence, assume: str | None) -> WatchedClip | UncertainClips:
+    def situation(self, see: Evidence, assume: str | None) -> WatchedClip | ListedClips | DrawnClips:
         if assume is not None:
             raise SimmelError("assume: a scene leaves nothing open for it to settle; it is for probability tables")
         if self.priors:

@@ -86,7 +86,7 @@ class ListedClips(UncertainClips):
         return self._mixed(lambda clip: clip.contrast(target, intervention, grain))
 
 
-def possible_clips(stage: Stage, earlier: Sequence[Trial], see: Evidence) -> WatchedClip | UncertainClips:
+def possible_clips(stage: Stage, earlier: Sequence[Trial], see: Evidence) -> WatchedClip | ListedClips | DrawnClips:
     """Each combination of hidden values gives one clip without noise, weighted by its prior and the evidence."""
     priors = stage.hidden.priors
     asked = [Reading(name, prior=prior) for name, prior in priors.items()]

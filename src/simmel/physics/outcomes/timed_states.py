@@ -60,7 +60,7 @@ class Film:
         earlier, impact = (self.frame(own, world.row(body, "impact_at")) for own in ticks)
         smooth = before + share * (after - before)
         if not (impact > earlier).any() and before.shape[1] > 1:  # a dry run, of one sample, must see every row
-            return smooth
+            return np.asarray(smooth)
         if field in _RATES:
             first, last = (self.frame(own, world.row(body, _RATES[field])) for own in ticks)
             before, after = before + first * share * world.step, after - last * (1 - share) * world.step
