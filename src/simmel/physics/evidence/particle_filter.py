@@ -16,6 +16,7 @@ from simmel.core.model import Sampling
 from simmel.inference.weights import shares, systematic, worth
 from simmel.physics.engine.machine import Array
 from simmel.physics.evidence.moments import Moment, mend_of
+from simmel.physics.evidence.observations import Clue, merged
 from simmel.physics.evidence.segments import Mend, Pause, Segmented
 from simmel.physics.outcomes.timed_states import Film, Screening
 from simmel.physics.uncertainty.chance import Chance, prior_stream
@@ -72,7 +73,7 @@ class Filter:
     ) -> None:
         self._world, self._moments, self._workers, self._moves = world, moments, sampling.workers, moves
         self._random = np.random.default_rng(randomness.stream(sampling.seed, "filter"))
-        self._everything = Screening(world, lambda film: [*self._scores(film, range(len(moments))), *read(film)])
+        self._everything = Screening(world, lambda film: [own.log_likelihood(film) for own in moments] + read(film))
         self._normals, self._keys, self._believed = list[str](), list[str](), list[int]()
         count, demands, self.resamplings = sampling.samples, world.demands, 0
         self.cloud = Cloud(
@@ -117,7 +118,9 @@ class Filter:
         return Cloud(*(own[parents] for own in cloud))._replace(log_weights=np.zeros(count))
 
     def _moved(self, cloud: Cloud, number: int, power: float) -> Cloud:
-        screening = Screening(self._world, lambda film: self._scores(film, [*self._believed, number]))
+        believed = merged([clue for own in self._believed for clue in self._moments[own].clues])
+        evidence: list[Clue | Moment] = [*believed, self._moments[number]]
+        screening = Screening(self._world, lambda film: [own.log_likelihood(film) for own in evidence])
         for _ in range(self._moves):
             proposed = self._proposed(cloud)
             *past, latest = self._run(screening, proposed)
@@ -177,9 +180,6 @@ class Filter:
 
     def _new_keys(self, shape: Any) -> Array:
         return np.asarray(self._random.integers(2**32, size=shape, dtype=np.uint64))
-
-    def _scores(self, film: Film, numbers: Sequence[int]) -> list[Values]:
-        return [self._moments[number].log_likelihood(film) for number in numbers]
 
     def _run(self, screening: Screening[list[Values]], cloud: Cloud) -> list[Values]:
         from scipy.special import ndtr
