@@ -98,3 +98,12 @@ def test_a_certain_effect_has_no_effect_size():
     answer = simmel.explain(net(A=1, B=1, E="A and B"), "E", definition="effect-size")
     assert answer["A"] == {"effect_size": None, "defined": 0, "score": 0}
     assert "undefined" in str(answer)
+
+
+def test_sampled_contexts_find_a_rare_cause():
+    usual = {f"v{index}": {"p": 0.5} for index in range(14)}
+    sign = {"noisy_or": {"ill": 0.9, " and ".join(usual): 1e-3}, "leak": 1e-6}
+    net = simmel.load({"kind": "net", "variables": usual | {"ill": {"p": 1e-6}, "sign": sign}})
+    answer = simmel.explain(net, "sign", {"sign": True}, ["ill"], definition="hp-modified", samples=200)
+    posterior = 0.9e-6 / (0.9e-6 + 1e-6 + 1e-3 / 2**14)
+    assert answer["ill"]["cause"] == pytest.approx(posterior, abs=0.12) and answer.to_dict()["effective_samples"] > 199

@@ -157,3 +157,11 @@ def test_a_refusal_keeps_its_details_across_processes():
         simmel.counterfactual(model, "Y", {"X": True, "Y": True}, {"X": False})
     restored = pickle.loads(pickle.dumps(refusal.value))
     assert (str(restored), restored.bounds) == (str(refusal.value), refusal.value.bounds)
+
+
+def test_a_sampled_net_finds_a_rare_cause():
+    signs = {f"sign{index}": {"noisy_or": {"ill": 0.9}, "leak": 0.01} for index in range(3)}
+    net = simmel.load({"kind": "net", "variables": {"ill": {"p": 1e-6}} | signs})
+    answer = simmel.predict(net, "ill", dict.fromkeys(signs, True), method="sampling")
+    assert answer.probability == pytest.approx(0.901**3 / (0.901**3 + 1), abs=4 * answer.standard_error)
+    assert answer.standard_error < 0.03

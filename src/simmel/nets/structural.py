@@ -15,12 +15,15 @@ from simmel.core.model import Evidence, Sampling
 from simmel.core.structural import FREE, Contexts, Variable, World
 from simmel.inference.weights import worth
 from simmel.nets.asking import Reading
-from simmel.nets.graph import LARGEST_TABLE, Node
+from simmel.nets.exact import Eliminator, Query
+from simmel.nets.graph import LARGEST_TABLE, Graph, Node
 
 MOST_CONTEXTS = 4096
 """If the evidence leaves more than this, they are sampled."""
 _MOST_CELLS = 20_000_000
 """Contexts times nodes, while they are being listed or drawn."""
+_MOST_GUIDED = 5e9
+"""Cells, over all samples and nodes, to draw contexts from the exact posterior."""
 _SLIVER = 1e-14
 """Cumulative probabilities closer than this differ only by rounding."""
 
@@ -116,6 +119,7 @@ class NetEquations:
         column = {index: place for place, index in enumerate(order)}
         weights = np.ones(sampling.samples if sampling else 1)
         states, noise = np.zeros((2, len(weights), len(order)), np.int32)
+        guide = _Guide(self._graph, self._seen) if sampling else None
         for index in order:
             response, parents = self._responses[index], self._graph.nodes[index].parents
             if not sampling and len(weights) * len(response.chances) * len(order) > _MOST_CELLS:
@@ -123,18 +127,45 @@ class NetEquations:
             reached = response.states[tuple(states[:, column[p]] if p in column else 0 for p in parents)]
             reached = np.broadcast_to(reached, (len(weights), len(response.chances)))
             chances = response.chances * (reached == self._seen.get(index, reached))
-            rows, values, factors = _drawn(chances, index, sampling) if sampling else _listed(chances)
+            tilt = guide.tilt(index, states, column) if guide and len(response.chances) > 1 else None
+            tilt = np.ones(chances.shape) if tilt is None else np.take_along_axis(tilt, reached, axis=1)
+            rows, values, factors = _drawn(chances * tilt, index, sampling) if sampling else _listed(chances)
             if not len(rows):
                 raise _impossible(sampling)
             if not np.array_equal(rows, np.arange(len(weights))):
                 states, noise = states[rows], noise[rows]
             states[:, column[index]], noise[:, column[index]] = reached[rows, values], values
-            weights = weights[rows] * factors
+            weights = weights[rows] * factors / tilt[rows, values]
             weights /= weights.max()
         kept = np.zeros((len(weights), len(self._noisy)), np.int32)
         for place, index in enumerate(self._noisy):
             kept[:, place] = noise[:, column[index]] if index in wanted else 0
         return _merged(kept, weights, sampling)
+
+
+class _Guide:
+    """Draws each node from its exact posterior, given those before it, for as long as that is affordable.
+
+    So a rare cause comes up as often as the evidence makes it likely, and the weights stay even.
+    """
+
+    def __init__(self, graph: Graph, seen: Mapping[int, int]) -> None:
+        self._nodes, self._seen, self._eliminator = graph.nodes, seen, Eliminator(graph)
+        self._hidden = sorted(graph.ancestors(seen) - seen.keys())
+
+    def tilt(self, index: int, states: Values, column: Mapping[int, int]) -> Values | None:
+        """For each row and state, in proportion to its posterior over its prior. None to draw from the prior."""
+        if index not in self._hidden:
+            return None
+        earlier = self._hidden[: self._hidden.index(index)]
+        plan = self._eliminator.plan(Query((index,), (*self._seen, *earlier), ()))
+        if plan is None or plan.cells * len(states) * len(self._hidden) > _MOST_GUIDED:
+            self._hidden = []
+            return None
+        seen = np.tile(list(self._seen.values()), (len(states), 1))
+        posterior = self._eliminator.weights(plan, np.hstack([seen, states[:, [column[node] for node in earlier]]]))
+        prior = self._nodes[index].table[tuple(states[:, column[parent]] for parent in self._nodes[index].parents)]
+        return np.divide(posterior, prior, out=np.zeros(posterior.shape), where=prior > 0)
 
 
 def _impossible(sampling: Sampling | None) -> ImpossibleError:
