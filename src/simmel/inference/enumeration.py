@@ -9,6 +9,8 @@ from simmel.core.expressions import Values
 from simmel.core.running import progress
 from simmel.inference.process import Ints, Obstacles, Process, RareError, Reals, joined
 
+_WHOLE = np.array([[0.0], [1.0]])
+
 
 class NotEnumerable(BaseException):
     """There are too many cases. It is no `Exception`, so that it passes through a model's own handlers."""
@@ -23,10 +25,12 @@ class _Boxes:
         self._cuts: list[tuple[str, Ints, Reals]] = []
 
     def _side(self, name: str, lanes: Ints) -> Reals:
-        return self._sides[name][lanes] if name in self._sides else np.tile([0.0, 1.0], (len(lanes), 1))
+        """A row of lower ends, and one of upper ends."""
+        return self._sides[name].take(lanes, axis=1) if name in self._sides else _WHOLE.repeat(len(lanes), axis=1)
 
     def uniform(self, name: str, lanes: Ints) -> Reals:
-        return np.asarray(self._side(name, lanes).mean(axis=1))
+        low, high = self._side(name, lanes)
+        return np.asarray((low + high) / 2)
 
     def normal(self, name: str, lanes: Ints) -> NoReturn:
         raise NotEnumerable(f"{name} has infinitely many values")
@@ -36,13 +40,12 @@ class _Boxes:
     def divide(self, name: str, lanes: Ints, cuts: Any) -> Values:
         if cuts is None:
             self.normal(name, lanes)
-        side = self._side(name, lanes)
-        inner = np.sort(np.clip(cuts, side[:, :1], side[:, 1:]), axis=1)
-        edges = np.hstack([side[:, :1], inner, side[:, 1:]])
-        crossed = self.whole[lanes] & ((edges[:, 1:] > edges[:, :-1]).sum(axis=1) > 1)
+        low, high = self._side(name, lanes)[:, :, None]
+        crossed = self.whole[lanes] & ((low < cuts) & (cuts < high)).any(axis=1)
         if crossed.any():
+            low, high, cuts = low[crossed], high[crossed], cuts[crossed] if np.ndim(cuts) == 2 else cuts
             self.whole[lanes[crossed]] = False
-            self._cuts.append((name, lanes[crossed], edges[crossed]))
+            self._cuts.append((name, lanes[crossed], np.hstack([low, np.sort(np.clip(cuts, low, high), axis=1), high])))
         return np.asarray(crossed)
 
     @property
@@ -57,10 +60,10 @@ class _Boxes:
         sides, log_volumes, start = {name: self._side(name, parents) for name in names}, self.log_volumes[parents], 0
         for name, _lanes, edges, rows, places in found:
             part, start = slice(start, start + len(rows)), start + len(rows)
-            sides[name][part] = np.column_stack([edges[rows, places], edges[rows, places + 1]])
-            log_volumes[part] += np.log(np.diff(sides[name][part])[:, 0] / (edges[rows, -1] - edges[rows, 0]))
+            low, high = sides[name][:, part] = edges[rows, places], edges[rows, places + 1]
+            log_volumes[part] += np.log((high - low) / (edges[rows, -1] - edges[rows, 0]))
         parts = np.array_split(np.argsort(parents, kind="stable"), -(-len(parents) // chunk))
-        return [_Boxes({name: side[part] for name, side in sides.items()}, log_volumes[part]) for part in parts]
+        return [_Boxes({name: side.take(part, 1) for name, side in sides.items()}, log_volumes[part]) for part in parts]
 
 
 def enumerate_cases(process: Process, most_cases: int, most_depth: int) -> list[Estimate]:

@@ -23,6 +23,12 @@ def _states(states: Any) -> Any:
     return tuple(states)
 
 
+def _counted(variables: Any) -> Any:
+    if isinstance(variables, dict) and not 1 <= len(variables) <= MOST_VARIABLES:
+        raise SimmelError(f"a net has from 1 to {MOST_VARIABLES:,}, not {len(variables):,}")
+    return variables
+
+
 def _variable_name(name: str) -> str:
     if not name or name != name.strip() or "," in name or not name.isprintable():
         raise SimmelError(f"{brief(name)} cannot be a name: it is empty, or has a comma or a space at its end")
@@ -68,4 +74,5 @@ class Description(Header):
     variables: Annotated[
         dict[Annotated[StrictStr, AfterValidator(_variable_name)], Definition],
         Field(min_length=1, max_length=MOST_VARIABLES),
+        BeforeValidator(_counted),
     ]

@@ -40,17 +40,17 @@ class Graph:
 
     nodes: list[Node] = field(default_factory=list)
     index: dict[str, int] = field(default_factory=dict)
+    most: int = MOST_NODES
 
     def add(self, node: Node) -> int:
-        if len(self.nodes) >= MOST_NODES:
-            raise SimmelError(
-                f"the net needs more than the limit of {MOST_NODES:,} nodes, counting two for each noisy link"
-            )
+        if len(self.nodes) >= self.most:
+            counting = "two for each noisy link" if self.most == MOST_NODES else "those of every world that is compared"
+            raise SimmelError(f"the net needs more than the limit of {self.most:,} nodes, counting {counting}")
         self.nodes.append(node)
         return len(self.nodes) - 1
 
     def copy(self) -> "Graph":
-        return Graph(list(self.nodes), self.index)
+        return Graph(list(self.nodes), self.index, self.most)
 
     def find(self, name: str) -> int:
         if name not in self.index:

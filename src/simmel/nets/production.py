@@ -14,8 +14,8 @@ import numpy as np
 
 from simmel.core.errors import SimmelError
 from simmel.core.expressions import Values
-from simmel.nets.graph import LARGEST_TABLE, Node, Table, certain
-from simmel.nets.twin import Twin, World
+from simmel.nets.graph import Node, Table, certain
+from simmel.nets.twin import Twin, World, unlike
 
 _MOST_WORK = 2e8
 
@@ -29,11 +29,8 @@ def value_differs(twin: Twin, imagined: World, index: int) -> int:
 def unequal(twin: Twin, node: Node, first: int, second: int) -> int:
     """The twin's node that is true if two copies of a node differ."""
     count = len(node.states)
-    if count**2 > LARGEST_TABLE:
-        raise SimmelError(f"{node.name} has too many states to compare in two worlds; ask about an event instead")
-    return twin.add(
-        node.name, (first, second), twin.memo.get(count, [], lambda: certain(~np.eye(count, dtype=bool), 2))
-    )
+    table = twin.memo.get(count, [], lambda: certain(unlike(node.name, count), 2))
+    return twin.add(node.name, (first, second), table)
 
 
 def production_differs(twin: Twin, imagined: World, target: int) -> int:

@@ -10,14 +10,22 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from simmel.core.errors import located
+from simmel.core.errors import SimmelError, located
+from simmel.core.expressions import Values
 from simmel.nets.coupling import Copy, Coupled, ordered
-from simmel.nets.graph import Graph, Node, Table, certain
+from simmel.nets.graph import LARGEST_TABLE, MOST_NODES, Graph, Node, Table, certain
 from simmel.nets.states import BOOLEAN, States
 
 _LARGEST_KEPT = 256
 
 Result = TypeVar("Result")
+
+
+def unlike(name: str, count: int) -> Values:
+    """For each pair of states, whether they differ."""
+    if count**2 > LARGEST_TABLE:
+        raise SimmelError(f"{name} has {count:,} states, too many to compare in two worlds; merge some of them")
+    return ~np.eye(count, dtype=bool)
 
 
 class Memo:
@@ -92,7 +100,7 @@ class Twin:
     """The twin net for some nodes of some worlds. The first world is the actual one, which the evidence describes."""
 
     def __init__(self, wanted: Mapping[World, Iterable[int]], evidence: Mapping[int, int], memo: Memo) -> None:
-        self.graph, self.memo = Graph(), memo
+        self.graph, self.memo = Graph(most=3 * MOST_NODES), memo
         self.known: dict[int, int] = {}
         self.seen: dict[int, int] = {}
         self.open: dict[int, Coupled] = {}
@@ -135,7 +143,7 @@ class Twin:
             return self.copies[world.borrowed[index], index]
         if index in world.fixed:
             return self.add(name, (), certain(np.array(world.fixed[index]), len(states)), states)
-        others = (1 - np.eye(len(states))) / (len(states) - 1) if len(states) > 1 else np.eye(1)
+        others = unlike(name, len(states)) / (len(states) - 1) if len(states) > 1 else np.eye(1)
         return self.add(name, (self.copies[self.actual, index],), others, states)
 
     def _run(self, node: Node, parents: tuple[int, ...], uncertain: list[Copy]) -> int:

@@ -30,7 +30,9 @@ Wanted = Sequence[tuple[str, Reference]]
 
 
 class _Lenient(Trace):
-    """A run that goes on past evidence that rules it out, to reach the names beyond."""
+    """A run that goes on past evidence that rules it out, to reach the names beyond. Its errors end nothing else."""
+
+    draws_freely = False
 
     def weigh(self, piece: str, log_weight: Any) -> None:
         self._count()
@@ -40,14 +42,13 @@ class _Lenient(Trace):
 
 
 def trial_values(program: "Program", setting: Setting, lanes: Sequence[int]) -> list[dict[str, Any]]:
-    """Each name's value in some single runs, which are watched in case they never end."""
+    """Each name's value in some single runs. The first is watched, in case it never ends."""
     found, noise = [], Fresh(0, range(max(lanes) + 1))
-    for lane in lanes:
-        strict, lenient = (
-            kind(One(Ledger(noise, None), Block(noise, np.array([lane])), 0), setting) for kind in (Trace, _Lenient)
-        )
+    block = Block(noise, np.array(lanes))
+    for place in range(len(lanes)):
+        strict, lenient = (kind(One(Ledger(noise, None), block, place), setting) for kind in (Trace, _Lenient))
         try:
-            with watched():
+            with contextlib.nullcontext() if place else watched():
                 program.run(trace := strict)
         except Stopped:
             with contextlib.suppress(Stopped, SimmelError), watched():
