@@ -8,7 +8,7 @@ import numpy as np
 import pyagrum as gum
 
 import simmel
-from benchmarks.measuring import Row, at_most, command, duration, once, seconds
+from benchmarks.measuring import Row, against, at_most, command, duration, once, seconds
 
 NETWORKS = Path(__file__).parents[2] / "shared" / "networks"
 QUERIES, ROWS = 10, 1000
@@ -107,6 +107,9 @@ def run():
         for (what, floor), column in zip(floors.items(), np.transpose(ratios), strict=bool(nets)):
             ratio = statistics.geometric_mean(column)
             yield Row(f"{group} nets: {what}", f"**{ratio:.3g} times** pyAgrum", f"{floor} times", ratio >= floor)
+    for path in (path for path in files if path.suffix == ".bif"):
+        ours, theirs = seconds(partial(simmel.load, path)), seconds(partial(gum.loadBN, str(path)))
+        yield against(f"loading {path.name}", ours, theirs, "pyAgrum", 2)
     for path in files[-1:]:
         yield Row(f"loading {path.name}", duration(seconds(partial(simmel.load, path))))
         yield at_most("`simmel infer asia.bif`", seconds(partial(command, "infer", files[0], "--see", "xray=yes")), 1.5)

@@ -67,7 +67,7 @@ def run():
     yield against(what, to_error(ours(model, 10**6), wins), statistics.geometric_mean(plain.values()), "Python", 50)
     routes = {
         "by default": ours(model, 10**6),
-        "with `if` outside `memo`": ours(simmel.load(branching), 50_000),
+        "with `if` outside `memo`": ours(simmel.load(branching), 10**6),
         "one run at a time": ours(Program(model.function, arrays=False), 4000),
         "by particle filter": ours(model, 20_000, "particles"),
         "by Metropolis-Hastings": ours(model, 100_000, "metropolis"),
