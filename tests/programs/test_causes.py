@@ -128,3 +128,13 @@ def test_changed_choices_of_which_nothing_is_known_are_identified():
 
     answer = simmel.counterfactual(simmel.load(chain), see={"sign": 2}, do={"x": 1})
     assert answer.mean == pytest.approx(2, abs=4 * answer.standard_error)
+
+
+def test_choices_that_matter_only_together_are_not_identified():
+    def both(world):
+        chance = 0.2 + 0.3 * world.flip("cause")
+        world.normal("aside")
+        return world.flip("a", chance) & world.flip("b", chance)
+
+    with pytest.raises(simmel.NotIdentifiedError, match="behind a, b,"):
+        simmel.counterfactual(simmel.load(both), see={"cause": True, "a": False, "b": False}, do={"cause": False})

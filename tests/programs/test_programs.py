@@ -236,6 +236,8 @@ def test_a_loop_that_only_rare_runs_enter_is_stopped(function, monkeypatch):
 
 
 def test_a_file_can_import_its_neighbours(tmp_path):
-    (tmp_path / "rates_of_dew.py").write_text("DEW = 0.25")
-    (tmp_path / "lawn.py").write_text("from rates_of_dew import DEW\nmodel = lambda world: world.flip('dewy', DEW)")
-    assert simmel.predict(simmel.load(tmp_path / "lawn.py")).probability == 0.25
+    for dew in (0.25, 0.5):
+        (folder := tmp_path / str(dew)).mkdir()
+        (folder / "rates.py").write_text(f"DEW = {dew}")
+        (folder / "lawn.py").write_text("from rates import DEW\nmodel = lambda world: world.flip('dewy', DEW)")
+        assert simmel.predict(simmel.load(folder / "lawn.py")).probability == dew

@@ -51,7 +51,7 @@ class Block:
     def __init__(self, noise: Noise, lanes: Ints) -> None:
         self._noise, self.lanes = noise, lanes
         self._columns: dict[tuple[str, str], list[Any]] = {}
-        self._choices: dict[str, tuple[Family, tuple[Any, ...], list[Any]]] = {}
+        self._choices: dict[str, tuple[type, tuple[Any, ...], list[Any]]] = {}
 
     def column(self, view: str, name: str) -> list[Any]:
         if (found := self._columns.get((view, name))) is None:
@@ -59,16 +59,13 @@ class Block:
         return found
 
     def draws(self, name: str, family: "Family", parameters: tuple[Any, ...]) -> list[Any]:
-        """A choice's draw in every lane, if its distribution is the first that it had. Otherwise nothing.
-
-        The run that first meets it has checked that distribution, since an error ends the query.
-        """
+        """A choice's draw in every lane, if its distribution is valid, and is the first that it had. Else nothing."""
         if (first := self._choices.get(name)) is None:
-            self._choices[name] = family, parameters, []
+            self._choices[name] = type(family), parameters, []
             return []
-        if not (first[0] is family or first[0] == family) or first[1] != parameters:
+        if first[0] is not type(family) or first[1] != parameters:
             return []
-        if not first[2] and family.invertible:
+        if not first[2] and family.invertible and family.valid(*parameters):
             noise = np.array(self.column(family.view, name))
             first[2].extend(np.broadcast_to(family.from_noise(noise, *parameters), len(noise)).tolist())
         return first[2]
@@ -91,7 +88,7 @@ class One:
         return self._block.column(view, name)[self._place]
 
     def foreseen(self, name: str, family: "Family", parameters: tuple[Any, ...]) -> Any:
-        """The raw draw of a choice whose distribution is known to be valid, if it was made with those of other runs."""
+        """The raw draw of a choice if it was made along with those of other runs."""
         draws = None if self.ledger.noise.divide else self._block.draws(name, family, parameters)
         return draws[self._place] if draws else None
 

@@ -3,9 +3,9 @@
 import inspect
 import math
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import module_from_spec
 from pathlib import Path
@@ -125,26 +125,41 @@ class ProgramFile(Program):
 
     def __init__(self, text: str, path: Path) -> None:
         self._text, self._path = text, path
-        name, folder = f"simmel_program_{id(self)}", str(path.resolve().parent)
+        name = f"simmel_program_{id(self)}"
         module = module_from_spec(ModuleSpec(name, SourceFileLoader(name, str(path))))
         module.__file__ = str(path)
         sys.modules[name] = module  # dataclasses look their module up while it runs
-        sys.path.insert(0, folder)  # so that it can import its neighbours, as a script can
         try:
-            exec(compile(text, str(path), "exec"), vars(module))
+            with _neighbours(path.resolve().parent):
+                exec(compile(text, str(path), "exec"), vars(module))
         except SyntaxError as error:
             raise SimmelError(f"line {error.lineno}: not valid Python: {error.msg}") from None
         except Exception as error:
             raise blamed(error, str(path)) from error
         finally:
             del sys.modules[name]
-            sys.path.remove(folder)
         if not callable(function := vars(module).get("model")):
             raise SimmelError("a program's file must define a function `model(world)`")
         super().__init__(function, vars(module).get("target"), str(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ProgramFile, (self._text, self._path), {"parameters": self.parameters}
+
+
+@contextmanager
+def _neighbours(folder: Path) -> Iterator[None]:
+    """Let a file import the modules beside it. They are then forgotten, since another folder may use their names."""
+    before = set(sys.modules)
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        new = sys.modules.keys() - before
+        files = {name: getattr(sys.modules[name], "__file__", None) for name in new}
+        beside = {name for name in new if files[name] in (f"{folder / name}.py", str(folder / name / "__init__.py"))}
+        for name in (name for name in new if name.partition(".")[0] in beside):
+            del sys.modules[name]
 
 
 def _parameters(function: Callable[..., Any]) -> dict[str, Any]:

@@ -133,7 +133,7 @@ class Twin(Reading):
         suspects = [] if self._situation.assume else sorted(self._disturbed)
         test = sampling._replace(samples=max(sampling.samples, _TEST_SAMPLES))
         if not found.is_exact and self._compared is not None:
-            culprits = list(itertools.islice(self._open(test._replace(method=None), suspects), _MOST_SUSPECTS))
+            culprits = self._left_open(test._replace(method=None), suspects)
         elif suspects and self._matter(found, test, suspects):
             few = suspects if 1 < len(suspects) <= _MOST_SUSPECTS else []
             culprits = [name for name in few if self._matter(found, test, [name])] or suspects
@@ -143,22 +143,30 @@ class Twin(Reading):
             raise NotIdentifiedError.of(culprits)
         return found
 
-    def _open(self, sampling: Sampling, names: Sequence[str]) -> Iterator[str]:
-        """The choices that, in some one run, both bear on what is known and alter the reading by their coupling.
+    def _left_open(self, sampling: Sampling, suspects: Sequence[str]) -> list[str]:
+        """Choices that, in some one run, both bear on what is known and alter the reading by their coupling.
 
         If nothing known bears on a choice's noise, it has its new distribution under any coupling. One run is enough,
         so no difference is too small to be found.
         """
 
-        def is_open(actual: Trace) -> list[Any]:
-            usual, *others = (raw(self._under(dict.fromkeys(names, way), actual)) for way in ("ordered", *_RIVALS))
-            moved = actual.lanes.wrap(np.logical_or(*(_unequal(usual, other) for other in others)))
-            return [moved & self._tied(actual, names)]
+        def in_some_run(read: Callable[[Trace, Sequence[str]], Any]) -> Callable[[Sequence[str]], bool]:
+            def holds(names: Sequence[str]) -> bool:
+                runner = self._situation.program.runner(self._situation.setting, lambda actual: [read(actual, names)])
+                return bool(names and solve(runner, sampling)[0].distribution.get("true"))
 
-        runner = self._situation.program.runner(self._situation.setting, is_open)
-        if names and solve(runner, sampling)[0].distribution.get("true"):
-            halves = (names[: len(names) // 2], names[len(names) // 2 :])
-            yield from names if len(names) == 1 else itertools.chain(*(self._open(sampling, half) for half in halves))
+            return functools.cache(holds)
+
+        is_open = in_some_run(lambda actual, names: self._moved(actual, names) & self._tied(actual, names))
+        alone = list(itertools.islice(_bisected(tuple(suspects), is_open), _MOST_SUSPECTS))
+        if alone or not is_open(tuple(suspects)):
+            return alone
+        tied = tuple(_bisected(tuple(suspects), in_some_run(self._tied)))
+        return list(tied) if is_open(tied) else []
+
+    def _moved(self, actual: Trace, names: Sequence[str]) -> Any:
+        usual, *others = (self._under(dict.fromkeys(names, way), actual) for way in ("ordered", *_RIVALS))
+        return actual.lanes.wrap(np.logical_or(*(_unequal(raw(usual), raw(other)) for other in others)))
 
     def _tied(self, actual: Trace, names: Sequence[str]) -> Any:
         """Whether these choices were seen, or other noise for them alters the evidence or what else is read."""
@@ -186,6 +194,13 @@ class Twin(Reading):
 
         estimates = solve(self._situation.program.runner(self._situation.setting, gaps), sampling)
         return any(abs(gap.mean or 0) > _ROUNDING + _TEST_ERRORS * gap.standard_error for gap in estimates)
+
+
+def _bisected(names: Sequence[str], holds: Callable[[Sequence[str]], bool]) -> Iterator[str]:
+    """The single names of which something holds, if it also holds of any group that has one."""
+    if holds(names):
+        halves = names[: len(names) // 2], names[len(names) // 2 :]
+        yield from names if len(names) == 1 else itertools.chain(*(_bisected(half, holds) for half in halves))
 
 
 def _unequal(first: Any, second: Any) -> Any:

@@ -30,9 +30,7 @@ Wanted = Sequence[tuple[str, Reference]]
 
 
 class _Lenient(Trace):
-    """A run that goes on past evidence that rules it out, to reach the names beyond. Its errors end nothing else."""
-
-    draws_freely = False
+    """A run that goes on past evidence that rules it out, to reach the names beyond."""
 
     def weigh(self, piece: str, log_weight: Any) -> None:
         self._count()
