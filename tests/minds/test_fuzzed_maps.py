@@ -122,6 +122,7 @@ def test_no_input_is_misread_or_gives_a_traceback():
         ({"map": "\n  A..\n.S."}, "row 2 is not indented as row 1 is"),
         ({"map": " SA\n ..", "legend": {" ": {}}}, "row 1 has a space at its edge"),
         ({"map": "S.\n  \n.A", "legend": {" ": {}}}, "row 2 has a space at its edge"),
+        ({"map": "SA#\n #.#", "legend": {" ": {}}}, "row 2 is not indented"),
         ({"map": "SwA", "legend": {"W": {"type": "wall"}}}, "row 1, column 2: 'w' is not 'W'"),
         ({"map": "AS\u0410"}, r"row 1, column 3: '\\u0410' is not 'A'"),
         ({"map": "SA" + "." * 3_999_999}, "4,000,001 cells, and the limit is 4,000,000"),

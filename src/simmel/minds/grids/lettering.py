@@ -42,7 +42,7 @@ def rows_of(text: str, *, spaced: bool = False) -> list[str]:
             raise SimmelError(f"is ragged: row {number} has {len(row)} cells, but row 1 has {len(rows[0])}")
     if len(rows) * len(rows[0]) > MOST_CELLS:
         raise SimmelError(f"has {len(rows) * len(rows[0]):,} cells, and the limit is {MOST_CELLS:,}")
-    first = int(not text[0].isspace())  # a row that follows the opening quotes has no indentation
+    first = int(not (spaced or text[0].isspace()))  # a row that follows the opening quotes has no indentation
     indents = [line[: line.index(row[0])] for line, row in zip(lines[first:], rows[first:], strict=True)]
     for number in (number for number, own in enumerate(indents, start=first + 1) if own != indents[0]):
         raise SimmelError(
