@@ -13,13 +13,17 @@ class Picklable:
     """A base that makes plain `pickle`, and so `multiprocessing`, work. Caches arrive empty."""
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        _pickler()(stream := io.BytesIO()).dump(self)
-        return pickle.loads, (stream.getvalue(),)
+        return pickle.loads, (pickled(self),)
 
     def __copy__(self) -> Self:
         other = object.__new__(type(self))
         vars(other).update(vars(self))
         return other
+
+
+def pickled(value: object) -> bytes:
+    _pickler()(stream := io.BytesIO()).dump(value)
+    return stream.getvalue()
 
 
 @functools.cache

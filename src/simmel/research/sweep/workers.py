@@ -3,6 +3,7 @@
 import copy
 import itertools
 import math
+import pickle
 import sys
 import time
 from collections import deque
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 
 from simmel.core.errors import SimmelError
 from simmel.core.model import Sampling
+from simmel.core.pickling import pickled
 from simmel.core.version import __version__
 from simmel.research.experiment import Experiment
 from simmel.research.sweep.pools import cluster_client, local_pool
@@ -36,9 +38,14 @@ Done = tuple[dict[int, Result], float]
 """Results by number, and the seconds that each took."""
 
 
-def perform(experiment: Experiment, runs: Sequence[Run], sampling: Sampling, version: str = __version__) -> Done:
+def perform_packed(task: bytes, version: str) -> Done:
+    """A task travels as bytes, or else Dask would search it, and its scheduler would build every model too."""
     if version != __version__:
         raise SimmelError(f"a worker has Simmel {__version__}, and the sweep {version}; install the same on all")
+    return perform(*pickle.loads(task))
+
+
+def perform(experiment: Experiment, runs: Sequence[Run], sampling: Sampling) -> Done:
     start, results = time.perf_counter(), dict[int, Result]()
     for run in runs:
         try:
@@ -87,10 +94,8 @@ class Queue:
                 if time.monotonic() > counted + _RECOUNT:
                     room, counted = 2 * capacity() + 2, time.monotonic()
                 while self._waiting and len(out) < room:
-                    runs = self._next(room)
-                    out[executor.submit(perform, self._only(runs), runs, self._sampling, __version__)] = self._batch(
-                        room
-                    )
+                    future = executor.submit(perform_packed, self._packed(self._next(room)), __version__)
+                    out[future] = self._batch(room)
                 for future in wait(out, 0.2, FIRST_COMPLETED).done:
                     self._take(future.result())
                     del out[future]
@@ -110,7 +115,10 @@ class Queue:
         self._last, self._pace = done[1], max(done[1], min(self._pace, _BATCH) / 4, 1e-4)
         self._keep(done[0])
 
-    def _only(self, runs: Sequence[Run]) -> Experiment:
+    def _packed(self, runs: Sequence[Run]) -> bytes:
         part = copy.copy(self._experiment)
         part.items = {run.item: part.items[run.item] for run in runs}
-        return part
+        try:
+            return pickled((part, runs, self._sampling))
+        except (pickle.PicklingError, TypeError) as error:
+            raise SimmelError(f"the experiment cannot be sent to other processes ({error}); use workers=1") from None
