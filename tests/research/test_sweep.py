@@ -1,5 +1,6 @@
 """Sweeps against closed forms and plain loops, killed, resumed, and on a real Dask scheduler on loopback."""
 
+import contextlib
 import json
 import os
 import signal
@@ -10,6 +11,7 @@ import time
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 import simmel
@@ -102,6 +104,17 @@ def test_a_changed_data_file_or_function_counts_as_changed(tmp_path):
     assert coin(tmp_path / "b.parquet", biased(1)).reused == 0 < coin(tmp_path / "b.parquet", biased(1)).reused
     with pytest.raises(SimmelError, match="not from these"):
         coin(tmp_path / "b.parquet", biased(0.5))
+
+
+def test_a_file_that_changes_during_a_sweep_is_noticed(tmp_path):
+    def count(model, data):
+        (tmp_path / data).write_text(text := (tmp_path / data).read_text() + "1")
+        return len(text)
+
+    (tmp_path / "d.csv").touch()
+    with pytest.raises(SimmelError, match=r"d\.csv changed while"):
+        coin(tmp_path / "a.parquet", Experiment({"a": NET}, {"query": count, "data": "d.csv"}, folder=tmp_path))
+    assert not (tmp_path / "a.parquet").exists()
 
 
 @pytest.mark.parametrize("edited", ["middle.py", "deep.py", "net.toml"])
@@ -200,6 +213,11 @@ class Slow:
         return (self.folder / out).read_bytes()
 
 
+def is_alive(pid):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+
+
 @pytest.fixture
 def slow(tmp_path):
     yield (found := Slow(tmp_path))
@@ -209,18 +227,20 @@ def slow(tmp_path):
         process.wait()
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_a_stopped_sweep_resumes_with_nothing_lost_or_repeated(slow, stop):
-    first, journal = slow.sweep("a.parquet", "--workers", "1"), slow.folder / "a.parquet.journal"
-    slow.until(lambda: len({p for _, p in slow.runs()}) > 10)
+@pytest.mark.parametrize(("stop", "workers"), [(signal.SIGKILL, "2"), (signal.SIGINT, "1")])
+def test_a_stopped_sweep_resumes_with_nothing_lost_or_repeated(slow, stop, workers):
+    first, journal = slow.sweep("a.parquet", "--workers", workers), slow.folder / "a.parquet.journal"
+    slow.until(lambda: journal.exists() and journal.read_text().count("probability") > 5)
     first.send_signal(stop)
     assert first.wait() != 0 and not (slow.folder / "a.parquet").exists()
+    slow.until(lambda: not any(is_alive(pid) for pid, _ in slow.runs()))
+    earlier = len(slow.runs())
     kept = {round(0.01 * (json.loads(line)[0] + 1), 2) for line in journal.read_text().splitlines()[1:] if line}
     with journal.open("a") as file:
         file.write('[39, {"probab')
     assert slow.sweep("a.parquet", "--workers", "1", pause=0).wait() == 0
     slow.check("a.parquet")
-    assert len(kept) > 5 and kept.isdisjoint(p for pid, p in slow.runs() if pid != first.pid)
+    assert len(kept) > 5 and kept.isdisjoint(p for _, p in slow.runs()[earlier:])
 
 
 def test_local_workers_and_a_cluster_survive_a_kill_and_agree(slow):

@@ -59,7 +59,7 @@ def text_grid(path: Path, matches: Matches) -> pd.DataFrame:
     mark = max(headers, key=lambda mark: (headers[mark].matches, len(headers[mark].cells)))
     start = headers[mark].row
     width = 1 + max(map(len, splits[mark][start:]))
-    check_size(text.count("\n") - start, width)
+    check_size(text.count("\n") - start, width - 1)
     body = text.split("\n", start)[-1]
     grid = _parsed(body, mark, width, start)
     return grid.set_axis(start + _line_numbers(grid, body))

@@ -23,6 +23,8 @@ _PATIENCE = 0.5
 """Seconds of work before a bar appears."""
 _AHEAD = 4
 """Jobs queued for each worker. It bounds the results held in memory."""
+_PER_CORE = 4
+"""More threads than this for each core would only cost memory."""
 
 _this_thread = threading.local()
 _one_bar = threading.Lock()
@@ -88,7 +90,7 @@ def in_order(
     work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
 ) -> Generator[tuple[Job, Result], None, None]:
     """Do the jobs on `workers` threads and yield each with its result, in the order given."""
-    jobs = iter(jobs)
+    jobs, workers = iter(jobs), min(workers, _PER_CORE * all_cores())
     first = list(itertools.islice(jobs, 2))
     if workers == 1 or len(first) < 2:
         yield from ((job, work(job)) for job in itertools.chain(first, jobs))

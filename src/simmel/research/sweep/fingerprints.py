@@ -35,6 +35,15 @@ def fingerprint(experiment: Experiment, axes: Mapping[str, Any], sampling: Sampl
     )
 
 
+def data_files(experiment: Experiment) -> dict[Path, str]:
+    """The digests of the files that models and questions name. Each run reads those anew."""
+    inputs, questions = _Inputs(), [experiment.question, *(one.question for one in experiment.items.values())]
+    inputs.plain([[own for own in one.values() if isinstance(own, str)] for one in questions], [experiment.folder])
+    for model in {id(one.model): one.model for one in experiment.items.values()}.values():
+        inputs.plain(content_of(model), [Path(model.source or "").parent])
+    return inputs.files
+
+
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
@@ -45,7 +54,12 @@ class _Inputs:
     def __init__(self) -> None:
         self._modules: set[str] = set()
         self._homes: dict[Path, None] = {}
-        self._file = functools.cache(lambda path: _digest(path.read_bytes()))
+        self.files: dict[Path, str] = {}
+
+    def _file(self, path: Path) -> str:
+        if path not in self.files:
+            self.files[path] = _digest(path.read_bytes())
+        return self.files[path]
 
     def imports(self) -> list[list[str]]:
         found = sources(self._modules, list(self._homes))

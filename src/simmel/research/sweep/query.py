@@ -18,7 +18,7 @@ from simmel.core.running import progress
 from simmel.core.version import __version__
 from simmel.queries.asking import SAMPLES
 from simmel.research.experiment import Experiment
-from simmel.research.sweep.fingerprints import fingerprint
+from simmel.research.sweep.fingerprints import data_files, fingerprint
 from simmel.research.sweep.grid import MOST_RUNS, axes_of, combinations
 from simmel.research.sweep.storage import Result, Store
 from simmel.research.sweep.workers import Queue, Run
@@ -114,7 +114,11 @@ def sweep(
     if (table := store.finished()) is not None:
         return Swept(table, list(axes), store.path, sampling, len(table))
     runs = [Run(number, *run) for number, run in enumerate(itertools.product(experiment.items, combinations(axes)))]
+    files = data_files(experiment)
     results, reused = _performed(experiment, runs, store, sampling, scheduler)
+    for path, _ in files.items() - data_files(experiment).items():
+        store.journal.unlink(missing_ok=True)
+        raise SimmelError(f"{path} changed while the sweep ran, so its results are mixed. Run it again")
     store.finish(table := _table(runs, results, axes))
     return Swept(table, list(axes), store.path, sampling, reused)
 

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from simmel.core.errors import SimmelError
 from simmel.core.model import Sampling
 from simmel.core.pickling import pickled
+from simmel.core.running import all_cores
 from simmel.core.version import __version__
 from simmel.research.experiment import Experiment
 from simmel.research.sweep.pools import cluster_client, local_pool
@@ -66,7 +67,7 @@ class Queue:
 
     def run_here(self) -> None:
         """The first run compiles the kernels, so that the workers need not, and the second shows the pace."""
-        workers, deaths = self._sampling.workers, 0
+        workers, deaths = min(self._sampling.workers, 2 * all_cores()), 0  # more would only cost memory
         for batches in itertools.count():
             if not self._waiting or (workers > 1 and batches > 1 and self._last * len(self._waiting) > _ALONE):
                 break
