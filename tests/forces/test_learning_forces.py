@@ -180,8 +180,38 @@ def test_the_best_push_is_the_one_that_meets_the_doubtful_patch():
     }
     found = simmel.probe(theory(scene, exists={"pull": 0}, senses={"position": 0.001}), workers=1)
     assert found.best == {"A.velocity": [-2.4, 0]}
-    assert 0.6 < found.gains[0].bits < -(0.3 * math.log2(0.3) + 0.7 * math.log2(0.7)) + 0.05
+    whether = -(0.3 * math.log2(0.3) + 0.7 * math.log2(0.7))
+    how_rough = 0.3 * math.log2(1 + (1 - 2 / math.pi) / 0.5**2) / 2
+    assert found.gains[0].bits == pytest.approx(whether + how_rough, abs=0.15)
     assert next(gain.bits for gain in found.gains if not gain.do) < 0.01
+
+
+def test_the_best_push_makes_a_collision_if_only_a_mass_is_in_doubt():
+    nothing = dict.fromkeys(("attraction", "repulsion", "pull", "roughness"), 0)
+    found = simmel.probe(theory(exists=nothing), workers=1)
+    assert found.best in ({"A.velocity": [2.4, 0]}, {"B.velocity": [-2.4, 0]})
+    perfect = math.log2(1 + 1 / 0.5**2) / 2
+    assert 0.8 * perfect < found.gains[0].bits < perfect + 0.05
+    assert found.gains[2].bits < 0.02
+
+
+def test_a_body_that_lies_still_does_not_show_that_its_patch_is_smooth():
+    scene = {"duration": 2, "bodies": {"A": puck(0, 0, "red")}, "regions": {"mud": {"circle": 1, "position": [0, 0]}}}
+    for seed in range(3):
+        x, y = np.random.default_rng(seed).normal(0, NOISE, (2, 60))
+        rows = pd.DataFrame({"time": np.arange(60) / 30, "body": "A", "x": x, "y": y})
+        drawn = learn(theory(scene, exists={"pull": 0}), rows, samples=2000).values["roughness_mud"]
+        assert np.mean(drawn > 0) == pytest.approx(0.3, abs=0.06)
+        assert drawn[drawn > 0].mean() == pytest.approx(1 * (2 / math.pi) ** 0.5, abs=0.15)
+
+
+@pytest.mark.parametrize("world", [4, 8])
+def test_a_collision_late_in_a_window_is_not_taken_for_a_repulsion(world):
+    random = np.random.default_rng([102, world])
+    laws, table, earlier = study.draw_laws(random), study.draw_table(random), study.draw_table(random)
+    answer = learn(study.theory_of(table), study.film(earlier | {"regions": table["regions"]}, laws, {}, random))
+    assert laws["force_blue_red"] >= 0
+    assert answer.laws["force_blue_red"]["repulsion"] < 0.5
 
 
 @pytest.mark.parametrize(

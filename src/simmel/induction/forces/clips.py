@@ -41,6 +41,12 @@ class Clip:
         """The usual time between two sightings of a body."""
         return float(np.median(np.concatenate([np.diff(times) for times, _ in self.tracks])))
 
+    @functools.cached_property
+    def patches(self) -> list[str]:
+        """The regions that are or may be rough."""
+        open_ = [law.about[0] for law in self.setting.laws if law.sort == "roughness"]
+        return [*self.setting.stage.description.patches, *open_]
+
     def places(self, times: Reals) -> Reals:
         """By time, body and axis, along straight lines between sightings."""
         return np.array([[np.interp(times, seen, axis) for axis in at.T] for seen, at in self.tracks]).transpose(

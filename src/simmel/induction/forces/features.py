@@ -1,7 +1,7 @@
 """What can be read off the motion without simulating: where it is smooth, and a first guess at the laws."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +10,17 @@ from simmel.core.priors import Reals
 from simmel.induction.forces.clips import Clip
 from simmel.induction.forces.laws import Law, Setting, Space, kinds_of
 from simmel.physics.engine.machine import Array
+from simmel.physics.packing import Layout
 
 _LAG = 0.2
 """Accelerations are measured over this share of the horizon to either side, or over one frame if that is more."""
 _LEEWAY = 0.3
 """A window may be this share shorter or longer than the horizon, so as to start where motion is smooth."""
 _REWEIGHINGS = 10
+_TOUCHING, _CLOSER = 5, 2
+"""In SDs of the noise: the gap within which two bodies may have touched, and how far each is then moved."""
+_STILL = 4
+"""A body that moves by fewer than so many SDs of the noise, from one lag before to one after, may be at rest."""
 
 
 class Window(NamedTuple):
@@ -60,6 +65,55 @@ def windows_of(clip: Clip, rows: slice, horizon: float, noise: float) -> list[Wi
     return [own for own in found if np.bincount(clip.bodies[own.rows], minlength=len(clip.tracks)).min() >= 2]
 
 
+def resting(clip: Clip, rows: slice, horizon: float, noise: float) -> Array:
+    """Whether each of these rows may show a body that a patch is holding still."""
+    layout, bodies, lag = clip.setting.stage.layout, clip.bodies[rows], max(clip.frame, _LAG * horizon)
+    around = (clip.places(clip.times[rows] + side * lag)[np.arange(len(bodies)), bodies] for side in (-1, 0, 1))
+    before, now, after = around
+    inside = np.zeros(len(bodies), bool)
+    for body, patch in itertools.product(range(len(layout.movers)), clip.patches):
+        inside |= (bodies == body) & (_gaps(layout, body, patch, now) < _STILL * noise)
+    return inside & (np.linalg.norm(after - before, axis=1) < _STILL * noise)
+
+
+def _gaps(layout: Layout, body: int, region: str, places: Reals) -> Reals:
+    return np.asarray(layout.gaps(body, layout.index[region], *(places - layout.centre(region)).T)[0])
+
+
+def untouched(window: Window, noise: float) -> Array:
+    """Whether each row comes before its body may have touched anything. The first few count as such."""
+    times, bodies = window.clip.times[window.rows], window.clip.bodies[window.rows]
+    firsts = np.array([min(own, default=np.inf) for own, _ in _encounters(window, noise)])
+    return np.asarray(times <= np.maximum(firsts, window.start + 2.5 * window.clip.frame)[bodies])
+
+
+def closer(window: Window, noise: float) -> Window:
+    """The same, with the bodies that may have touched started a little nearer to each other."""
+    guess = window.guess.copy()
+    guess[:, :2] -= _CLOSER * noise * np.array([normals.sum(axis=0) for _, normals in _encounters(window, noise)])
+    return window._replace(guess=guess)
+
+
+def _encounters(window: Window, noise: float) -> Iterator[tuple[Reals, Reals]]:
+    """For each body: when it may first have touched each of the things that it came near, and the normal there."""
+    times = np.unique(window.clip.times[window.rows])
+    places = window.clip.places(times)
+    for body in range(places.shape[1]):
+        gaps, *normals = _surroundings(window.clip.setting.stage.layout, places, body)
+        touching = gaps < _TOUCHING * noise + abs(np.diff(gaps, axis=0, prepend=gaps[:1])) / 2
+        met = np.flatnonzero(touching.any(axis=0))
+        when = touching.argmax(axis=0)[met]
+        yield times[when], np.column_stack([axis[when, met] for axis in normals])
+
+
+def _surroundings(layout: Layout, places: Reals, body: int) -> tuple[Reals, ...]:
+    """By time and other solid, the gap from a body, and each part of the direction in which it would bounce."""
+    count, solids = places.shape[1], len(layout.description.bodies)
+    still = np.broadcast_to(layout.bodies["position"][count:solids, :2], (len(places), solids - count, 2))
+    offsets = (places[:, body, None] - np.concatenate([places, still], axis=1)).transpose(2, 0, 1)
+    return tuple(np.delete(part, body, axis=1) for part in layout.gaps(body, slice(solids), *offsets))
+
+
 def first_guess(clips: Sequence[Clip], space: Space, horizon: float, noise: float) -> Reals:
     """Regress accelerations on the effects of the laws. Possible collisions are left out, and outliers discounted."""
     parts = [_regression(clip, space, max(clip.frame, _LAG * horizon), noise) for clip in clips]
@@ -91,14 +145,11 @@ def _regression(clip: Clip, space: Space, lag: float, noise: float) -> tuple[Rea
 def _is_clear(setting: Setting, places: Reals, velocities: Reals, lag: float, noise: float) -> Array:
     """By time and body, whether it is too far from all others to meet one within the lag."""
     layout, count = setting.stage.layout, places.shape[1]
-    solids = len(layout.description.bodies)
-    still = np.broadcast_to(layout.bodies["position"][count:solids, :2], (len(places), solids - count, 2))
-    others, speeds = np.concatenate([places, still], axis=1), np.linalg.norm(velocities, axis=2)
-    reaches = 1.5 * lag * np.pad(speeds, ((0, 0), (0, solids - count))) + 2 * noise
-    clear = np.empty(speeds.shape, bool)
+    speeds = np.pad(np.linalg.norm(velocities, axis=2), ((0, 0), (0, len(layout.description.bodies) - count)))
+    reaches, clear = 1.5 * lag * speeds + 2 * noise, np.empty(places.shape[:2], bool)
     for body in range(count):
-        gaps = layout.gaps(body, slice(solids), *(places[:, body, None] - others).transpose(2, 0, 1))[0]
-        clear[:, body] = np.delete(gaps > reaches + reaches[:, body, None], body, axis=1).all(axis=1)
+        needed = np.delete(reaches, body, axis=1) + reaches[:, body, None]
+        clear[:, body] = (_surroundings(layout, places, body)[0] > needed).all(axis=1)
     return clear
 
 
@@ -108,9 +159,7 @@ def _effect(law: Law, setting: Setting, places: Reals, velocities: Reals) -> Arr
     if law.sort == "pull":
         effect += np.eye(2)
     for body in range(len(layout.movers)) if law.sort == "roughness" else ():
-        inside = (
-            layout.gaps(body, layout.index[law.about[0]], *(places[:, body] - layout.centre(law.about[0])).T)[0] < 0
-        )
+        inside = _gaps(layout, body, law.about[0], places[:, body]) < 0
         speed = np.linalg.norm(velocities[:, body], axis=1, keepdims=True) + 1e-3 * layout.smallest_size
         effect[:, body, :, 0] = -velocities[:, body] / speed * inside[:, None]
     pairs = itertools.product(*map(kinds_of(setting.stage).__getitem__, law.about)) if law.sort == "force" else ()

@@ -18,20 +18,18 @@ _WORLDS = np.array(list(itertools.product((0, 1), repeat=len(SORTS))))
 
 
 class Hierarchy:
+    """`top` is the prior of each world, and `tables` are by law, sign (none, positive or negative) and world."""
+
     def __init__(self, laws: Sequence[Law], theory: Description) -> None:
         self.laws = [law for law in laws if law.states]
         chances = np.array([getattr(theory.exists, sort) for sort in SORTS])
-        self._top = np.where(_WORLDS, chances, 1 - chances).prod(axis=1)
-        self._tables = [_table(law, theory.applies) for law in self.laws]
+        self.top = np.where(_WORLDS, chances, 1 - chances).prod(axis=1)
+        self.tables = np.array([_table(law, theory.applies) for law in self.laws]).reshape(-1, 3, len(_WORLDS))
 
     def joint(self, hypotheses: Reals) -> Reals:
         """By hypothesis and world: the prior of both, as a factor on a standard normal density of its strengths."""
-        joint = np.tile(self._top, (len(hypotheses), 1))
-        for law, table in zip(self.laws, self._tables, strict=True):
-            joint *= table[law.state(hypotheses)]
-            if law.sort == "roughness":
-                joint *= hypotheses[:, law.columns] >= 0
-        return joint
+        values = hypotheses[:, [law.columns[0] for law in self.laws]]
+        return np.asarray(self.top * self.tables[np.arange(len(self.laws)), np.sign(values).astype(int)].prod(axis=1))
 
     def exists(self, hypotheses: Reals) -> Reals:
         """By hypothesis and sort, the probability that it exists."""
@@ -40,7 +38,8 @@ class Hierarchy:
 
 
 def _table(law: Law, applies: float) -> Reals:
-    """By state and world. A strength of one sign has twice the density of a normal one."""
+    """A strength of one sign has twice the density of a normal one."""
     available = _WORLDS[:, [SORTS.index(state) for state in law.states[1:]]].T
     present = applies * available / np.maximum(available.sum(axis=0), 1)
-    return np.vstack([1 - present.sum(axis=0), present * (1 if law.sort == "pull" else 2)])
+    signed = {"force": 2 * present, "pull": [*present, *present], "roughness": [*2 * present, *0 * present]}
+    return np.vstack([1 - present.sum(axis=0), signed[law.sort]])

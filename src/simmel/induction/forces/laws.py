@@ -84,6 +84,12 @@ class Setting:
     stage: Stage
     laws: Sequence[Law]
 
+    @functools.cached_property
+    def step(self) -> float:
+        """The engine's, under laws of the usual strength."""
+        usual = {name: float(law.sort == "mass") or law.scale for law in self.laws for name in law.parameters}
+        return float(Stage(self.content(usual), at_start=False).layout.step)
+
     def weighed(self, law: Law) -> list[str]:
         return [name for name in kinds_of(self.stage)[law.about[0]] if name in self.stage.layout.movers]
 
@@ -155,18 +161,23 @@ class Space:
         law = self._laws.get(("mass", (kind,)))
         return np.ones(len(hypotheses)) if law is None else law.values(hypotheses)[:, 0]
 
-    def gains(self, hypotheses: Reals) -> Reals:
-        """For each hypothesis, the matrix that takes it to its effects. It depends on the masses alone."""
-        gains = np.tile(np.eye(self.width, self.size), (len(hypotheses), 1, 1))
+    @functools.cached_property
+    def sides(self) -> Reals:
+        """By number and side: the effect that it has, or -1, and the column and scale of the mass that divides it."""
+        sides = np.array([[(column, 0, 0), (-1, 0, 0)] for column in range(self.size)], float)
         for law in (law for law in self.laws if law.sort == "force"):
-            for row, kind in zip((law.columns[0], self.reactions.get(law, law.columns[0])), law.about, strict=True):
-                gains[:, row, law.columns[0]] = 1 / self.heft(kind, hypotheses)
-        return gains
+            for side, row in enumerate((law.columns[0], self.reactions.get(law, -1))):
+                mass = self._laws.get(("mass", (law.about[side],)))
+                sides[law.columns[0], side] = (row, mass.columns[0], mass.scale) if mass else (row, 0, 0)
+        return sides
 
     def effects(self, hypotheses: Reals) -> Reals:
-        return np.asarray((self.gains(hypotheses) @ hypotheses[..., None])[..., 0])
+        effects = np.zeros((len(hypotheses), self.width + 1))
+        for rows, masses, scales in self.sides.transpose(1, 2, 0):
+            effects[:, rows.astype(int)] = hypotheses * np.exp(-scales * hypotheses[:, masses.astype(int)])
+        return effects[:, :-1]
 
-    def sides(self, law: Law, effects: Reals) -> tuple[Reals, Reals]:
+    def strengths(self, law: Law, effects: Reals) -> tuple[Reals, Reals]:
         """The strength of a force on each of its two kinds. They are equal if the effects are a hypothesis's."""
         first, second = law.columns[0], self.reactions.get(law, law.columns[0])
         return (
@@ -178,7 +189,7 @@ class Space:
         """The hypotheses that split the difference between each force's two sides."""
         hypotheses = effects[:, : self.size].copy()
         for law in (law for law in self.laws if law.sort == "force"):
-            hypotheses[:, law.columns[0]] = np.mean(self.sides(law, effects), axis=0) / law.scale
+            hypotheses[:, law.columns[0]] = np.mean(self.strengths(law, effects), axis=0) / law.scale
         return hypotheses
 
     @functools.cached_property

@@ -6,14 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from simmel.core.priors import Reals
-from simmel.induction.forces.description import Senses
-from simmel.induction.forces.features import Window
+from simmel.induction.forces.description import Description
+from simmel.induction.forces.features import Window, resting, untouched
 from simmel.induction.forces.simulator import Simulator
 
 _STATE_NUDGE, _LAW_NUDGE, _ROUGH_NUDGE = 3e-4, 0.01, 0.3
 """In prior SDs, for slopes. Roughness has a long one, since it can do no more than stop a body."""
 _VAGUE = 10
 """A starting state's prior SD about its guess, in radii and in radii a window."""
+_RESTING = 0.1
+"""The weight of a row in which a patch may be holding a body still. Such a body stays put whatever the laws are, and
+however rough the patch, so slopes that were taken where it just moves would claim far too much."""
 _WILD = 1e6
 """Errors are cut at this many SDs, and so is one from a rollout that blew up."""
 
@@ -63,40 +66,55 @@ def slopes_of(outcomes: Reals, steps: Reals) -> Reals:
 
 
 class Likelihood:
-    """Windows of one scene. A state is an offset from the window's guess, in prior SDs."""
+    """Windows of one scene. A state is an offset from the window's guess, in prior SDs.
 
-    def __init__(self, simulator: Simulator, windows: Sequence[Window], senses: Senses, horizon: float) -> None:
+    An `early` one heeds each body only until it may have touched something.
+    """
+
+    def __init__(self, simulator: Simulator, windows: Sequence[Window], theory: Description, early: bool) -> None:
+        senses, horizon = theory.senses, theory.horizon
         self.simulator, self.windows, self._units = simulator, windows, state_units(simulator, horizon)
         self._guesses = np.zeros((len(windows), *self._units.shape))
         shape = len(windows), max(window.rows.stop - window.rows.start for window in windows)
         times, self._bodies, seen = np.zeros(shape), np.zeros(shape, np.intp), np.full((*shape, 4), np.nan)
+        trust = np.ones((*shape, 1))
         for index, (clip, start, rows, guess) in enumerate(windows):
             self._guesses[index, :, : guess.shape[1]] = guess
             own = index, slice(rows.stop - rows.start)
             times[own], self._bodies[own], seen[own] = clip.times[rows] - start, clip.bodies[rows], clip.values[rows]
+            trust[own][resting(clip, rows, horizon, senses.position)] = _RESTING
+            if early:
+                trust[own][~untouched(windows[index], senses.position)] = 0
         seen = seen if np.isfinite(seen[..., 2:]).any() else seen[..., :2]
         ticks = np.rint(times / simulator.step).astype(np.int64)
         self._ticks, self._late = np.unique(ticks), times - ticks * simulator.step
         self._stops, self._seen = np.searchsorted(self._ticks, ticks), np.nan_to_num(seen)
-        self._weights = np.isfinite(seen) / np.repeat([senses.position, senses.velocity or 1], 2)[: seen.shape[2]]
-        self.freedom: Reals = np.maximum(np.isfinite(seen).sum(axis=(1, 2)) - 4.0 * len(self._units), 1)
+        trust, self._last = trust * np.isfinite(seen), ticks.max(axis=1)
+        self._weights = trust / np.repeat([senses.position, senses.velocity or 1], 2)[: seen.shape[2]]
+        each = np.einsum("wrf,wrb->wb", trust**2, self._bodies[..., None] == np.arange(len(self._units)))
+        self.freedom: Reals = np.maximum(np.maximum(each - 4, 0).sum(axis=1), 1)
         self.states = np.zeros((len(windows), self._units.size))
 
-    def settled(self) -> list[Window]:
-        """The windows, with their present states as their guesses."""
-        starts = self._guesses + self.states.reshape(self._guesses.shape) * self._units
+    def settled(self, move: Reals) -> list[Window]:
+        """The windows, with their present states and this much more as their guesses."""
+        starts = self._guesses + (self.states + move).reshape(self._guesses.shape) * self._units
         return [window._replace(guess=start) for window, start in zip(self.windows, starts, strict=True)]
 
     def errors(self, effects: Reals, states: Reals) -> Reals:
         """For effects by trial and states by window and trial: by window, trial and number seen, in SDs."""
         windows, trials = states.shape[:2]
         starts = self._guesses[:, None] + states.reshape(windows, trials, *self._units.shape) * self._units
-        frames = self.simulator.run(np.tile(effects, (windows, 1)), np.concatenate(starts), self._ticks)
+        effects, last = np.tile(effects, (windows, 1)), self._last.repeat(trials)
+        frames = self.simulator.run(effects, np.concatenate(starts), self._ticks, last)
         frames = frames.reshape(*frames.shape[:3], windows, trials)
-        found = frames[self._stops, self._bodies, :4, np.arange(windows)[:, None]]
-        found[:, :, :2] += found[:, :, 2:] * self._late[..., None, None]
-        errors = (found[:, :, : self._seen.shape[2]] - self._seen[..., None]) * self._weights[..., None]
-        return np.asarray(np.fmax(np.fmin(errors, _WILD), -_WILD).reshape(windows, -1, trials).transpose(0, 2, 1))
+        errors = frames[self._stops, self._bodies, : self._seen.shape[2], np.arange(windows)[:, None]]
+        if abs(self._late).max() > 1e-9 * self.simulator.step:
+            velocities = frames[self._stops, self._bodies, 2:4, np.arange(windows)[:, None]]
+            errors[:, :, :2] += velocities * self._late[..., None, None]
+        errors -= self._seen[..., None]
+        errors *= self._weights[..., None]
+        np.fmax(np.fmin(errors, _WILD, out=errors), -_WILD, out=errors)
+        return np.asarray(errors.reshape(windows, -1, trials).transpose(0, 2, 1))
 
     def costs(self, effects: Reals, states: Reals) -> Reals:
         """By window and trial."""
@@ -106,11 +124,11 @@ class Likelihood:
         """Each window's cost at its present state, and how that changes nearby."""
         count = self.states.shape[1]
         forth = nudges(self.simulator, count, len(effects))
-        steps = np.vstack([forth, -forth[1:]])
+        steps = forth if self.simulator.sketch else np.vstack([forth, -forth[1:]])
         errors = self.errors(effects + steps[:, count:], self.states[:, None] + steps[:, :count])
-        ahead, behind = np.split(slopes_of(errors, steps), 2, axis=1)
-        slopes = np.where(
-            ((ahead**2 - behind**2).sum(axis=2) < 0)[..., None], ahead, behind
-        )  # the other may hide a jump
+        slopes = slopes_of(errors, steps)
+        if not self.simulator.sketch:  # the steeper side may hide a jump
+            ahead, behind = np.split(slopes, 2, axis=1)
+            slopes = np.where(((ahead**2 - behind**2).sum(axis=2) < 0)[..., None], ahead, behind)
         costs = (errors[:, 0] ** 2).sum(axis=1) + (self.states**2).sum(axis=1)
         return costs, marginalised(errors[:, 0], slopes, self.states)

@@ -12,7 +12,7 @@ from simmel.core.priors import Reals
 from simmel.core.running import checkpoint, progress
 from simmel.induction.forces.clips import Clip
 from simmel.induction.forces.description import Description
-from simmel.induction.forces.features import Window, first_guess, windows_of
+from simmel.induction.forces.features import Window, closer, first_guess, windows_of
 from simmel.induction.forces.laws import Space
 from simmel.induction.forces.likelihood import Likelihood, Quadratic
 from simmel.induction.forces.simulator import Simulator
@@ -23,15 +23,16 @@ _LAW_SHARES, _STATE_SHARES = np.array([1, 0.5, 0.15, 0]), np.array([1, 0.5, 0.15
 """Each step tries these shares of the Gauss-Newton step in the laws, with each of these in each window's state."""
 _RIDGE = 0.3
 """The precision of the prior on effects during the search. Those on light bodies can be large."""
-_BOLDER = 1.3
-"""The search starts from features, from roughness alone, and from the better result made this much stronger."""
 _SETTLED = 0.3
 """A step that lowers the squared error by less than this ends a round."""
+_PROMISING = 1.0
+"""A step that promises less is left to the normal approximation."""
 _MISFIT = 4
 """A window does not fit if its squared error is this many SDs above what noise would give."""
 _TOGETHER = 16
-"""Windows that are simulated in one call. Starts are compared on no more than this many."""
+"""Windows that are simulated in one call."""
 _HOPELESS = 10
+_Simulators = dict[str, Simulator]
 
 
 class Fit(NamedTuple):
@@ -59,28 +60,36 @@ def fit(clips: Sequence[Clip], space: Space, theory: Description) -> Fit:
     if not windows:
         raise SimmelError(f"no stretch of {horizon:g} s shows every body twice; raise the theory's horizon")
     frames = {clip.setting.name: (clip.setting, clip.frame) for clip in clips}
-    simulators = {name: Simulator(space, setting, min(frame, horizon)) for name, (setting, frame) in frames.items()}
+    sketches, exact = (
+        {name: Simulator(space, setting, min(frame, horizon), sketch) for name, (setting, frame) in frames.items()}
+        for sketch in (True, False)
+    )
 
-    def descend(some: Sequence[Window], start: Reals) -> _Search:
-        return _Search(_likelihoods(some, simulators, theory), start).descend()
+    def descend(some: Sequence[Window], start: Reals, using: _Simulators = sketches, early: bool = False) -> _Search:
+        return _Search(_likelihoods(some, using, theory, early), start).descend()
+
+    def search(some: Sequence[Window], start: Reals, other: Reals) -> _Search:
+        """Slopes can turn a collision into a miss, but from a miss none leads back: the laws bend to mimic it instead.
+
+        So one start fits the motion up to each encounter first, and then makes sure that the bodies meet.
+        """
+        early = descend(some, start, early=True)
+        meeting = descend([closer(window, noise) for window in early.windows], early.effects)
+        return descend(*_crossed(meeting, descend(some, other)), exact)
 
     rough = np.isin(np.arange(space.width), [law.columns[0] for law in space.laws if law.sort == "roughness"])
     with progress("Learning", _ROUNDS + 1) as advance:
-        few = windows[:: -(-len(windows) // _TOGETHER)]
-        search = min(descend(few, guess), descend(few, rough / 2), key=_Search.score)
-        bolder = np.where(rough, search.effects + 1, _BOLDER * search.effects)
-        search = min(search, descend(few, bolder), key=_Search.score)
-        search = search if len(few) == len(windows) else descend(windows, search.effects)
+        found = search(windows, guess, np.where(rough, 0.5, guess))
         for _ in range(_ROUNDS):
             advance(1)
-            search = search if search.fitting.all() else descend(search.recut(noise), search.effects)
-    return search.result(guess)
+            found = found if found.fitting.all() else search(found.recut(noise), found.effects, found.effects)
+    return found.result(guess)
 
 
-def _likelihoods(windows: Sequence[Window], simulators: dict[str, Simulator], theory: Description) -> list[Likelihood]:
-    groups = {name: [own for own in windows if own.clip.setting.name == name] for name in simulators}
+def _likelihoods(windows: Sequence[Window], using: _Simulators, theory: Description, early: bool) -> list[Likelihood]:
+    groups = {name: [own for own in windows if own.clip.setting.name == name] for name in using}
     return [
-        Likelihood(simulators[name], group[first : first + _TOGETHER], theory.senses, theory.horizon)
+        Likelihood(using[name], group[first : first + _TOGETHER], theory, early)
         for name, group in groups.items()
         for first in range(0, len(group), _TOGETHER)
     ]
@@ -91,9 +100,29 @@ def _limit(freedom: Reals) -> Reals:
 
 
 def _discounted(costs: Reals, limits: Reals) -> Reals:
-    """The total of costs by window and trial. Beyond its limit, a window's grows only as its log."""
-    ratios = costs / limits[:, None]
-    return np.asarray(limits @ (np.minimum(ratios, 1) + np.log(np.maximum(ratios, 1))))
+    """Beyond its limit, a window's cost grows only as its log."""
+    return np.asarray(np.minimum(costs, limits) + limits * np.log(np.maximum(costs / limits, 1)))
+
+
+def _crossed(one: "_Search", other: "_Search") -> tuple[list[Window], Reals]:
+    """Take each window from whichever search has explained it better, together with the rest. And the best effects."""
+    forms = np.array([one.parabolas(), other.parabolas()])
+    taken = np.full(forms.shape[1], _lowest(forms[1].sum(axis=0))[0] < _lowest(forms[0].sum(axis=0))[0], int)
+    total = forms[taken[0]].sum(axis=0)
+    for window in [*range(len(taken))] * 2:
+        changed = total + forms[1 - taken[window], window] - forms[taken[window], window]
+        if _lowest(changed)[0] < _lowest(total)[0]:
+            total, taken[window] = changed, 1 - taken[window]
+    effects = _lowest(total)[1]
+    pairs = zip(one.starts(effects), other.starts(effects), strict=True)
+    return [pair[side] for pair, side in zip(pairs, taken, strict=True)], effects
+
+
+def _lowest(form: Reals) -> tuple[float, Reals]:
+    """Minus twice the log evidence, which counts against a fit that needs just the right laws. And where it is best."""
+    precision = form[1:, 1:] + _RIDGE * np.eye(len(form) - 1)
+    effects = -np.linalg.solve(precision, form[0, 1:])
+    return float(form[0, 0] + form[0, 1:] @ effects + np.linalg.slogdet(precision)[1]), effects
 
 
 class _Search:
@@ -121,30 +150,48 @@ class _Search:
     def fitting(self) -> NDArray[np.bool_]:
         return np.asarray(self._costs < self._limits)
 
-    def score(self) -> float:
-        """Lower is better. It compares searches over the same windows."""
-        return float(_discounted(self._costs[:, None], _limit(self._freedom))[0] + _RIDGE * self.effects @ self.effects)
+    def parabolas(self) -> Reals:
+        """For each window, the matrix of its cost as a form in 1 and the effects. One that does not fit is flat."""
+        limits, shift = _limit(self._freedom), np.eye(1 + len(self.effects))
+        forms = np.block(
+            [[0 * limits[:, None, None], self._gradient[:, None]], [self._gradient[..., None], self._curvature]]
+        )
+        forms *= self.fitting[:, None, None]
+        forms[:, 0, 0], shift[1:, 0] = _discounted(self._costs, limits), -self.effects
+        return np.asarray(shift.T @ forms @ shift)
+
+    def starts(self, effects: Reals) -> list[Window]:
+        """The windows, with the states that should suit these effects."""
+        moves = (near.following @ (effects - self.effects) for near in self._near)
+        return [own for part, move in zip(self._parts, moves, strict=True) for own in part.settled(move)]
 
     def descend(self) -> Self:
         for _ in range(_STEPS):
             checkpoint()
-            gain = self._step()
+            step, promise = self._direction()
+            if promise < _PROMISING and self.fitting.all():
+                break
+            gain = self._step(step)
             self._expand()
             if gain < _SETTLED:
                 break
         return self
 
-    def _step(self) -> float:
+    def _direction(self) -> tuple[Reals, float]:
+        """The Gauss-Newton step, and by how much it should lower the squared error."""
         limits, now = self._limits, self.effects
         weights = np.minimum(1, limits / np.maximum(self._costs, 1e-9))
-        step = -np.linalg.solve(
-            np.tensordot(weights, self._curvature, 1) + _RIDGE * np.eye(len(now)),
-            weights @ self._gradient + _RIDGE * now,
-        )
-        step /= max(1, np.abs(step).max() / 2)
+        gradient = weights @ self._gradient + _RIDGE * now
+        step = -np.linalg.solve(np.tensordot(weights, self._curvature, 1) + _RIDGE * np.eye(len(now)), gradient)
+        return step / max(1, np.abs(step).max() / 2), float(weights @ (self._costs - self._least) - gradient @ step)
+
+    def _step(self, step: Reals) -> float:
+        limits, now = self._limits, self.effects
         trials = [self._try(part, near, step) for part, near in zip(self._parts, self._near, strict=True)]
         costs = np.concatenate([own for own, _ in trials])
-        totals = _discounted(costs, limits) + _RIDGE * ((now + np.outer(_LAW_SHARES, step)) ** 2).sum(axis=1)
+        totals = _discounted(costs, limits[:, None]).sum(axis=0) + _RIDGE * (
+            (now + np.outer(_LAW_SHARES, step)) ** 2
+        ).sum(axis=1)
         best, fitted = int(totals.argmin()), self._costs < limits
         for part, (_, states) in zip(self._parts, trials, strict=True):
             part.states = states[:, best]
@@ -160,17 +207,21 @@ class _Search:
         best = costs.argmin(axis=2) + len(_STATE_SHARES) * np.arange(len(_LAW_SHARES))
         return costs.min(axis=2), np.take_along_axis(states, best[..., None], axis=1)
 
+    @property
+    def windows(self) -> list[Window]:
+        """Their guesses are their present states."""
+        return self.starts(self.effects)
+
     def recut(self, noise: float) -> list[Window]:
         """Windows that fit keep their state as their guess. The others are cut in two."""
-        windows = [own for part in self._parts for own in part.settled()]
         halves = (
             [w] if fits else windows_of(w.clip, w.rows, w.length / 2, noise)
-            for w, fits in zip(windows, self.fitting, strict=True)
+            for w, fits in zip(self.windows, self.fitting, strict=True)
         )
         return [own for some in halves for own in some]
 
     def result(self, guess: Reals) -> Fit:
-        kept, windows = self.fitting, [own for part in self._parts for own in part.windows]
+        kept = self.fitting
         excess = float(self._least[kept].sum() / self._freedom[kept].sum())
         if excess > _HOPELESS**2:
             raise SimmelError(
@@ -178,5 +229,5 @@ class _Search:
                 "walls and restitution; or the rows may be too far apart in time"
             )
         precision, gradient = (own[kept].sum(axis=0) / max(excess, 1) for own in (self._curvature, self._gradient))
-        rows = sum(own.rows.stop - own.rows.start for own in itertools.compress(windows, kept))
+        rows = sum(own.rows.stop - own.rows.start for own in itertools.compress(self.windows, kept))
         return Fit(precision, precision @ self.effects - gradient, guess, rows, max(excess, 0) ** 0.5)

@@ -12,15 +12,19 @@ from simmel.physics.engine.state import NEVER
 from simmel.physics.stage import Stage
 from simmel.physics.uncertainty.variation import Variation
 
+_SKETCHY = 4
+
 
 class Simulator:
-    """One scene. Its step divides the time between frames, and suits laws of the usual strength."""
+    """One scene. Its step divides the time between frames, and suits laws of the usual strength.
 
-    def __init__(self, space: Space, setting: Setting, frame: float) -> None:
+    A `sketch` takes longer steps, which will do for a search.
+    """
+
+    def __init__(self, space: Space, setting: Setting, frame: float, sketch: bool = False) -> None:
+        self.sketch = sketch
         self._space, self.setting, laws = space, setting, setting.laws
-        usual = {name: float(law.sort == "mass") or law.scale for law in laws for name in law.parameters}
-        longest = Stage(setting.content(usual), at_start=False).layout.step
-        self.step = frame / math.ceil(frame / longest - 1e-6)
+        self.step = frame / math.ceil(frame / setting.step / (_SKETCHY if sketch else 1) - 1e-6)
         inert = {name: float(law.sort == "mass") for law in laws for name in law.parameters}
         content = setting.content(inert) | {"duration": self.step, "step": self.step}
         self._layout = layout = Stage(content, at_start=False).layout
@@ -33,14 +37,18 @@ class Simulator:
         self._rows = np.array([[self._machine.body_row(i, field) for field in self.fields] for i in movers])
         self.radii: Reals = layout.bodies["radius"][: len(movers)]
 
-    def run(self, effects: Reals, states: Reals, ticks: Array) -> Reals:
-        """States by lane, body and field give those after each number of ticks: by stop, body, field and lane."""
+    def run(self, effects: Reals, states: Reals, ticks: Array, last: Array | None = None) -> Reals:
+        """States by lane, body and field give those after each number of ticks: by stop, body, field and lane.
+
+        A lane may stop early, at its `last` tick.
+        """
         given = dict(zip(self._rows.ravel().tolist(), states.reshape(len(states), -1).T, strict=True))
+        given |= {} if last is None else {self._machine.clock_row("last_tick"): last}
         vary = Variation(self._layout, self._machine, Start(self._template, given, len(states)))
         for law in self.setting.laws:
             values = law.values(effects).T
             if law.sort == "force":
-                first, second = self._space.sides(law, effects)
+                first, second = self._space.strengths(law, effects)
                 vary.add_strength("_".join(law.about), (first + second) / 2)
                 vary.add_strength("_".join(law.about), (first - second) / 2, "imbalance")
             elif law.sort == "roughness":

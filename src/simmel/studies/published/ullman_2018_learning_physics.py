@@ -198,6 +198,5 @@ STUDY = Study(
     title="which forces act among pucks, in generated worlds",
     citation="generated, after Ullman, Stuhlmüller, Goodman & Tenenbaum (2018), Cognitive Psychology 104, 57-82.",
     run=findings,
-    samples=400,
-    seconds=300,
+    seconds=110,
 )
