@@ -131,4 +131,22 @@ class Likelihood:
             ahead, behind = np.split(slopes, 2, axis=1)
             slopes = np.where(((ahead**2 - behind**2).sum(axis=2) < 0)[..., None], ahead, behind)
         costs = (errors[:, 0] ** 2).sum(axis=1) + (self.states**2).sum(axis=1)
-        return costs, marginalised(errors[:, 0], slopes, self.states)
+        self._errors, self._slopes, self._bends = errors[:, 0].copy(), slopes, slopes[:, :0]
+        return costs, marginalised(self._errors, slopes, self.states)
+
+    def blurred(self, effects: Reals, changes: Reals, normals: Reals) -> Quadratic:
+        """The last expansion again, without what slopes cannot be trusted for. `changes` are plausible ones in effects.
+
+        Each is simulated from a state that is as plausible, by way of `normals`. Where the motion then departs from the
+        straight line, as after a collision that only just happens, the departure counts as a source of noise.
+        """
+        count = self.states.shape[1]
+        local, laws = np.hstack([self._slopes[:, :count], self._bends]), self._slopes[:, count:]
+        spread = np.linalg.inv(local @ local.mT + np.eye(local.shape[1]))[:, :count]
+        moves = (
+            normals[:, :count] @ np.linalg.cholesky(spread[..., :count]).mT - changes @ (spread @ local @ laws.mT).mT
+        )
+        straight = self._errors[:, None] + moves @ self._slopes[:, :count] + changes @ laws
+        self._bends = (self.errors(effects + changes, self.states[:, None] + moves) - straight) / len(changes) ** 0.5
+        slopes = np.hstack([self._slopes[:, :count], self._bends, laws])
+        return marginalised(self._errors, slopes, np.pad(self.states, ((0, 0), (0, len(changes)))))

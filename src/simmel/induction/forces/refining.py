@@ -13,7 +13,7 @@ from simmel.core.running import checkpoint, progress
 from simmel.induction.forces.clips import Clip
 from simmel.induction.forces.description import Description
 from simmel.induction.forces.features import Window, closer, first_guess, windows_of
-from simmel.induction.forces.laws import Space
+from simmel.induction.forces.laws import MOST_BODIES, Space
 from simmel.induction.forces.likelihood import Likelihood, Quadratic
 from simmel.induction.forces.simulator import Simulator
 
@@ -27,12 +27,13 @@ _SETTLED = 0.3
 """A step that lowers the squared error by less than this ends a round."""
 _PROMISING = 1.0
 """A step that promises less is left to the normal approximation."""
-_MISFIT = 4
+_MISFIT = 2.5
 """A window does not fit if its squared error is this many SDs above what noise would give."""
 _TOGETHER = 16
 """Windows that are simulated in one call."""
+_BLURRINGS, _TRIED, _REACH = 3, 24, 2.5
+"""So many times, slopes are checked against so many draws from a posterior that is made so much wider."""
 _HOPELESS = 10
-_Simulators = dict[str, Simulator]
 
 
 class Fit(NamedTuple):
@@ -65,28 +66,35 @@ def fit(clips: Sequence[Clip], space: Space, theory: Description) -> Fit:
         for sketch in (True, False)
     )
 
-    def descend(some: Sequence[Window], start: Reals, using: _Simulators = sketches, early: bool = False) -> _Search:
-        return _Search(_likelihoods(some, using, theory, early), start).descend()
+    ridge = np.diag([0, *[_RIDGE] * space.width])
 
-    def search(some: Sequence[Window], start: Reals, other: Reals) -> _Search:
+    def search(some: Sequence[Window], starts: tuple[Reals, Reals], prior: Reals, rest: list[Window]) -> _Search:
         """Slopes can turn a collision into a miss, but from a miss none leads back: the laws bend to mimic it instead.
 
-        So one start fits the motion up to each encounter first, and then makes sure that the bodies meet.
+        So one start fits the motion up to each encounter first, and then makes sure that the bodies meet. The `rest`
+        are settled, and `prior` stands for them.
         """
-        early = descend(some, start, early=True)
-        meeting = descend([closer(window, noise) for window in early.windows], early.effects)
-        return descend(*_crossed(meeting, descend(some, other)), exact)
+        early = _Search(_likelihoods(some, sketches, theory, early=True), starts[0], prior).descend()
+        met = [closer(window, noise) for window in early.windows]
+        meeting = _Search(_likelihoods(met, sketches, theory), early.effects, prior).descend()
+        plain = _Search(_likelihoods(some, sketches, theory), starts[1], prior).descend()
+        best, effects = _crossed(meeting, plain, prior)
+        return _Search(_likelihoods([*rest, *best], exact, theory), effects, ridge).descend()
 
     rough = np.isin(np.arange(space.width), [law.columns[0] for law in space.laws if law.sort == "roughness"])
     with progress("Learning", _ROUNDS + 1) as advance:
-        found = search(windows, guess, np.where(rough, 0.5, guess))
+        found = search(windows, (guess, np.where(rough, 0.5, guess)), ridge, [])
         for _ in range(_ROUNDS):
             advance(1)
-            found = found if found.fitting.all() else search(found.recut(noise), found.effects, found.effects)
+            if halves := found.halves(noise):
+                prior, rest = ridge + found.parabolas().sum(axis=0), itertools.compress(found.windows, found.fitting)
+                found = search(halves, (found.effects, guess), prior, list(rest))
     return found.result(guess)
 
 
-def _likelihoods(windows: Sequence[Window], using: _Simulators, theory: Description, early: bool) -> list[Likelihood]:
+def _likelihoods(
+    windows: Sequence[Window], using: dict[str, Simulator], theory: Description, early: bool = False
+) -> list[Likelihood]:
     groups = {name: [own for own in windows if own.clip.setting.name == name] for name in using}
     return [
         Likelihood(using[name], group[first : first + _TOGETHER], theory, early)
@@ -104,11 +112,12 @@ def _discounted(costs: Reals, limits: Reals) -> Reals:
     return np.asarray(np.minimum(costs, limits) + limits * np.log(np.maximum(costs / limits, 1)))
 
 
-def _crossed(one: "_Search", other: "_Search") -> tuple[list[Window], Reals]:
+def _crossed(one: "_Search", other: "_Search", prior: Reals) -> tuple[list[Window], Reals]:
     """Take each window from whichever search has explained it better, together with the rest. And the best effects."""
     forms = np.array([one.parabolas(), other.parabolas()])
-    taken = np.full(forms.shape[1], _lowest(forms[1].sum(axis=0))[0] < _lowest(forms[0].sum(axis=0))[0], int)
-    total = forms[taken[0]].sum(axis=0)
+    totals = prior + forms.sum(axis=1)
+    better = int(_lowest(totals[1])[0] < _lowest(totals[0])[0])
+    total, taken = totals[better], np.full(forms.shape[1], better)
     for window in [*range(len(taken))] * 2:
         changed = total + forms[1 - taken[window], window] - forms[taken[window], window]
         if _lowest(changed)[0] < _lowest(total)[0]:
@@ -120,16 +129,19 @@ def _crossed(one: "_Search", other: "_Search") -> tuple[list[Window], Reals]:
 
 def _lowest(form: Reals) -> tuple[float, Reals]:
     """Minus twice the log evidence, which counts against a fit that needs just the right laws. And where it is best."""
-    precision = form[1:, 1:] + _RIDGE * np.eye(len(form) - 1)
+    precision = form[1:, 1:]
     effects = -np.linalg.solve(precision, form[0, 1:])
     return float(form[0, 0] + form[0, 1:] @ effects + np.linalg.slogdet(precision)[1]), effects
 
 
 class _Search:
-    """Gauss-Newton steps in the laws and all the states. A window that does not fit counts for less and less."""
+    """Gauss-Newton steps in the laws and all the states. A window that does not fit counts for less and less.
 
-    def __init__(self, parts: Sequence[Likelihood], effects: Reals) -> None:
-        self._parts, self.effects = parts, effects
+    `prior` is a further cost, as a form in 1 and the effects.
+    """
+
+    def __init__(self, parts: Sequence[Likelihood], effects: Reals, prior: Reals) -> None:
+        self._parts, self.effects, self._prior = parts, effects, prior
         self._freedom = np.concatenate([part.freedom for part in parts])
         self._expand()
 
@@ -181,17 +193,16 @@ class _Search:
         """The Gauss-Newton step, and by how much it should lower the squared error."""
         limits, now = self._limits, self.effects
         weights = np.minimum(1, limits / np.maximum(self._costs, 1e-9))
-        gradient = weights @ self._gradient + _RIDGE * now
-        step = -np.linalg.solve(np.tensordot(weights, self._curvature, 1) + _RIDGE * np.eye(len(now)), gradient)
+        gradient = weights @ self._gradient + self._prior[1:] @ [1, *now]
+        step = -np.linalg.solve(np.tensordot(weights, self._curvature, 1) + self._prior[1:, 1:], gradient)
         return step / max(1, np.abs(step).max() / 2), float(weights @ (self._costs - self._least) - gradient @ step)
 
     def _step(self, step: Reals) -> float:
         limits, now = self._limits, self.effects
         trials = [self._try(part, near, step) for part, near in zip(self._parts, self._near, strict=True)]
         costs = np.concatenate([own for own, _ in trials])
-        totals = _discounted(costs, limits[:, None]).sum(axis=0) + _RIDGE * (
-            (now + np.outer(_LAW_SHARES, step)) ** 2
-        ).sum(axis=1)
+        tried = np.column_stack([np.ones(len(_LAW_SHARES)), now + np.outer(_LAW_SHARES, step)])
+        totals = _discounted(costs, limits[:, None]).sum(axis=0) + (tried @ self._prior * tried).sum(axis=1)
         best, fitted = int(totals.argmin()), self._costs < limits
         for part, (_, states) in zip(self._parts, trials, strict=True):
             part.states = states[:, best]
@@ -212,13 +223,22 @@ class _Search:
         """Their guesses are their present states."""
         return self.starts(self.effects)
 
-    def recut(self, noise: float) -> list[Window]:
-        """Windows that fit keep their state as their guess. The others are cut in two."""
-        halves = (
-            [w] if fits else windows_of(w.clip, w.rows, w.length / 2, noise)
-            for w, fits in zip(self.windows, self.fitting, strict=True)
-        )
-        return [own for some in halves for own in some]
+    def halves(self, noise: float) -> list[Window]:
+        """Of the windows that do not fit."""
+        misfits = itertools.compress(self.windows, ~self.fitting)
+        return [half for own in misfits for half in windows_of(own.clip, own.rows, own.length / 2, noise)]
+
+    def _trusted(self) -> tuple[Reals, Reals]:
+        """The total curvature and gradient, as far as they hold across the posterior that they make."""
+        kept, count, rng = self.fitting, len(self.effects), np.random.default_rng(0)
+        curvature, gradient = self._curvature[kept].sum(axis=0), self._gradient[kept].sum(axis=0)
+        for _ in range(_BLURRINGS):
+            checkpoint()
+            normals = _REACH * rng.standard_normal((_TRIED, count + 5 * MOST_BODIES))
+            changes = normals[:, :count] @ np.linalg.cholesky(np.linalg.inv(curvature + np.eye(count))).T
+            near = [part.blurred(self.effects, changes, normals[:, count:]) for part in self._parts]
+            gradient, curvature = (np.concatenate([own[i] for own in near])[kept].sum(axis=0) for i in (1, 2))
+        return curvature, gradient
 
     def result(self, guess: Reals) -> Fit:
         kept = self.fitting
@@ -228,6 +248,6 @@ class _Search:
                 f"no laws fit: errors are {excess**0.5:.0f} times what senses allows. Check it, and the scene's sizes, "
                 "walls and restitution; or the rows may be too far apart in time"
             )
-        precision, gradient = (own[kept].sum(axis=0) / max(excess, 1) for own in (self._curvature, self._gradient))
+        precision, gradient = (own / max(excess, 1) for own in self._trusted())
         rows = sum(own.rows.stop - own.rows.start for own in itertools.compress(self.windows, kept))
         return Fit(precision, precision @ self.effects - gradient, guess, rows, max(excess, 0) ** 0.5)

@@ -14,9 +14,10 @@ from simmel.induction.structures.blocks import Pools, Rng
 from simmel.induction.structures.convergence import Walk
 from simmel.induction.structures.families import Masks, members
 from simmel.induction.structures.likelihood import Scorer
+from simmel.induction.structures.pools import NO_POOLS
 from simmel.induction.structures.priors import EdgePrior
 from simmel.induction.structures.summing import refill
-from simmel.induction.structures.walks import NO_POOLS, ScoredWalk, new_cache, scored_target
+from simmel.induction.structures.walks import ScoredWalk, new_cache, scored_target
 
 _WARMING = 8
 """Sweeps at each size of the growing data with which a chain starts."""
@@ -59,7 +60,7 @@ class FillingWalk(Walk):
 
     def advance(self, state: State, sweeps: int, rng: Rng) -> Masks:
         screen = moves.Weights(self._screen.target, state.screen)
-        pools = self._screen.pools._replace(weights=_FLATTENING * self._screen.pools.weights)
+        pools = self._screen.pools[0]._replace(weights=_FLATTENING * self._screen.pools[0].weights)
         return self._sweeps(state.graph, screen, state.own, pools, sweeps, rng)
 
     def _sweeps(
