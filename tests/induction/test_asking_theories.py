@@ -142,10 +142,13 @@ def test_a_saved_answer_keeps_how_it_was_drawn(tmp_path):
     assert "learned_with" not in simmel.learn(simmel.load(path)).saved()
 
 
-def test_chains_that_disagree_warn_in_every_answer(monkeypatch):
-    monkeypatch.setattr("simmel.induction.structures.convergence.MOST_R_HAT", 0)
+def test_chains_that_disagree_are_an_error_or_warn_in_every_answer(monkeypatch):
+    monkeypatch.setattr("simmel.induction.structures.convergence.MOST_R_HAT", 1 + 1e-9)
     monkeypatch.setattr("simmel.induction.structures.walks._LONGEST", 1000)
-    drawn = simmel.learn(simmel.load(LIGHTS), brute.simulated("ABC", 5, 1), method="mcmc")
+    with pytest.raises(simmel.SimmelError, match=r"did not converge.*fixed-mcmc"):
+        simmel.learn(simmel.load(LIGHTS), brute.simulated("ABC", 5, 1), method="mcmc")
+    drawn = simmel.learn(simmel.load(LIGHTS), brute.simulated("ABC", 5, 1), method="fixed-mcmc", samples=500)
+    assert drawn.to_dict()["samples"] == 512
     assert not drawn.to_dict()["diagnostics"]["converged"]
     for report in (drawn, simmel.predict(drawn, "C"), simmel.probe(drawn)):
         assert "did not converge" in report.to_dict()["warning"]

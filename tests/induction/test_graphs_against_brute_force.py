@@ -260,6 +260,18 @@ def test_drawn_missing_values_agree_with_exact(count, form, most):
     assert_within_errors(answer, simmel.learn(model, rows).edges, "mcmc", most)
 
 
+def test_mcmc_turns_edges_round_with_their_strengths():
+    """With so many rows, the numbers that suit one direction rule the other out. The reference integrates by graph."""
+    model = theory("ABC", mechanism={"strength": {"beta": [2, 1]}}, edges={"B->C": {"strength": 0.6}})
+    rows = brute.simulated("ABC", 400, 5, missing=0.1, intervened=0, strength=0.6)
+    expected, answer = (
+        simmel.learn(model, rows, samples=200),
+        simmel.learn(model, rows, method="fixed-mcmc", samples=500),
+    )
+    assert expected.to_dict()["method"] == "importance sampling" and 0.2 < expected["A->B"] < 0.8
+    assert_within_errors(answer, expected.edges, "mcmc", 0.04)
+
+
 def test_a_chain_of_twelve_is_found_through_missing_values():
     names = "ABCDEFGHIJKL"
     answer = simmel.learn(theory(names), brute.simulated(names, 400, 13, missing=0.1, leak=0.15), workers=1)

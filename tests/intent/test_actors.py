@@ -41,6 +41,22 @@ def test_a_teacher_chooses_in_proportion_to_the_learners_posterior():
     assert answer["A->C"] == pytest.approx(linked / (linked + unlinked))
 
 
+def test_an_actor_who_learns_chooses_by_what_it_has_seen():
+    """Pressing is worth 6 P(link) - 1: 2 at first, and then 5 or -1. One who knows has the last two from the start."""
+
+    def presses(worth):
+        return 1 / (1 + math.exp(-worth))
+
+    actor, rows = {"can": "A", "wants": {"C": 1}, "knowledgeable": 0.5}, [{"A": 1, "C": 0, "do": "A"}] * 2
+    knowing, learning = presses(-1) ** 2, presses(2) * presses(-1)
+    found = learn(rows, ONE_LINK, learns=True, **actor).actors["actor"]["knowledgeable"]["true"]
+    assert found == pytest.approx(knowing / (knowing + learning))
+    with pytest.raises(simmel.SimmelError, match="learns: has no use"):
+        learn(rows, ONE_LINK, can="A", learns=True)
+    with pytest.raises(simmel.SimmelError, match="cannot also teach"):
+        learn(rows, ONE_LINK, learns=True, teaches=0.5, **actor)
+
+
 def test_the_fixed_point_is_the_limit_of_the_depths():
     found = [
         learn([BOTH, ONLY_A], teaches=0.7, deceives=0.1, lesson=0.7, depth=depth).structures

@@ -1,10 +1,13 @@
 """MCMC against the exact posterior."""
 
+import itertools
+
 import numpy as np
 import pytest
 
 from simmel.core.errors import ImpossibleError
-from simmel.induction.structures.convergence import NotConvergedError, Walk, check_possible, converge
+from simmel.induction.chains import NotConvergedError
+from simmel.induction.structures.convergence import Walk, check_possible, converge, run_for
 from simmel.induction.structures.exact import exact
 from simmel.induction.structures.families import graph_weights
 from simmel.induction.structures.priors import EdgePrior
@@ -42,6 +45,31 @@ def test_agrees_with_exact_on_ten(seed, rows, score):
     cases, _ = simulate(seed, 10, rows, None if score else 0.7)
     prior, scorer = EdgePrior.of(10, 0.3), score(cases) if score else gates(cases, 0.7, 0.2)
     assert_agrees(scored_walk(prior, scorer), exact(scored(prior.candidates(), scorer)), normaliser=seed == 3)
+
+
+def test_pools_of_whole_sets_agree_with_exact(monkeypatch):
+    monkeypatch.setattr("simmel.induction.structures.pools._STUCK", 0)
+    chances = np.full((8, 8), 0.5)
+    chances[0, 1], chances[2, 3] = 1, 0
+    prior, scorer = EdgePrior.of(8, chances, 4), bdeu(simulate(7, 8, 25)[0])
+    assert_agrees(walk := scored_walk(prior, scorer), exact(scored(prior.candidates(), scorer)))
+    assert len(walk.pools) > 1
+
+
+def test_chains_that_are_coming_to_agree_run_on():
+    class Sluggish(Walk):
+        longest = 256
+
+        def start(self, rng):
+            return [rng.integers(2)]
+
+        def advance(self, state, sweeps, rng):
+            edges = (state[0] + (rng.random(sweeps) < 0.05).cumsum()) % 2
+            state[0] = edges[-1]
+            return np.column_stack([0 * edges, edges])
+
+    found = converge(Sluggish())
+    assert found.converged and found.sweeps > 256 and abs(found.edges[0, 1] - 0.5) < 3 * found.errors[0, 1]
 
 
 def test_keeps_to_forbidden_and_required_edges_and_the_limit():
@@ -113,7 +141,7 @@ def test_workers_do_not_change_the_answer():
 
 def test_says_when_one_chain_disagrees():
     class Stuck(Walk):
-        longest, starts = 512, iter([[0, 1]] * 7 + [[2, 0]])
+        longest, starts = 512, itertools.cycle([[0, 1]] * 7 + [[2, 0]])
 
         def start(self, rng):
             return next(self.starts)
@@ -121,7 +149,9 @@ def test_says_when_one_chain_disagrees():
         def advance(self, state, sweeps, rng):
             return np.array([state] * sweeps)
 
-    found = converge(Stuck())
+    with pytest.raises(NotConvergedError, match=r"after 512 sweeps.*max_parents.*fixed-mcmc"):
+        converge(Stuck())
+    found = run_for(Stuck(), 0, 1, 500)
     assert not found.converged and "did not converge: after 512 sweeps" in found.trouble
     assert found.edges[0, 1] == 7 / 8 and found.errors[0, 1] > 0.08
     with pytest.raises(NotConvergedError, match="evidence"):

@@ -16,6 +16,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from simmel.inference.weights import log_sum, shares
+
 Reals = NDArray[np.float64]
 
 _NEGLIGIBLE = 60.0
@@ -56,13 +58,12 @@ class Link:
         from scipy.special import betaln
 
         (a, b, c, d), (_, _, log_weights) = self.counts, self._grid
-        top = log_weights.max()
-        return float(top + np.log(np.exp(log_weights - top).sum()) - betaln(a + c + 1, b + d + 1))
+        return float(log_sum(log_weights, None) - betaln(a + c + 1, b + d + 1))
 
     def strength(self, alpha: float) -> Strength:
         """Of w1, under the sparse-and-strong prior of Lu et al. (2008). That is uniform if `alpha` is 0."""
         u, v, log_weights = self._grid
-        weights = (np.exp(log_weights - log_weights.max()) * self._prior(u, v, alpha)).sum(axis=1)
+        weights = (shares(log_weights, None) * self._prior(u, v, alpha)).sum(axis=1)
         strengths = -np.expm1(v[:, 0])
         mean = np.average(strengths, weights=weights)
         return Strength(float(mean), math.sqrt(np.average((strengths - mean) ** 2, weights=weights)))

@@ -2,13 +2,13 @@
 
 import copy
 import functools
-import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from simmel.core import limits
-from simmel.core.errors import SimmelError, located
+from simmel.core.documents import parse_toml
+from simmel.core.errors import located
 from simmel.core.files import read_text
 from simmel.core.model import Sampling
 from simmel.core.schema import validated
@@ -81,7 +81,4 @@ class Theory(Askable):
 
 def _read_scene(path: Path) -> dict[str, Any]:
     with located(str(path)):
-        try:
-            return tomllib.loads(read_text(path))
-        except tomllib.TOMLDecodeError as error:
-            raise SimmelError(f"not valid TOML: {error}") from None
+        return parse_toml(read_text(path))

@@ -11,22 +11,24 @@ from simmel.induction.graphs.assumptions import Assumptions
 from simmel.induction.graphs.cases import Cases
 from simmel.induction.graphs.factored import edge_prior
 from simmel.induction.graphs.mechanisms import Mechanisms, one_scorer
-from simmel.induction.graphs.models import AND, Ints, Models, adjacency
+from simmel.induction.graphs.models import AND, TABLE, Ints, Models, adjacency
 from simmel.induction.structures import scores
 from simmel.induction.structures.compiled import score_all
 from simmel.induction.structures.convergence import Sampled, Walk, check_possible
 from simmel.induction.structures.exact import exact
 from simmel.induction.structures.likelihood import NOISY_AND, NOISY_OR, Scorer
-from simmel.induction.structures.walks import move_once
+from simmel.induction.structures.walks import move_once, scored_target
 from simmel.induction.structures.whole import first_graph
 
 _QUANTILES = 1 << 14
 _FLOOR = -1e4
 """The log probability of what is impossible, so that a chain that starts there can find its way out."""
-_ROUNDS, _WARMING = 3, 12
-"""Moves of the mechanisms in a sweep, and sweeps at each size of the growing data with which a chain starts."""
+_WARMING = 6
+"""Sweeps at each size of the growing data with which a chain starts."""
+_JOINT_MOVES = 40
+"""For each variable, in a sweep."""
 _KEPT = 256
-_EDGE_MOVES = 3000
+_EDGE_MOVES = 1000
 """Moves of edges are compiled, so many cost little beside the rest of a sweep."""
 
 
@@ -50,7 +52,7 @@ class State:
 
 
 class AugmentedWalk(Walk):
-    longest, stride = 4096, 8
+    longest, stride = 1024, 1
 
     def __init__(self, assumptions: Assumptions, cases: Cases, sampling: Sampling) -> None:
         self.assumptions, self.sampling, self.prior = assumptions, sampling, edge_prior(assumptions)
@@ -63,6 +65,9 @@ class AugmentedWalk(Walk):
         self._prior_of, self._shared_priors = np.searchsorted(used, names), np.searchsorted(used, assumptions.shared)
         self._slot = np.array([[*assumptions.shared, name].index(name) for name in names.flat]).reshape(names.shape)
         self._chances = np.where(self._eye, assumptions.forms[:, AND], assumptions.preventive)
+        is_own = np.array([[not assumptions.priors[name].is_certain for name in row] for row in names])
+        self._is_own = is_own & (self._slot == len(assumptions.shared)) & (assumptions.forms[:, TABLE] == 0)
+        self._base = one_scorer(assumptions, self._whole + self._gapped)._replace(impossible=_FLOOR)
         self._is_open = Mechanisms(assumptions, self._whole, sampling).is_open.any()
 
     def start(self, rng: np.random.Generator) -> State:
@@ -107,8 +112,10 @@ class AugmentedWalk(Walk):
         cases = (
             cases if share == 1 else dataclasses.replace(cases, counts=rng.binomial(cases.counts, share))
         ).distinct()
-        base = one_scorer(self.assumptions, cases)._replace(impossible=_FLOOR)
+        base = scores.on_cases(self._base, scores.Cases(len(state.graph), cases.on, cases.fixed, cases.counts))
         self._move_graph(state, self._scorer(base, state.own, state.shared), rng)
+        if self._is_open and self._is_own.any() and self.assumptions.structure == "any":
+            self._move_both(state, self._scorer(base, state.own, state.shared), rng)
         if self._is_open:
             self._move_mechanisms(state, base, rng)
         model = self._model(state)
@@ -142,6 +149,16 @@ class AugmentedWalk(Walk):
             posterior = exact(scores.scored(self.prior.candidates(), scorer), self.assumptions.structure)
             state.graph[:] = posterior.draw(int(rng.integers(2**62)), range(1))[0]
 
+    def _move_both(self, state: State, scorer: Scorer, rng: np.random.Generator) -> None:
+        from simmel.induction.structures.refitting import Numbers, move_with_numbers
+
+        draws, signs = state.own[0].clip(1e-15, 1 - 1e-15), np.where(state.own[1] < self._chances, -1.0, 1.0)
+        numbers = Numbers(np.log(draws / (1 - draws)), self._is_own, signs, self._prior_of, self._quantiles)
+        target = scored_target(self.prior, scorer)._replace(scorer=scorer)
+        move_with_numbers(state.graph, numbers, target, _JOINT_MOVES * len(state.graph), rng)
+        draws = np.where(self._is_own, 1 / (1 + np.exp(-numbers.logits)), rng.random(draws.shape))
+        state.own[0] = np.where(adjacency(state.graph), draws, draws.T)
+
     def _move_mechanisms(self, state: State, base: Scorer, rng: np.random.Generator) -> None:
         """Redraw the links that are absent, nudge each family by itself, and then each shared value."""
 
@@ -152,7 +169,7 @@ class AugmentedWalk(Walk):
         present = adjacency(state.graph) | self._eye
         state.own = np.where(present | present.T, state.own, _symmetric(rng.random(state.own.shape)))
         logs = weigh(state.own, state.shared)
-        for _ in range(_ROUNDS):
+        for _ in range(1 if self.assumptions.structure == "any" else 3):
             steps = rng.standard_normal(state.own.shape) * _step_sizes(rng, len(logs)) * present
             proposed = weigh((state.own + steps) % 1, state.shared)
             accepted = -rng.exponential(size=len(logs)) < proposed - logs

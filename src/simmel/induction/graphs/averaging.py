@@ -8,6 +8,7 @@ from typing import Any
 from simmel.core.errors import located
 from simmel.core.interventions import Intervention
 from simmel.core.model import Evidence, Quantity
+from simmel.induction.chains import FIXED, MCMC
 from simmel.induction.graphs.asking import Reading, Setting
 from simmel.induction.graphs.beliefs import Belief
 from simmel.induction.graphs.worlds import Observed
@@ -20,7 +21,7 @@ class Averaging(ABC):
     """
 
     kind = "theory"
-    methods = ("exact", "sampling", "mcmc")
+    methods = ("exact", "sampling", MCMC, FIXED)
     source: str | None
     target: str | None
     variables: tuple[str, ...]

@@ -13,7 +13,8 @@ import numpy as np
 from simmel.core import randomness
 from simmel.core.estimates import EXACT
 from simmel.core.priors import Reals, pick
-from simmel.induction.graphs.models import AND, Ints, Models, adjacency, log_sum, shares
+from simmel.induction.graphs.models import AND, Ints, Models, adjacency
+from simmel.inference.weights import log_sum, shares
 
 MOST_CELLS = 12_000_000
 """Models are listed only while their strengths, one for each ordered pair, number no more than this."""

@@ -31,17 +31,18 @@ class Gate:
     """A truth function, which passes on differences in fine grain by the rule of `nets.production`."""
 
     def __init__(self, table: gates.Table) -> None:
-        self._values, self._helped = (
-            table.argmax(axis=-1),
-            producers(gates.Node("target", BOOLEAN, tuple(range(table.ndim - 1)), table)),
-        )
+        self._values = table.argmax(axis=-1).ravel().astype(np.uint16)
+        helped = producers(gates.Node("target", BOOLEAN, tuple(range(table.ndim - 1)), table))
+        self._helped = [
+            own.reshape(len(self._values), -1)[np.arange(len(self._values)), self._values] for own in helped
+        ]
 
     def __call__(self, inputs: Sequence[Trace]) -> Trace:
-        before, after = (tuple(np.asarray(one[side], np.intp) for one in inputs) for side in (0, 1))
-        was, now = self._values[before], self._values[after]
+        before, after = (sum(one[side] << np.uint16(bit) for bit, one in enumerate(inputs[::-1])) for side in (0, 1))
+        was, now = self._values.take(before), self._values.take(after)
         differs = was != now
         for one, helped in zip(inputs, self._helped, strict=True):
-            did, does = helped[(*before, was)], helped[(*after, now)]
+            did, does = helped.take(before), helped.take(after)
             differs = differs | did & one.differs | does & ~did & one.now
         return Trace(was, now, differs)
 
@@ -80,15 +81,14 @@ class Contexts:
                 state = state & ~(1 << effect) | self._value(effect, state).astype(np.int64) << effect
         return state
 
-    def _links(self, effect: int) -> tuple[Ints, Ints, Ints]:
-        """The causes that produce it, those that prevent it, and its form."""
-        parents, preventers, forms = (
-            a[self.which, effect] for a in (self.models.parents, self.models.preventers, self.models.forms)
-        )
-        return parents & ~preventers, preventers, forms
+    @functools.cached_property
+    def _links(self) -> list[tuple[Ints, Ints, Ints]]:
+        """For each variable: the causes that produce it, those that prevent it, and its form."""
+        arrays = self.models.parents & ~self.models.preventers, self.models.preventers, self.models.forms
+        return list(zip(*(array.T.take(self.which, axis=1) for array in arrays), strict=True))
 
     def _value(self, effect: int, state: Ints) -> Truths:
-        causes, preventers, forms = self._links(effect)
+        causes, preventers, forms = self._links[effect]
         active = state & self.works[:, effect]
         produced = (active & causes != 0) & ((forms != AND) | (active & causes == causes))
         value = (produced | has(self.works[:, effect], effect)) & (active & preventers == 0)
@@ -108,7 +108,7 @@ class Contexts:
 
     def _traced(self, effect: int, actual: Ints, imagined: Ints, differs: Ints) -> Truths:
         """Follow the gates that a net would have. A link that a context lacks is a constant that changes nothing."""
-        causes, preventers, forms = self._links(effect)
+        causes, preventers, forms = self._links[effect]
         works, never = self.works[:, effect], np.zeros(len(self), bool)
 
         def links(present: Ints, otherwise: bool) -> list[Trace]:

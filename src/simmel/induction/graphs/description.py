@@ -125,7 +125,7 @@ class Description(Header):
 class _LearnedWith(Section):
     samples: Any = SAMPLES
     seed: Any = 0
-    method: Literal["exact", "mcmc"] | None = None
+    method: Literal["exact", "mcmc", "fixed-mcmc"] | None = None
 
 
 def learned_with(given: Any) -> Sampling:

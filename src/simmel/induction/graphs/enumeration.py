@@ -5,8 +5,9 @@ import numpy as np
 from simmel.core.priors import Prior, Reals
 from simmel.induction.graphs.assumptions import Assumptions
 from simmel.induction.graphs.beliefs import MOST_CELLS, Hypotheses
-from simmel.induction.graphs.models import AND, OR, Ints, Models, adjacency, has, log_sum
+from simmel.induction.graphs.models import AND, OR, Ints, Models, adjacency, has
 from simmel.induction.structures.listing import LISTED_VARIABLES, all_graphs, has_form
+from simmel.inference.weights import log_sum
 
 _MOST_OPEN_EDGES = 15
 """On more variables than can be listed, graphs are listed if no more than this many edges are in doubt."""

@@ -13,10 +13,10 @@ from simmel.induction.graphs.beliefs import Accuracy, Belief, Hypotheses, distin
 from simmel.induction.graphs.enumeration import listed_graphs, listed_models
 from simmel.induction.graphs.mechanisms import Mechanisms, from_prior
 from simmel.induction.graphs.models import AND, Ints, Models
-from simmel.induction.graphs.ordered import Ordered
 from simmel.induction.structures.exact import EXACT_VARIABLES, exact
 from simmel.induction.structures.families import Families, Form, graph_weights
 from simmel.induction.structures.listing import has_form
+from simmel.induction.structures.ordered import Ordered
 from simmel.induction.structures.priors import EdgePrior
 
 MOST_FAMILIES = 2_000_000

@@ -17,7 +17,8 @@ from simmel.induction.graphs.beliefs import Accuracy, Belief, Hypotheses, Mixtur
 from simmel.induction.graphs.cases import Cases
 from simmel.induction.graphs.enumeration import either, listed_models
 from simmel.induction.graphs.mechanisms import draws_for
-from simmel.induction.graphs.models import AND, Ints, Models, adjacency, log_sum, shares, subsets
+from simmel.induction.graphs.models import AND, Ints, Models, adjacency, subsets
+from simmel.inference.weights import log_sum, shares, systematic
 
 _KEPT = 500
 """Draws of each graph's mechanisms that later queries choose among."""
@@ -99,7 +100,7 @@ class _Drawn(Hypotheses):
         self._shape, self.log_evidence = shape, float(log_sum(nodes.log_weights))
         self._points, self.log_weights = nodes.points[:1], np.zeros(1)
         if self.is_possible:
-            kept = shares(nodes.log_weights).cumsum()[:-1].searchsorted((np.arange(_KEPT) + 0.5) / _KEPT)
+            kept = systematic(shares(nodes.log_weights), _KEPT)
             self._points, self.log_weights = nodes.points[kept], np.zeros(_KEPT)
             self.accuracy = Accuracy("importance sampling", nodes.samples, 1 / (nodes.error**2 + 1 / _KEPT))
 

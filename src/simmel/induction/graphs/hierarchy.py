@@ -19,8 +19,9 @@ from simmel.induction.graphs import integration, routes
 from simmel.induction.graphs.assumptions import Assumptions
 from simmel.induction.graphs.beliefs import Accuracy, Belief, Mixture
 from simmel.induction.graphs.cases import Cases, Systems
-from simmel.induction.graphs.models import has, log_sum, shares
+from simmel.induction.graphs.models import has
 from simmel.induction.graphs.renaming import Renamed, moved_cases
+from simmel.inference.weights import log_sum, shares
 
 _MOST_NODES, _FEW = 2500, 16
 """So few listed values are fitted one by one, however long that takes."""

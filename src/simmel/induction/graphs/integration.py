@@ -13,7 +13,7 @@ import numpy as np
 
 from simmel.core import randomness
 from simmel.core.priors import Prior, Reals
-from simmel.induction.graphs.models import log_sum, shares
+from simmel.inference.weights import log_sum, shares, worth
 
 _MOST_ON_AN_AXIS = 600
 _FREEDOM = 8
@@ -34,7 +34,7 @@ class Nodes(NamedTuple):
         """The relative standard error of the integral."""
         if not self.samples or self.log_weights.max() == -np.inf:
             return 0.0
-        return math.sqrt(max(0.0, np.square(shares(self.log_weights)).sum() - 1 / self.samples))
+        return math.sqrt(max(0.0, 1 / worth(shares(self.log_weights)) - 1 / self.samples))
 
 
 def _nodes_needed(prior: Prior, degree: int) -> float:
@@ -99,7 +99,7 @@ def _tempered(log_weights: Reals) -> tuple[Reals, bool]:
     """Weights that are flattened until enough of them count, and whether they needed no flattening."""
     possible = (log_weights > -np.inf).sum()
     for power in 0.7 ** np.arange(120):
-        if 1 / np.square(weights := shares(log_weights * power)).sum() >= _KEPT * possible:
+        if worth(weights := shares(log_weights * power)) >= _KEPT * possible:
             break
     return weights, power == 1
 

@@ -13,8 +13,9 @@ from simmel.core.estimates import EXACT
 from simmel.core.model import Model, Sampling
 from simmel.induction.graphs.cases import Cases
 from simmel.induction.graphs.hierarchy import Hierarchy
-from simmel.induction.graphs.models import AND, log_sum
+from simmel.induction.graphs.models import AND
 from simmel.induction.graphs.posterior import Posterior
+from simmel.inference.weights import log_sum
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -15,9 +15,10 @@ from simmel.induction.graphs import integration
 from simmel.induction.graphs.assumptions import Assumptions
 from simmel.induction.graphs.cases import Cases
 from simmel.induction.graphs.enumeration import either
-from simmel.induction.graphs.models import AND, OR, TABLE, Ints, Models, has, log_sum, members_of, noisy, row_of, shares
+from simmel.induction.graphs.models import AND, OR, TABLE, Ints, Models, has, members_of, noisy, row_of
 from simmel.induction.structures import scores
 from simmel.induction.structures.likelihood import DIRICHLET, NOISY_AND, NOISY_OR, Scorer
+from simmel.inference.weights import log_sum, shares
 
 _MOST_CELLS = 1_000_000
 """Nodes times distinct values of the parents, in an exact integral."""

@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simmel.core.priors import Reals
+from simmel.induction.structures.families import members_of as members_of
+from simmel.induction.structures.families import parent_sets
 
 Ints = NDArray[np.int64]
 Truths = NDArray[np.bool_]
@@ -23,20 +25,13 @@ def mask_of(members: Iterable[int]) -> int:
     return sum(1 << int(member) for member in members)
 
 
-def members_of(mask: int) -> list[int]:
-    return [index for index in range(int(mask).bit_length()) if mask >> index & 1]
-
-
 def has(masks: Any, index: Any) -> Truths:
     return np.asarray(masks >> index & 1 == 1)
 
 
 def subsets(mask: int) -> Ints:
     """Every subset, in increasing order."""
-    found = np.zeros(1, np.int64)
-    for member in members_of(mask):
-        found = np.concatenate([found, found | 1 << member])
-    return found
+    return parent_sets(mask)
 
 
 def adjacency(parents: Ints) -> Truths:
@@ -175,16 +170,3 @@ class Models:
         for middle in range(self.size):
             found |= np.where(has(found, middle), found[:, middle, None], 0)
         return found
-
-
-def log_sum(logs: Reals, axis: int | None = None) -> Any:
-    """The logarithm of a sum of exponentials, any or all of which may be zero."""
-    top = np.max(logs, axis=axis, keepdims=True, initial=-1e300)
-    with np.errstate(divide="ignore"):
-        return np.log(np.exp(logs - top).sum(axis=axis)) + top.squeeze(axis)
-
-
-def shares(logs: Reals) -> Reals:
-    """Weights that sum to 1, from their logarithms."""
-    weights = np.exp(logs - logs.max())
-    return np.asarray(weights / weights.sum())

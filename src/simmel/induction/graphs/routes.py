@@ -10,6 +10,7 @@ import numpy as np
 from simmel.core.errors import ImpossibleError, SimmelError
 from simmel.core.estimates import EXACT
 from simmel.core.model import Sampling
+from simmel.induction.chains import FIXED, MCMC
 from simmel.induction.graphs import gaps
 from simmel.induction.graphs.assumptions import Assumptions
 from simmel.induction.graphs.beliefs import Accuracy, Belief, Hypotheses, Mixture
@@ -48,7 +49,7 @@ class Route(NamedTuple):
 def route(assumptions: Assumptions, cases: Cases, sampling: Sampling) -> Route:
     """The most exact one that is affordable. The cases are distinct."""
     choose = _with_gaps if cases.unknown.any() else _factored
-    found = None if sampling.method == "mcmc" else choose(assumptions, cases, sampling)
+    found = None if sampling.method in (MCMC, FIXED) else choose(assumptions, cases, sampling)
     if found is None and sampling.method == EXACT:
         raise SimmelError(
             "method: there is no exact route. It takes up to 16 variables with complete data, and up to 5 with missing "

@@ -87,7 +87,7 @@ class Theory(Averaging):
     def going_on(self, systems: dict[str, Cases], current: str, data: Any, sampling: Sampling) -> Learned:
         """Learn from earlier cases and new data. Rows that name no system are of the current one."""
         if sampling.method == "sampling":
-            raise SimmelError("method: learn takes exact or mcmc; sampling is for the other queries")
+            raise SimmelError("method: learn takes exact, mcmc or fixed-mcmc; sampling is for the other queries")
         new = read_systems(data, self.variables, self.hidden, current)
         merged = systems | {name: systems.get(name, Cases.none()) + cases for name, cases in new.items()}
         with located(self.source):

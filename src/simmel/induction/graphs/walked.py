@@ -1,4 +1,4 @@
-"""The routes by MCMC. Chains run until they agree, and the answer has a warning if they never do."""
+"""The routes by MCMC. Chains run until they agree."""
 
 import dataclasses
 import functools
@@ -11,6 +11,7 @@ import numpy as np
 from simmel.core import randomness
 from simmel.core.model import Sampling
 from simmel.core.priors import Reals
+from simmel.induction.chains import FIXED
 from simmel.induction.graphs.assumptions import Assumptions
 from simmel.induction.graphs.beliefs import Accuracy, Belief, Hypotheses, distinct_rows, likeliest, total_by_graph
 from simmel.induction.graphs.cases import Cases
@@ -26,6 +27,7 @@ from simmel.induction.structures.convergence import (
     Sampled,
     Walk,
     converge,
+    run_for,
 )
 from simmel.induction.structures.families import Families
 from simmel.induction.structures.whole import WholeWalk
@@ -36,6 +38,8 @@ _CELLS_KEPT = 20_000_000
 
 def _converged(walk: Walk, sampling: Sampling) -> Sampled:
     """Four times the samples ask for half the error."""
+    if sampling.method == FIXED:
+        return run_for(walk, sampling.seed, sampling.workers, sampling.samples // CHAINS)
     error = min(MOST_ERROR, AIMED_ERROR * math.sqrt(SAMPLES / sampling.samples))
     return converge(walk, sampling.seed, sampling.workers, error)
 
@@ -58,7 +62,7 @@ class Walked(Belief):
             "sweeps": found.sweeps,
             "converged": found.converged,
         }
-        checks |= {} if found.converged else {"warning": found.trouble}
+        checks |= {} if found.converged else {"warning": f"{found.trouble}, and errors may be understated"}
         self.accuracy = Accuracy("mcmc", len(found.graphs), found.effective, 0.0, checks)
 
     @property

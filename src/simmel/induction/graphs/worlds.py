@@ -44,6 +44,7 @@ class Observed:
             raise unknown("assumption", assume, ["ordered"])
         self.theory, self.names, self.assume = theory, theory.variables, assume
         self.seen, self.before, self.afterwards = Seen(see, self.names), before, afterwards
+        self._actual: tuple[Contexts, Ints] | None = None
         self._drawn: dict[tuple[int, range], Contexts] = {}
         if (self.seen.on ^ before.on) & self.seen.mask & before.fixed:
             raise ImpossibleError
@@ -119,6 +120,10 @@ class Observed:
         return bool(causes) and not has(setting.fixed, index)
 
     def state(self, contexts: Contexts, setting: Setting) -> Ints:
+        if setting == self.before:
+            if (actual := self._actual) is None or actual[0] is not contexts:
+                self._actual = actual = contexts, contexts.run(setting.fixed, setting.on)
+            return actual[1]
         on = setting.on | (~self.state(contexts, self.before) & setting.changed if setting.changed else 0)
         for index, other in setting.borrowed:
             on = on | self.state(contexts, other) & 1 << index

@@ -12,37 +12,29 @@ from simmel.core import limits, randomness
 from simmel.core.errors import SimmelError
 from simmel.core.estimates import ENOUGH, EXACT, Estimate
 from simmel.core.model import Sampling
-from simmel.core.running import progress
+from simmel.core.running import checkpoint, progress
+from simmel.induction.chains import FIXED, MCMC, NotConvergedError
 from simmel.induction.laws.features import Reals
 from simmel.inference.checks import chain_checks
+from simmel.inference.weights import shares
 
 Hypothesis = TypeVar("Hypothesis", bound=Hashable)
-Chain = Callable[[random.Random], Iterator[tuple[Hypothesis, Sequence[float]]]]
+_Steps = Iterator[tuple[Hypothesis, Sequence[float]]]
+Chain = Callable[[random.Random], _Steps[Hypothesis]]
 """Yields each step's state and numbers to check, its log score first."""
 
-MCMC = "mcmc"
 IMPOSSIBLE = -1e9
 """Stands for the log of zero, so that a chain can climb out of states that the data rule out."""
 CHAINS = 10
 _FEWEST_STEPS = 20
 _MOST_SAMPLES = 1_000_000
-_R_HAT = 1.1
+_R_HAT, _OVERTIME = 1.1, 32
+"""Chains that have not converged go on, in rounds of up to so many times the samples."""
 
 
 def log_of(probabilities: Any) -> Reals:
     with np.errstate(divide="ignore"):
         return np.asarray(np.maximum(np.log(probabilities), IMPOSSIBLE))
-
-
-def log_sum(logs: Reals) -> Reals:
-    """The log of the sum of the exponentials, along the last axis."""
-    top = logs.max(axis=-1)
-    return np.asarray(top + np.log(np.exp(logs - top[..., None]).sum(axis=-1)))
-
-
-def normalised(logs: Reals) -> Reals:
-    weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
 def choose(generator: random.Random, logs: Sequence[float]) -> int:
@@ -75,10 +67,10 @@ class Belief(Generic[Hypothesis]):
         found = Estimate.of(values, masses.sum(axis=0).tolist())
         if not self.samples:
             return found
-        shares, totals = masses.sum(axis=0) / masses.sum(), masses.sum(axis=1, keepdims=True)
-        variances = error((masses - shares * totals) / totals.mean()) ** 2
+        means, totals = masses.sum(axis=0) / masses.sum(), masses.sum(axis=1, keepdims=True)
+        variances = error((masses - means * totals) / totals.mean()) ** 2
         unsure = variances > 1e-18
-        worth = float((shares * (1 - shares) / np.where(unsure, variances, 1))[unsure].min(initial=self.samples))
+        worth = float((means * (1 - means) / np.where(unsure, variances, 1))[unsure].min(initial=self.samples))
         return Estimate(found.distribution, found.mean, found.sd, MCMC, self.samples, worth, None, self.diagnostics)
 
 
@@ -91,27 +83,43 @@ def listed(hypotheses: Sequence[Hypothesis], log_scores: Sequence[float], advice
     """The exact posterior. `advice` says what to do if nothing fits."""
     if max(log_scores) < IMPOSSIBLE / 2:
         raise SimmelError(f"the data are impossible under this theory; {advice}")
-    return Belief(hypotheses, normalised(np.array([log_scores])))
+    return Belief(hypotheses, shares(np.array([log_scores])))
 
 
 def visited(chain: "Chain[Hypothesis]", sampling: Sampling, advice: str) -> Belief[Hypothesis]:
-    """Run the chains. Each warms up for as many steps as it then keeps."""
-    steps = max(_FEWEST_STEPS, -(-limits.whole_number("samples", sampling.samples, 1, _MOST_SAMPLES) // CHAINS))
+    """Run the chains, twice as long each time, until they agree. What came before a round is its warm-up."""
+    first = max(_FEWEST_STEPS, -(-limits.whole_number("samples", sampling.samples, 1, _MOST_SAMPLES) // CHAINS))
+    chains = [chain(random.Random(randomness.stream(sampling.seed, f"chain {number}"))) for number in range(CHAINS)]
+    most, steps = first if sampling.method == FIXED else min(_OVERTIME * first, _MOST_SAMPLES // CHAINS), first
+    found, fits = _round(chains, steps, warm_up=steps)
+    while not (fits and found.diagnostics["converged"]) and (steps := 2 * steps) <= most:
+        found, fits = _round(chains, steps, warm_up=0)
+    if not fits:
+        raise NotConvergedError(f"not every chain found something that fits the data; draw more samples, or {advice}")
+    if not found.diagnostics["converged"] and sampling.method != FIXED:
+        raise NotConvergedError(
+            f"after {found.samples:,} samples, {found.diagnostics['warning']}, or {advice}; "
+            f"or take what the chains have with method {FIXED!r}"
+        )
+    return found
+
+
+def _round(chains: Sequence[_Steps[Hypothesis]], steps: int, warm_up: int) -> tuple[Belief[Hypothesis], bool]:
+    """And whether the data were possible throughout."""
     places: dict[Hypothesis, int] = {}
     visits, traces = [], []
-    with progress("Learning", 2 * steps * CHAINS) as advance:
-        for number in range(CHAINS):
-            states = chain(random.Random(randomness.stream(sampling.seed, f"chain {number}")))
-            for step, (state, trace) in zip(range(2 * steps), states, strict=False):
-                if step >= steps:
+    with progress("Learning", (warm_up + steps) * CHAINS) as advance:
+        for states in chains:
+            for step, (state, trace) in zip(range(-warm_up, steps), states, strict=False):
+                if step >= 0:
                     visits.append(places.setdefault(state, len(places)))
                     traces.append(trace)
+                checkpoint()
                 advance(1)
     series = np.reshape(traces, (CHAINS, steps, -1)).T
-    if series[0].min() < IMPOSSIBLE / 2:
-        raise SimmelError(f"not every chain found something that fits the data; draw more samples, or {advice}")
     weights = [np.bincount(row, minlength=len(places)) / steps for row in np.reshape(visits, (CHAINS, steps))]
-    return Belief(list(places), np.array(weights), steps * CHAINS, _diagnostics(series))
+    found = Belief(list(places), np.array(weights), steps * CHAINS, _diagnostics(series))
+    return found, series[0].min() > IMPOSSIBLE / 2
 
 
 def _diagnostics(series: Reals) -> dict[str, Any]:

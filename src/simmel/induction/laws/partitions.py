@@ -18,6 +18,7 @@ from simmel.core.estimates import EXACT
 from simmel.core.model import Sampling
 from simmel.core.running import progress
 from simmel.induction.laws.beliefs import Belief, accepts, choose, listed, visited
+from simmel.induction.structures.families import members_of
 
 _Group = TypeVar("_Group")
 
@@ -38,10 +39,6 @@ def unpacked(group: int, items: int) -> NDArray[np.bool_]:
 
 
 members = functools.lru_cache(_REMEMBERED)(unpacked)
-
-
-def items_of(group: int) -> list[int]:
-    return [item for item in range(group.bit_length()) if group >> item & 1]
 
 
 class Sorting(NamedTuple):
@@ -109,7 +106,7 @@ def sort(
         return visited(functools.partial(_chain, domains, variants, sweep), sampling, advice)
     sortings, scores = [], []
     with progress("Learning", count) as advance:
-        for parts in itertools.product(*(_partitions(items_of(domain)) for domain in domains)):
+        for parts in itertools.product(*(_partitions(members_of(domain)) for domain in domains)):
             for variant, score in enumerate(variants):
                 sortings.append(Sorting(groups := sum(parts, ()), variant))
                 scores.append(score.total(groups))
@@ -149,7 +146,7 @@ def _swept(
     domains: Sequence[int], variants: Sequence[Scores], groups: list[int], variant: int, generator: random.Random
 ) -> list[int]:
     for domain in domains:
-        for item in items_of(domain):
+        for item in members_of(domain):
             groups = _reseated(item, domain, groups, variants[variant], generator)
     for domain in [domain for domain in domains if domain.bit_count() > 1] * SPLITS_AND_MERGES:
         groups = _split_or_merged(domain, groups, variants[variant], generator)
@@ -161,7 +158,7 @@ def scattered(domains: Sequence[int], generator: random.Random) -> list[int]:
     groups: list[int] = []
     for domain in domains:
         seats = [0] * generator.randint(1, 6)
-        for item in items_of(domain):
+        for item in members_of(domain):
             seats[generator.randrange(len(seats))] |= 1 << item
         groups += filter(None, seats)
     return groups
@@ -180,10 +177,10 @@ def _split_or_merged(domain: int, groups: list[int], scores: Scores, generator: 
 
     A merge is weighed by the chance that dealing would undo it.
     """
-    anchors = [1 << item for item in generator.sample(items_of(domain), 2)]
+    anchors = [1 << item for item in generator.sample(members_of(domain), 2)]
     first, second = (next(group for group in groups if group & anchor) for anchor in anchors)
     others, whole = [group for group in groups if group not in (first, second)], first | second
-    generator.shuffle(waiting := items_of(whole - sum(anchors)))
+    generator.shuffle(waiting := members_of(whole - sum(anchors)))
     halves, log_proposal = anchors, 0.0
     for item in waiting:
         gains = [scores.gain(item, half, [*others, *halves]) for half in halves]

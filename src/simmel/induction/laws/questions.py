@@ -15,7 +15,8 @@ from simmel.core.interventions import Intervention
 from simmel.core.kinds import refusal
 from simmel.core.model import Evidence, Quantity, Sampling
 from simmel.core.reports import Report
-from simmel.induction.laws.beliefs import MCMC, Belief
+from simmel.induction.chains import FIXED, MCMC
+from simmel.induction.laws.beliefs import Belief
 from simmel.induction.laws.features import Indices, Reals, position
 from simmel.queries.asking import provenance
 
@@ -39,7 +40,7 @@ class Reading(NamedTuple):
 class Askable:
     """A theory of laws, or an answer, as a model. `hidden` is what `infer` reports if it is given no target."""
 
-    kind, methods, counterfactuals = "theory", (EXACT, MCMC), False
+    kind, methods, counterfactuals = "theory", (EXACT, MCMC, FIXED), False
     source: str | None
     target: str | None
     hidden: Sequence[str]

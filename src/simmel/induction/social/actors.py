@@ -11,10 +11,11 @@ from simmel.core.choice import log_softmax
 from simmel.core.priors import Reals
 from simmel.core.running import progress
 from simmel.induction.graphs.cases import Cases
-from simmel.induction.graphs.models import Ints, Models, log_sum
+from simmel.induction.graphs.models import Ints, Models
 from simmel.induction.social.description import DECEIVE, OWN_ENDS, TEACH
 from simmel.induction.social.repertoire import NOTHING, Repertoire
 from simmel.induction.social.teaching import Teacher
+from simmel.inference.weights import log_sum, shares
 
 Portrait = dict[str, dict[str, float]]
 """What is believed of an actor: variable -> value -> probability."""
@@ -58,6 +59,18 @@ class Chooser:
             found[TEACH], found[DECEIVE] = self._log_lessons(actions, cases)
         return np.array([found[intent] for intent in self.person.intents])
 
+    def log_tries(self, actions: Ints, cases: Cases) -> Reals:
+        """The same by motive, for somebody who starts from the prior and updates it on each outcome."""
+        utility, belief = [self.utility(motive.desire) for motive in self.motives], self.log_prior
+        total = np.zeros(len(utility))
+        with progress("demonstrations", len(actions)) as advance:
+            for row, action in enumerate(actions.tolist()):
+                pairs, weights = zip(utility, self.motives, strict=True), shares(belief)
+                total += [log_softmax(own @ weights, motive.beta)[action] for own, motive in pairs]
+                belief = belief + cases[[row]].log_likelihood(self._models)
+                advance(1)
+        return total
+
     def imitation(self, weights: Reals) -> dict[str, dict[str, float]]:
         """What somebody who gives the models these weights would do for each event, at the actor's mean beta."""
         labels = list(map(self.repertoire.label, self.repertoire.actions))
@@ -87,7 +100,7 @@ class Chooser:
 
 
 class Conduct:
-    """One actor's demonstrations. It has one desire, one intent and one belief throughout.
+    """One actor's demonstrations. It has one desire and one intent throughout, and one belief unless it learns.
 
     Attributes:
         log_likelihood: P(A | S) for each model, with everything about the actor summed out (equations 3 and 4).
@@ -97,11 +110,12 @@ class Conduct:
         person, self._chooser = chooser.person, chooser
         prior = np.log(np.outer(list(person.intents.values()), list(chooser.motives.values())))
         joint = prior[..., None] + chooser.log_choices(actions, cases)
+        unsure = prior + chooser.log_tries(actions, cases) if person.learns else log_sum(joint + chooser.log_prior)
         with np.errstate(divide="ignore"):
             self._knowing = np.log(person.knowledgeable) + joint
-            self._guessing = np.log1p(-person.knowledgeable) + log_sum(joint + chooser.log_prior, axis=2)
+            self._guessing = np.log1p(-person.knowledgeable) + unsure
         knowing = log_sum(self._knowing.reshape(prior.size, -1), axis=0)
-        self.log_likelihood: Reals = np.logaddexp(knowing, log_sum(self._guessing))
+        self.log_likelihood: Reals = np.logaddexp(knowing, log_sum(self._guessing, None))
 
     def portrait(self, weights: Reals) -> Portrait:
         """What the actor wants, knows and intends, given the weights of the models after all the evidence."""

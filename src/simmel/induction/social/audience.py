@@ -55,9 +55,9 @@ class Audience:
         return {name: drawn[conduct] for name, conduct in self._conduct.items()}
 
     def _key(self, name: str, shown: Demonstrations) -> Hashable:
-        """Only to a teacher do the order and the outcomes matter."""
+        """Only to a teacher or a learner do the order and the outcomes matter."""
         repertoire = self._repertoire(name)
-        if repertoire.person.shows:
+        if repertoire.person.remembers:
             return repertoire, np.stack([shown.actions, shown.cases.on, shown.cases.unknown]).tobytes()
         return repertoire, np.bincount(shown.actions).tobytes()
 
@@ -67,7 +67,7 @@ class Audience:
             repertoire = self._repertoire(name)
             person, cells = repertoire.person, _cells(repertoire, len(self._models))
             held += len(person.intents) * len(motives_of(repertoire)) * len(self._models)
-            work += person.shows * len(own.actions) * (person.depth or _ROUNDS) * max(cells, 5000)
+            work += person.remembers * len(own.actions) * (person.depth or _ROUNDS) * max(cells, 5000)
         if held > MOST_CELLS:
             raise SimmelError(
                 f"actor: different actors x intents x desires x betas x models come to {held:,}, "
@@ -75,7 +75,7 @@ class Audience:
             )
         if work > MOST_WORK:
             raise SimmelError(
-                f"actor: a teacher's demonstrations x depth x the size of its problem come to {work:,}, "
+                f"actor: a teacher's or learner's demonstrations x depth x the size of its problem come to {work:,}, "
                 f"and the limit is {MOST_WORK:,}"
             )
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PlainValidator, StrictInt, ValidationInfo
+from pydantic import BeforeValidator, Field, PlainValidator, StrictBool, StrictInt, ValidationInfo
 
 from simmel.core.errors import SimmelError, brief
 from simmel.core.priors import Prior, UncertainAmount
@@ -70,6 +70,7 @@ class Person(Section):
     reward: Amounts = REWARD
     beta: UncertainAmount = Prior.certain(1)
     knowledgeable: Chance = 1.0
+    learns: StrictBool = False
     teaches: Chance = 0.0
     deceives: Chance = 0.0
     lesson: NonNegative = 1.0
@@ -86,7 +87,14 @@ class Person(Section):
         """Whether it may care what the learner concludes."""
         return self.teaches + self.deceives > 0
 
+    @property
+    def remembers(self) -> bool:
+        """Whether the order and the outcomes of its demonstrations matter to it."""
+        return self.shows or self.learns
+
     def check(self) -> None:
+        if self.learns and self.shows:
+            raise SimmelError("learns: an actor who is still finding out cannot also teach or deceive")
         if not self.can:
             raise SimmelError('can: must list what the actor can do, such as ["A", "not B"]')
         if self.teaches + self.deceives > 1 + 1e-12:
@@ -117,5 +125,8 @@ class Actor(Person):
         if not any(person.model_fields_set & {"teaches", "deceives"} for person in people):
             for key in sorted({key for person in people for key in person.model_fields_set} & {"lesson", "depth"}):
                 raise SimmelError(f"{key}: has no use unless the actor has teaches or deceives")
+        everybody = [self, *map(self.person, self.named)]
+        if any(one.learns for one in everybody) and not any(one.learns and one.knowledgeable < 1 for one in everybody):
+            raise SimmelError("learns: has no use unless knowledgeable is below 1")
         if "gate" in self.model_fields_set and self.learner != "gated-encoding":
             raise SimmelError('gate: has no use unless the learner is "gated-encoding"')

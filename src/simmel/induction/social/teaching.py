@@ -14,8 +14,8 @@ from simmel.core.choice import log_softmax
 from simmel.core.errors import SimmelError
 from simmel.core.priors import Reals
 from simmel.core.running import checkpoint
-from simmel.induction.graphs.models import log_sum
 from simmel.induction.social.repertoire import Prospects
+from simmel.inference.weights import log_sum
 
 MOST_ROUNDS = 5000
 """Of the search for a fixed point."""

@@ -9,7 +9,8 @@ a graph's weight is the product of its families' weights. Matrices of edges are 
 | `priors` | independent edges, and the candidates that they permit |
 | `scores` | distinct cases, count tables, and the likelihoods of families |
 | `listing` | every graph on a few variables |
-| `exact` | the exact posterior, by `dags`, `trees` or `chains` |
+| `exact` | the exact posterior, by `dags`, `trees` or `chains`; `ordered` if there can be no cycle |
 | `sampling` | MCMC: which walk suits which weights, and an estimate of the normaliser |
+| `moves`, `blocks`, `summing`, `refitting` | compiled moves; `pools` chooses what blocks may propose |
 | `convergence` | running any walk until its chains agree |
 """

@@ -1,20 +1,23 @@
 """Running several Markov chains over graphs for longer and longer, until they agree on every edge."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from simmel.core.errors import ImpossibleError, SimmelError
+from simmel.core.errors import ImpossibleError
 from simmel.core.randomness import stream
 from simmel.core.running import checkpoint, in_order, progress
+from simmel.induction.chains import FIXED, NotConvergedError
 from simmel.induction.structures.families import Floats, Masks, members
 
 CHAINS = 8
 MOST_R_HAT = 1.05
 AIMED_ERROR, MOST_ERROR = 0.01, 0.025
 """Chains run until each edge's standard error is under the first. In the two longest rounds, the second will do."""
+_OVERTIME = 8
+"""Chains that are on their way to agreeing go on, in rounds of up to so many times the usual longest."""
 _FIRST_SWEEPS, _LEAST_SWEEPS, _MOST_KEPT = 16, 256, 1024
 _LEAST_VARIANCE = 0.01
 """Added to the variance within chains, so that one short visit to a rare edge does not count as disagreement."""
@@ -24,7 +27,7 @@ class Walk(ABC):
     """A Markov chain over graphs. A state may hold more than a graph, such as missing values and strengths."""
 
     longest = 8192
-    """The most sweeps of each chain in one round."""
+    """The sweeps of each chain in the longest round that is usual."""
     stride = 16
     """Sweeps between two looks at Ctrl-C."""
 
@@ -77,33 +80,57 @@ class Sampled(NamedTuple):
         return bool(self.r_hat <= MOST_R_HAT and self.errors.max() <= MOST_ERROR)
 
     @property
+    def shortfall(self) -> float:
+        """About how many times as long the chains must run to converge."""
+        return max((self.r_hat**2 - 1) / (MOST_R_HAT**2 - 1), float(self.errors.max() / MOST_ERROR) ** 2)
+
+    @property
     def trouble(self) -> str:
         """What to say if the chains have not converged."""
         return (
             f"MCMC did not converge: after {self.sweeps:,} sweeps of {CHAINS} chains, the worst edge has R-hat "
-            f"{self.r_hat:.3g} and standard error {self.errors.max():.2g}, and errors may be understated. Ask for more "
-            "samples, or narrow the theory with a time order, types, a lower edge prior or a limit on parents"
+            f"{self.r_hat:.3g} and standard error {self.errors.max():.2g}"
         )
 
 
-class NotConvergedError(SimmelError):
-    """The chains disagreed so badly that there is no answer, even with a warning."""
-
-
 def converge(walk: Walk, seed: int = 0, workers: int = 1, error: float = AIMED_ERROR) -> Sampled:
-    """Each round is twice as long as the one before, which serves as its warm-up. The last may not have `converged`.
+    """Each round is twice as long as the one before, which serves as its warm-up.
 
     Half the usual error allows rounds four times as long.
+
+    Raises:
+        NotConvergedError: if the chains do not come to agree.
     """
-    rngs, longest = generators(seed, "chain"), round(walk.longest * max(1, AIMED_ERROR / error) ** 2)
-    states, sweeps = [walk.start(rng) for rng in rngs], _FIRST_SWEEPS
+    longest = round(walk.longest * max(1, AIMED_ERROR / error) ** 2)
+    for found in _rounds(walk, seed, workers):
+        if found.sweeps < _LEAST_SWEEPS:
+            continue
+        if found.converged and (found.errors.max() <= error or 2 * found.sweeps >= longest):
+            break
+        if found.sweeps >= longest and found.sweeps * max(2, found.shortfall / 2) > _OVERTIME * longest:
+            break
+    walk.check(found)
+    if not found.converged:
+        raise NotConvergedError(
+            f"{found.trouble}. Narrow the theory with max_parents, a time order, types or a lower edge_prior; or ask "
+            f"for more samples, which allow a longer run; or take what the chains have with method {FIXED!r}"
+        )
+    return found
+
+
+def run_for(walk: Walk, seed: int, workers: int, sweeps: int) -> Sampled:
+    """The first round that has at least so many sweeps, whether or not it has `converged`."""
+    found = next(found for found in _rounds(walk, seed, workers) if found.sweeps >= sweeps)
+    walk.check(found)
+    return found
+
+
+def _rounds(walk: Walk, seed: int, workers: int) -> Iterator[Sampled]:
+    rngs, sweeps = generators(seed, "chain"), _FIRST_SWEEPS
+    states = [walk.start(rng) for rng in rngs]
     while True:
         graphs = run_round(walk, states, rngs, sweeps, workers)
-        if sweeps >= _LEAST_SWEEPS:
-            found = summarise(graphs, sweeps, states)
-            if sweeps >= longest or (found.converged and (found.errors.max() <= error or 2 * sweeps >= longest)):
-                walk.check(found)
-                return found
+        yield summarise(graphs, sweeps, states)
         walk.adapt(states, graphs)
         sweeps *= 2
 

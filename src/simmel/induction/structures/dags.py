@@ -19,7 +19,17 @@ import numpy as np
 
 from simmel.core.randomness import uniform
 from simmel.core.running import checkpoint, progress
-from simmel.induction.structures.families import Families, Floats, Masks, Posterior, choose, finite, log, members
+from simmel.induction.structures.families import (
+    Families,
+    Floats,
+    Masks,
+    Posterior,
+    choose,
+    finite,
+    log,
+    members,
+    members_of,
+)
 from simmel.induction.structures.subsets import accumulate, layers, over_subsets, spread, squeeze
 
 _NEGLIGIBLE = 80.0
@@ -54,7 +64,7 @@ class Dags(Posterior):
         within = self._tabulate(np.maximum)
         before, graph, left = _best_orders_before(within), np.zeros(self.size, np.int64), (1 << self.size) - 1
         while left:
-            sink = max(_listed(left), key=lambda j: before[left ^ 1 << j] + within[j, left ^ 1 << j])
+            sink = max(members_of(left), key=lambda j: before[left ^ 1 << j] + within[j, left ^ 1 << j])
             left ^= 1 << sink
             parents, weights = self._centred[sink]
             graph[sink] = parents[np.where(parents & ~left, -np.inf, weights).argmax()]
@@ -79,7 +89,7 @@ class Dags(Posterior):
 
     def _next_layers(self, upper: int, lasts: Masks, draws: Floats) -> Masks:
         """The sources among what is outside `upper`, given that each has a parent in the last layer."""
-        rest = np.array(_listed(~upper & (1 << self.size) - 1))
+        rest = np.array(members_of(~upper & (1 << self.size) - 1))
         sets, tails = over_subsets(1 << rest), self._tails[0]
         at_least = np.exp(over_subsets(self._within[rest, upper]) + tails[upper | sets] - tails[upper])
         exactly = log(accumulate(at_least[::-1], np.subtract)[::-1])
@@ -189,10 +199,6 @@ def _signed(logs: Floats) -> Floats:
 @cache
 def _signs(count: int) -> Floats:
     return np.where(np.bitwise_count(np.arange(count)) % 2, 1.0, -1.0)[:, None]
-
-
-def _listed(mask: int) -> list[int]:
-    return [variable for variable in range(mask.bit_length()) if mask >> variable & 1]
 
 
 def _groups(keys: Masks, rows: Masks) -> Iterator[tuple[int, Masks]]:

@@ -66,14 +66,17 @@ def members(masks: Masks, size: int) -> NDArray[np.bool_]:
     return np.unpackbits(octets, axis=-1, count=size, bitorder="little").view(np.bool_)
 
 
+def members_of(mask: int) -> list[int]:
+    return [index for index in range(int(mask).bit_length()) if mask >> index & 1]
+
+
 def parent_sets(allowed: int, limit: int | None = None, required: int = 0) -> Masks:
     """Every set of at most `limit` parents that holds all of `required` and otherwise only members of `allowed`."""
     most = 64 if limit is None else limit
     free = int(allowed) & ~int(required)
     sets = np.array([required] if int(required).bit_count() <= most else [], np.int64)
-    for parent in range(free.bit_length()):
-        if free >> parent & 1:
-            sets = np.concatenate([sets, sets[np.bitwise_count(sets) < most] | 1 << parent])
+    for parent in members_of(free):
+        sets = np.concatenate([sets, sets[np.bitwise_count(sets) < most] | 1 << parent])
     return sets
 
 

@@ -67,10 +67,7 @@ def sweep(first: Weights, second: Weights, gaps: Masks, pools: Pools, graph: Mas
 @_uncounted
 def _move_edges(first: Weights, second: Weights, gaps: Masks, graph: Masks, proposal: Masks, rng: Rng) -> None:
     for _ in range(len(graph) * (len(graph) + 12) // 2):
-        if rng.random() * (len(graph) + 12) < 6:
-            changed, correction = _propose_path(graph, proposal, rng)
-        else:
-            changed, correction = _propose_edges(graph, proposal, rng), 0.0
+        changed, correction = propose_any(graph, proposal, rng.random() * (len(graph) + 12) < 6, rng)
         if changed:
             gain = _passed(first, gaps.shape[1] > 0, graph, proposal, changed, correction, rng)
             accepted = gain > -math.inf
@@ -131,8 +128,6 @@ def _accepts(gain: float, rng: Rng) -> bool:
 
 @helper
 def _gain(target: Target, cache: Cache, child: int, old: int, new: int) -> float:
-    if target.required[child] & ~new or count_bits(new) > target.limit:
-        return -math.inf
     gain = _odds_gain(target, child, old, new)
     for parents, sign in ((new, 1), (old, -1)):
         if gain > -math.inf:
@@ -146,6 +141,8 @@ def _gain(target: Target, cache: Cache, child: int, old: int, new: int) -> float
 
 @inlined
 def _odds_gain(target: Target, child: int, old: int, new: int) -> float:
+    if target.required[child] & ~new or count_bits(new) > target.limit:
+        return -math.inf
     gain, flipped = 0.0, old ^ new
     while flipped:
         parent, flipped = lowest(flipped), flipped & flipped - 1
@@ -176,6 +173,21 @@ def _acyclic(graph: Masks, proposal: Masks, changed: int) -> bool:
             if seen >> child & 1:
                 return False
     return True
+
+
+@inlined
+def propose_any(graph: Masks, proposal: Masks, turns: bool, rng: Rng) -> tuple[int, float]:
+    """Gives the families changed and the Hastings term."""
+    return _propose_path(graph, proposal, rng) if turns else (_propose_edges(graph, proposal, rng), 0.0)
+
+
+@inlined
+def prior_gain(target: Target, graph: Masks, proposal: Masks, changed: int) -> float:
+    gain = 0.0 if _acyclic(graph, proposal, changed) else -math.inf
+    while changed:
+        child, changed = lowest(changed), changed & changed - 1
+        gain += _odds_gain(target, child, graph[child], proposal[child])
+    return gain
 
 
 @helper

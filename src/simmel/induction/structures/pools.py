@@ -53,11 +53,11 @@ class Pooling:
         self._likely = [int((1 << own[self._free[own, child]]).sum()) for child, own in enumerate(ranks.T)]
         discord = np.ptp(edges, axis=0).max(axis=1)
         self._trouble = np.maximum(discord / max(discord.max(), 0.1), 0.8 * self._trouble)
-        self._is_stuck |= graphs.shape[1] >= _PATIENCE and discord.max() > _STUCK
+        self._is_stuck |= graphs.shape[1] >= _PATIENCE and bool(discord.max() > _STUCK)
         focus = (self._trouble if self._is_stuck else discord) ** 4
         self._affinity = (nearness + 1e-3 + 0.1 * np.outer(focus, focus) * self._is_stuck) * (0.1 + focus)
         np.fill_diagonal(self._affinity, 0.05 + focus)
-        self._largest, self._graphs = LARGEST_BLOCK if discord.max() > 0.9 or self._is_stuck else USUAL_BLOCK, graphs
+        self._largest, self._graphs = LARGEST_BLOCK if discord.max() > 0.9 else USUAL_BLOCK + 2 * self._is_stuck, graphs
 
     def pools(self, odds: Floats) -> list[Pools]:
         """To be used at random."""

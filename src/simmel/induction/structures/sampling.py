@@ -16,10 +16,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from simmel.core.errors import SimmelError
+from simmel.induction.chains import NotConvergedError
 from simmel.induction.structures.convergence import (
     CHAINS,
     FactoredWalk,
-    NotConvergedError,
     Sampled,
     generators,
     run_round,

@@ -86,13 +86,24 @@ def scored(priors: Sequence[Families], scorer: Scorer, workers: int = 1) -> list
     return [Families(own.parents, own.weights + score) for own, score in zip(priors, scores, strict=True)]
 
 
+def on_cases(scorer: Scorer, cases: Cases) -> Scorer:
+    columns, counts = _columns(cases)
+    return scorer._replace(columns=columns, counts=counts)
+
+
+def _columns(cases: Cases) -> tuple[likelihood.Cells, Masks]:
+    return (
+        np.ascontiguousarray(members(cases.present, cases.size).T, np.uint32),
+        np.ascontiguousarray(~members(cases.forced, cases.size).T * cases.counts, np.int64),
+    )
+
+
 def _pack(cases: Cases, mechanisms: ArrayLike, strengths: ArrayLike, leaks: ArrayLike, pseudocounts: Floats) -> Scorer:
     size, tabulated = cases.size, min(int(cases.counts.sum()), _TABULATED_COUNTS)
     risings = np.zeros((2, size, tabulated + 1))
     risings[..., 1:] = np.log(np.outer([1, 2], pseudocounts)[..., None] + np.arange(tabulated)).cumsum(axis=-1)
     return Scorer(
-        np.ascontiguousarray(members(cases.present, size).T, np.uint32),
-        np.ascontiguousarray(~members(cases.forced, size).T * cases.counts, np.int64),
+        *_columns(cases),
         np.full(size, mechanisms, np.int64),
         np.full((size, size), strengths, float),
         np.full(size, leaks, float),

@@ -9,10 +9,11 @@ import math
 
 import numpy as np
 
-from simmel.induction.laws.beliefs import log_of, log_sum, normalised
+from simmel.induction.laws.beliefs import log_of
 from simmel.induction.laws.categories.description import Description, Observations
 from simmel.induction.laws.features import Counts, Indices, Reals
 from simmel.induction.laws.partitions import Scores, members, unpacked
+from simmel.inference.weights import log_sum, shares
 
 POLARITIES = ("none", "generative", "preventive")
 _LEAK, _LEAKS = (0.05,), (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
@@ -60,13 +61,13 @@ class Likelihood:
 
     def _law(self, leak: int, causes: int, effects: int) -> Reals:
         """For each outcome, the posterior of the law between two categories."""
-        return normalised(self._joint(leak, self._tried(0, causes) & self._tried(1, effects)))
+        return shares(self._joint(leak, self._tried(0, causes) & self._tried(1, effects)))
 
     def link(self, leak: int, cause: int, effect: int, outcome: int) -> Reals:
         """The posterior of one pair's link, with a row for each law that their categories might have."""
         row, share = self._rows.get((cause, effect)), self.description.exceptions
         prior = (1 - share) * np.eye(len(self.prior)) + share * self.prior
-        return np.asarray(prior if row is None else normalised(log_of(prior) + self._links[leak][row, outcome]))
+        return np.asarray(prior if row is None else shares(log_of(prior) + self._links[leak][row, outcome]))
 
     def linked(self, leak: int, outcome: int) -> Reals:
         """For each pair that was tried and each law, the probability that the pair has some link."""

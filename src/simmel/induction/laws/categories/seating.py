@@ -10,7 +10,8 @@ import numpy as np
 from simmel.core.compiling import entry_point
 from simmel.induction.laws.categories.likelihood import Likelihood
 from simmel.induction.laws.features import Indices, Reals
-from simmel.induction.laws.partitions import SPLITS_AND_MERGES, items_of
+from simmel.induction.laws.partitions import SPLITS_AND_MERGES
+from simmel.induction.structures.families import members_of
 
 _uncounted = entry_point("the sampler of categories", _nrt=False)
 _OUT, _LOST = -1, 30.0
@@ -75,7 +76,7 @@ class Seating:
     def __call__(self, groups: list[int], variant: int, generator: random.Random) -> list[int]:
         room, seats = self._room._replace(fits=self._fits[variant]), np.empty_like(self._room.seats)
         for seat, group in enumerate(groups):
-            seats[items_of(group)] = seat
+            seats[members_of(group)] = seat
         used, room.seats[:] = room.used[0], _OUT
         room.sums[:used, :used], room.counts[:], room.sizes[:], room.used[0] = 0, 0, 0, 0
         _sweep(room, seats, np.empty(len(seats) + 2), np.random.default_rng(generator.getrandbits(64)))

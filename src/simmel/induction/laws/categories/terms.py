@@ -13,8 +13,9 @@ from simmel.induction.laws.beliefs import Belief
 from simmel.induction.laws.categories.description import NEW, QUESTIONS, ROLES, Thing
 from simmel.induction.laws.categories.likelihood import POLARITIES, Likelihood
 from simmel.induction.laws.features import MISSING, Reals
-from simmel.induction.laws.partitions import Sorting, items_of, members
+from simmel.induction.laws.partitions import Sorting, members
 from simmel.induction.laws.questions import Domains, Reading
+from simmel.induction.structures.families import members_of
 
 _TRUTHS = np.array([False, True])
 
@@ -136,7 +137,7 @@ class Terms:
                 table = table * (grid == (home == last))
             elif variable.kind == "category":
                 peers = list(self._peers(variable.objects[0]))
-                first = items_of(home)[0]
+                first = members_of(home)[0]
                 table = table * (grid == (peers.index(first) if first < self._known else len(peers)))
             elif variable.kind == "feature":
                 table = table * self._feature_chances(variable, home, grid, drawn[home, variable.column])

@@ -16,8 +16,9 @@ from simmel.induction.laws.beliefs import error
 from simmel.induction.laws.features import Indices, Reals
 from simmel.induction.laws.grammars.search import Found
 from simmel.induction.laws.grammars.trials import Trials
-from simmel.induction.laws.partitions import group_shares, items_of, together
+from simmel.induction.laws.partitions import group_shares, together
 from simmel.induction.laws.questions import Domains, Learned, Reading
+from simmel.induction.structures.families import members_of
 from simmel.queries.asking import footer
 
 if TYPE_CHECKING:
@@ -70,10 +71,10 @@ class LearnedLaws(Learned):
         keys = [(tuple(group.trials for group in groups),) for groups in self.belief.hypotheses]
         partitions, shares = group_shares(self.belief.weights, keys)
         found = []
-        for trials in sorted(filter(None, partitions[shares.sum(axis=0).argmax()]), key=items_of):
+        for trials in sorted(filter(None, partitions[shares.sum(axis=0).argmax()]), key=members_of):
             weights = self._shares.sum(axis=0) * [group.trials == trials for group in self._groups]
             laws = self._found.spread(self._groups, weights[:, None] / weights.sum())[:, 0]
-            spelled = list(map(self._trials.spelled, items_of(trials)))
+            spelled = list(map(self._trials.spelled(trials)))
             found.append({"trials": spelled, "law": self._text(int(laws.argmax())), "probability": float(laws.max())})
         return found
 

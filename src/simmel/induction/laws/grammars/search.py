@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from simmel.core.model import Sampling
-from simmel.induction.laws.beliefs import Belief, accepts, choose, listed, log_of, log_sum, normalised, visited
+from simmel.induction.laws.beliefs import Belief, accepts, choose, listed, log_of, visited
 from simmel.induction.laws.features import Reals
 from simmel.induction.laws.grammars.grammar import Grammar, Sentence
 from simmel.induction.laws.grammars.meanings import Evaluator, Laws
 from simmel.induction.laws.grammars.proposals import Proposals, size
 from simmel.induction.laws.grammars.trials import Trials
 from simmel.induction.laws.partitions import Scores, scattered, sort
+from simmel.inference.weights import log_sum, shares
 
 _ADVICE = "raise noise or depth"
 _MOST_COPIES, _WORST = 8, -8.0
@@ -51,7 +52,7 @@ def by_listing(laws: Laws, prior: Reals, trials: Trials, sampling: Sampling) -> 
         total, step = np.zeros((len(prior), weights.shape[1])), 1 + 2_000_000 // len(prior)
         for start in range(0, len(groups), step):
             inside = np.array([trials.members(group.trials) for group in groups[start : start + step]])
-            total += normalised(inside @ fits + log_prior).T @ weights[start : start + step]
+            total += shares(inside @ fits + log_prior).T @ weights[start : start + step]
         return total
 
     if trials.local is None:

@@ -12,7 +12,6 @@ from simmel.core.estimates import EXACT
 from simmel.core.expressions import Values
 from simmel.core.model import Sampling
 from simmel.core.schema import validated
-from simmel.induction.laws.beliefs import MCMC
 from simmel.induction.laws.features import Indices, Reals
 from simmel.induction.laws.framework import Framework
 from simmel.induction.laws.grammars.answer import LearnedLaws
@@ -51,7 +50,7 @@ class Theory(Framework):
 
     def conclude(self, tables: Sequence[Indices], sampling: Sampling) -> LearnedLaws:
         trials = Trials(sum(tables[1:], tables[0]), self._space, self._description.local)
-        if sampling.method != MCMC and self._listing:
+        if sampling.method in (None, EXACT) and self._listing:
             return LearnedLaws(self, trials, by_listing(*self._listing, trials, sampling), sampling)
         if sampling.method == EXACT:
             raise TooManyError

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from simmel.core.priors import Reals
 from simmel.core.randomness import uniform
-from simmel.induction.graphs.models import Ints, log_sum, shares
-from simmel.induction.structures.families import Families, Posterior, choose
+from simmel.induction.structures.families import Families, Floats, Masks, Posterior, choose
+from simmel.inference.weights import log_sum, shares
 
 
 class Ordered(Posterior):
@@ -17,14 +16,14 @@ class Ordered(Posterior):
         self.log_normaliser = float(sum(log_sum(own.weights) for own in candidates))
 
     @cached_property
-    def families(self) -> list[Reals]:
+    def families(self) -> list[Floats]:
         return [shares(own.weights) for own in self.candidates]
 
-    def draw(self, seed: int, samples: range) -> Ints:
+    def draw(self, seed: int, samples: range) -> Masks:
         draws = (uniform(seed, f"parents/{effect}", samples) for effect in range(self.size))
         return np.column_stack(
             [own.parents[choose(own.weights, u)] for own, u in zip(self.candidates, draws, strict=True)]
         )
 
-    def best(self) -> Ints:
+    def best(self) -> Masks:
         return np.array([own.parents[own.weights.argmax()] for own in self.candidates])
