@@ -57,6 +57,25 @@ def test_an_actor_who_learns_chooses_by_what_it_has_seen():
         learn(rows, ONE_LINK, learns=True, teaches=0.5, **actor)
 
 
+WAITS = {"A": 0, "C": 0, "do": "", "actor": "Ann"}
+
+
+def test_waiting_tells_of_a_strength_that_no_outcome_does():
+    answer = learn(
+        [WAITS] * 3, ONE_LINK | {"edge_prior": 1, "mechanism": {"leak": 0}}, {"samples": 8000}, can="A", wants={"C": 1}
+    )
+    strengths = np.linspace(0, 1, 1001)
+    mean = np.average(strengths, weights=(1 + np.exp(6 * strengths - 1)) ** -3)
+    assert simmel.predict(answer, "C", do={"A": True}, samples=20_000).probability == pytest.approx(mean, abs=0.015)
+
+
+def test_more_models_are_drawn_if_few_explain_the_choices():
+    theory = ONE_LINK | {"edge_prior": 0.99, "mechanism": {"strength": {"uniform": [0.5, 1]}, "leak": 0}}
+    answer = learn([WAITS] * 9, theory, can="A", wants={"C": 1})
+    assert answer.to_dict()["samples"] > 1000 and answer.to_dict()["effective_samples"] >= 50
+    assert answer["A->C"] < 1e-4
+
+
 def test_the_fixed_point_is_the_limit_of_the_depths():
     found = [
         learn([BOTH, ONLY_A], teaches=0.7, deceives=0.1, lesson=0.7, depth=depth).structures

@@ -1,5 +1,6 @@
 """Laws from a grammar, against every sentence written out and run by Python."""
 
+import functools
 import itertools
 import math
 import re
@@ -9,6 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 import simmel
+from simmel.core.model import Sampling
+from simmel.induction.laws.beliefs import visited
 
 GRAMMAR = {
     "LAW": {"result.n == SUM": 2, "result.n > SUM": 1},
@@ -120,10 +123,25 @@ def test_a_concept_is_found_where_laws_are_too_many_to_list():
     concepts = theory(grammar=grammar, objects=objects, result={"on": [False, True]}, depth=8, noise=0.1)
     cases = list(itertools.product([False, True], repeat=6))[::3]
     rows = [dict(zip(names, f, strict=True)) | {"result.on": (f[0] and f[3]) or f[5]} for f in cases]
-    law, p = next(iter(simmel.learn(concepts, rows, samples=400).laws.items()))
+    law, p = next(iter(simmel.learn(concepts, rows, samples=400, method="fixed-mcmc").laws.items()))
     assert set(re.findall(r"f\d", law)) == {"f0", "f3", "f5"} and p > 0.7
     with pytest.raises(simmel.SimmelError, match="too many laws"):
         simmel.learn(concepts, rows, method="exact")
+
+
+def test_chains_run_on_until_they_agree_or_are_an_error():
+    def flipping(rate, generator):
+        state = generator.random() < 0.5
+        while True:
+            state ^= generator.random() < rate
+            yield state, [float(state)]
+
+    sampling = Sampling(200, 0, 1)
+    found = visited(functools.partial(flipping, 0.1), sampling, "")
+    assert found.samples > 200 and found.weights.mean(axis=0) == pytest.approx(0.5, abs=0.15)
+    with pytest.raises(simmel.SimmelError, match=r"after 6,400 samples.*not converged.*fixed-mcmc"):
+        visited(functools.partial(flipping, 0), sampling, "")
+    assert "warning" in visited(functools.partial(flipping, 0), sampling._replace(method="fixed-mcmc"), "").diagnostics
 
 
 def shipped(name):

@@ -62,13 +62,13 @@ class _Room(NamedTuple):
 
     @classmethod
     def of(cls, size: int, width: int) -> "_Room":
-        reals = map(np.empty, ((2, size), width, size, (size, size)))
+        reals = np.empty((2, size)), np.empty(width), np.empty(size), np.empty((size, size))
         return cls(np.empty(size), np.empty(size, bool), np.empty(size, np.int64), *reals)
 
 
 def draw(space: Space, hierarchy: Hierarchy, fit: Fit, seed: int, samples: int) -> Drawn:
     masses = np.array([law.columns[0] for law in space.laws if law.sort == "mass"], np.int64)
-    covariance = np.linalg.inv(fit.precision + np.eye(space.width))
+    covariance = np.asarray(np.linalg.inv(fit.precision + np.eye(space.width)), float)
     stride = np.linalg.cholesky(covariance[np.ix_(masses, masses)])
     laws = np.array([(law.columns.start, law.columns.stop) for law in hierarchy.laws], np.int64).reshape(-1, 2)
     target = _Target(fit.precision, fit.shift, space.sides, masses, stride, laws, hierarchy.top, hierarchy.tables)

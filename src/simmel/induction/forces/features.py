@@ -73,7 +73,7 @@ def resting(clip: Clip, rows: slice, horizon: float, noise: float) -> Array:
     inside = np.zeros(len(bodies), bool)
     for body, patch in itertools.product(range(len(layout.movers)), clip.patches):
         inside |= (bodies == body) & (_gaps(layout, body, patch, now) < _STILL * noise)
-    return inside & (np.linalg.norm(after - before, axis=1) < _STILL * noise)
+    return np.asarray(inside & (np.linalg.norm(after - before, axis=1) < _STILL * noise))
 
 
 def _gaps(layout: Layout, body: int, region: str, places: Reals) -> Reals:

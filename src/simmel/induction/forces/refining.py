@@ -130,7 +130,7 @@ def _crossed(one: "_Search", other: "_Search", prior: Reals) -> tuple[list[Windo
 def _lowest(form: Reals) -> tuple[float, Reals]:
     """Minus twice the log evidence, which counts against a fit that needs just the right laws. And where it is best."""
     precision = form[1:, 1:]
-    effects = -np.linalg.solve(precision, form[0, 1:])
+    effects = np.asarray(-np.linalg.solve(precision, form[0, 1:]), float)
     return float(form[0, 0] + form[0, 1:] @ effects + np.linalg.slogdet(precision)[1]), effects
 
 

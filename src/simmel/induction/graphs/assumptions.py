@@ -29,6 +29,7 @@ class Assumptions:
     preventive: the chance that each edge prevents its effect.
     forms: for each variable, the probability of each of `FORMS`.
     sample_size: for each table, the equivalent sample size of its BDeu prior, or 0 for K2.
+    degree: of the polynomials in a strength or leak that drawn mechanisms must get right, beyond the data's.
     """
 
     names: tuple[str, ...]
@@ -43,6 +44,7 @@ class Assumptions:
     preventive: Reals
     forms: Reals
     sample_size: Reals
+    degree: int = 2
 
     def __len__(self) -> int:
         return len(self.names)

@@ -111,7 +111,7 @@ class Mechanisms:
         with progress("Integrating over strengths", len(jobs)) as advance:
             for effect, k in jobs:
                 checkpoint()
-                family = self._integrated(int(effect), int(sets[effect][k]))
+                family = self._integrated(int(effect), int(sets[effect][k]), _SPARE_DEGREES)
                 found[effect][k], errors[effect][k] = log_sum(family.log_weights), family.error
                 advance(1)
         return found, errors
@@ -142,16 +142,16 @@ class Mechanisms:
         if (found := self._families.get((effect, parents))) is None:
             if len(self._families) >= _FAMILIES_KEPT:
                 self._families = {}
-            found = self._families[effect, parents] = self._integrated(effect, parents)
+            found = self._families[effect, parents] = self._integrated(effect, parents, self.assumptions.degree)
         return found
 
-    def _integrated(self, effect: int, parents: int) -> Family:
+    def _integrated(self, effect: int, parents: int, spare: int) -> Family:
         """Forms and signs are listed, and for each choice of them the strengths and the leak are integrated over."""
         given, causes, (rows, counts) = self.assumptions, members_of(parents), self._counts(effect, parents)
         choices = [either(given.forms[effect, AND]), *(either(given.preventive[cause, effect]) for cause in causes)]
         priors = [given.priors[name] for name in (*given.strength[causes, effect], given.leak[effect])]
-        degrees = [int(counts[has(rows, k)].sum()) + _SPARE_DEGREES for k in range(len(causes))]
-        degrees.append(int(counts.sum()) + _SPARE_DEGREES)
+        degrees = [int(counts[has(rows, k)].sum()) + spare for k in range(len(causes))]
+        degrees.append(int(counts.sum()) + spare)
         parts = []
         for number, (choice, weight) in enumerate(zip(*integration.grid(choices, [0] * len(choices))[:2], strict=True)):
             nodes = self._nodes(

@@ -10,7 +10,6 @@ import numpy as np
 
 from simmel.core.model import Sampling
 from simmel.core.reports import Sheet
-from simmel.induction.graphs.beliefs import Accuracy
 from simmel.induction.graphs.posterior import Posterior
 from simmel.induction.social.actors import Portrait
 from simmel.induction.social.candidates import Candidates
@@ -30,7 +29,6 @@ _DEFINITIONS = {
     "causal-only": "causal-only learner: equation 2 of Goodman, Baker and Tenenbaum (2009)",
     "gated-encoding": "gated-encoding learner, after Goodman, Baker and Tenenbaum (2009)",
 }
-_FEW = 50
 _LISTED = 10
 """Structures in `to_dict()`, and structures and actors in the table."""
 
@@ -91,12 +89,6 @@ class SocialPosterior(Posterior):
     def _error(self) -> float:
         """The standard error of a probability of 1/2, which is the greatest."""
         return 0.5 / math.sqrt(self.belief.accuracy.effective_samples)
-
-    def provenance(self, accuracy: Accuracy | None = None) -> dict[str, Any]:
-        few = self.belief.accuracy.effective_samples < _FEW
-        return (
-            {"warning": "few of the drawn models explain the choices; raise samples"} if few else {}
-        ) | super().provenance(accuracy)
 
     @property
     def title(self) -> str:

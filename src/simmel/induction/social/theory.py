@@ -1,6 +1,7 @@
 """A theory with an `[actor]`: one whose interventions are somebody's choices."""
 
 import copy
+import dataclasses
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +15,16 @@ from simmel.induction.graphs.beliefs import Belief
 from simmel.induction.graphs.posterior import Posterior
 from simmel.induction.graphs.theory import Theory
 from simmel.induction.social.answer import SocialPosterior
-from simmel.induction.social.candidates import candidates
+from simmel.induction.social.candidates import Candidates, candidates
 from simmel.induction.social.description import Actor
-from simmel.induction.social.learners import Learner
+from simmel.induction.social.learners import Learner, Lesson
 from simmel.induction.social.records import ACTOR, Records, read_records
 from simmel.induction.social.repertoire import Repertoire
+
+_DEGREE = 100
+"""A choice is no polynomial in the strengths, so they are drawn from a grid far finer than outcomes need."""
+_ENOUGH, _MOST_MORE = 50, 64
+_TOO_FEW = "few of the drawn models explain the actors' choices"
 
 
 class _WithActor(Header):
@@ -34,6 +40,10 @@ class SocialTheory(Averaging):
     def __init__(self, content: Mapping[str, Any], path: Path | None = None) -> None:
         self.content, self._path = copy.deepcopy({key: value for key, value in content.items() if key != "data"}), path
         self.causal = Theory({key: value for key, value in self.content.items() if key != ACTOR}, path)
+        self.causal.rivals = {
+            name: rival._replace(assumptions=dataclasses.replace(rival.assumptions, degree=_DEGREE))
+            for name, rival in self.causal.rivals.items()
+        }
         self.source, self.target, self.parameters = self.causal.source, self.causal.target, self.causal.parameters
         self.variables, self.hidden, self.tabular = self.causal.variables, self.causal.hidden, self.causal.tabular
         if ACTOR in map(str.lower, self.variables):
@@ -75,16 +85,23 @@ class SocialTheory(Averaging):
         return read_records(data, self.variables, self.hidden, self._repertoire)
 
     def concluding(self, records: Records, sampling: Sampling) -> SocialPosterior:
+        """If few of the drawn models explain the choices, more are drawn."""
+        enough, samples = min(_ENOUGH, sampling.samples / 10), sampling.samples
         with located(self.source):
-            weighed = candidates(self.causal, records.cases, sampling)
-            learner = Learner(weighed.prior, weighed.causal, self._repertoire)
-            if self.actor.learner == "causal-only":
-                lesson = learner.causal_only()
-            elif self.actor.learner == "gated-encoding":
-                lesson = learner.gated_encoding(records.shown, self.actor.gate)
-            else:
-                lesson = learner.social_causal(records.shown)
+            weighed, lesson = self._weighed(records, sampling)
+            while lesson.belief.accuracy.effective_samples < enough:
+                if (samples := 4 * samples) > _MOST_MORE * sampling.samples:
+                    raise SimmelError(f"{_TOO_FEW}; raise samples, or give strengths as lists, which can be exact")
+                with located(f"{_TOO_FEW}, and more cannot be drawn"):
+                    weighed, lesson = self._weighed(records, sampling._replace(samples=samples))
         return SocialPosterior(self, records, weighed, lesson, sampling)
+
+    def _weighed(self, records: Records, sampling: Sampling) -> tuple[Candidates, Lesson]:
+        weighed = candidates(self.causal, records.cases, sampling)
+        learner = Learner(weighed.prior, weighed.causal, self._repertoire)
+        if self.actor.learner == "gated-encoding":
+            return weighed, learner.gated_encoding(records.shown, self.actor.gate)
+        return weighed, learner.social_causal({} if self.actor.learner == "causal-only" else records.shown)
 
     def saved(self, records: Records | None = None) -> dict[str, Any]:
         """The content of its file, with the data written out."""

@@ -47,9 +47,16 @@ class _Room(NamedTuple):
 def move_with_numbers(graph: Masks, numbers: Numbers, target: moves.Target, count: int, rng: Rng) -> None:
     """So many moves, which change the graph and the logits of its edges in place. They spoil the target's scorer."""
     size, cases = target.scorer.columns.shape
-    reals = map(np.zeros, ((size, size), (2, size)))
-    more = np.zeros(size, np.int64), np.zeros((2, size)), np.zeros((size, size)), np.zeros((3, cases), np.int64)
-    room = _Room(new_scratch(target.scorer), *reals, *more, np.zeros((size + 1, cases)))
+    room = _Room(
+        scratch=new_scratch(target.scorer),
+        proposed=np.zeros((size, size)),
+        weights=np.zeros((2, size)),
+        places=np.zeros(size, np.int64),
+        vectors=np.zeros((2, size)),
+        root=np.zeros((size, size)),
+        cells=np.zeros((3, cases), np.int64),
+        slopes=np.zeros((size + 1, cases)),
+    )
     _move(graph, graph.copy(), numbers, target, count, room, rng)
 
 

@@ -74,7 +74,7 @@ class LearnedLaws(Learned):
         for trials in sorted(filter(None, partitions[shares.sum(axis=0).argmax()]), key=members_of):
             weights = self._shares.sum(axis=0) * [group.trials == trials for group in self._groups]
             laws = self._found.spread(self._groups, weights[:, None] / weights.sum())[:, 0]
-            spelled = list(map(self._trials.spelled(trials)))
+            spelled = list(map(self._trials.spelled, members_of(trials)))
             found.append({"trials": spelled, "law": self._text(int(laws.argmax())), "probability": float(laws.max())})
         return found
 
