@@ -137,3 +137,13 @@ def test_workers_change_nothing(method):
         simmel.predict(model, see={"heads": 8}, method=method, samples=samples, workers=n).to_dict() for n in (1, 3)
     )
     assert one == three
+
+
+def test_chains_cross_between_two_modes():
+    def squared(world):
+        world.normal("y", world.normal("x", 0.3) ** 2, 0.2, observed=2.0)
+
+    grid = np.linspace(-4, 4, 8001)
+    density = stats.norm.pdf(grid, 0.3) * stats.norm.pdf(2, grid**2, 0.2)
+    answer = simmel.predict(simmel.load(squared), "x", method="metropolis")
+    assert near(answer, grid @ density / density.sum(), 0.12) and answer.to_dict()["diagnostics"]["converged"]

@@ -18,6 +18,10 @@ from simmel.inference.process import Reals, Runs
 
 _MOST_FITTED = 256
 """With more names than this, every step is local."""
+_LEAPS = 0.3
+"""The share of global steps that go all the way, however seldom those are accepted, since they cross between modes."""
+_MODEST = 0.02
+"""How far a local step is taken to move the lanes until one is tried, where 1 is a fresh start."""
 _ROUND = 5
 """The worse kind of step gets one turn in so many."""
 
@@ -48,7 +52,7 @@ class Mover:
 
     def __init__(self, generator: np.random.Generator) -> None:
         self._random, self.learning = generator, True
-        self._reach, self._turn, self._jumps = 2.0, 0, {"global": np.inf, "local": 0.0}
+        self._reach, self._turn, self._jumps = 2.0, 0, {"global": np.inf, "local": _MODEST}
 
     def guided_by(self, guide: Points) -> None:
         """Each half of the lanes gets the fit to the other half, since a fit to a lane's own place would be biased."""
@@ -89,11 +93,10 @@ class Mover:
         return "local" if not self._fits else better if self._turn % _ROUND else worse
 
     def _learn(self, kind: str, acceptance: float, changes: Reals) -> None:
-        self._jumps[kind] = float(self._distances(changes).mean())
+        jump, before = float(self._distances(changes).mean()), self._jumps[kind]
+        self._jumps[kind] = jump if before == np.inf else 0.7 * before + 0.3 * jump
         if kind == "global":
-            self._reach = min(2.0, self._reach * (0.5 if acceptance < 0.1 else 1.5 if acceptance > 0.4 else 1))
-            if acceptance < 0.02:  # its size was wrong, so let the other kind show what it can do
-                self._jumps[kind] = -1.0
+            self._reach = min(2.0, self._reach * (0.5 if acceptance < 0.1 else 1.5 if acceptance > 0.3 else 1))
 
     def _global(self, now: Reals) -> tuple[Reals, Reals]:
         """A Crank-Nicolson step that keeps the fitted distribution, and its ratio for keeping the prior instead."""
@@ -101,7 +104,7 @@ class Mover:
         for fit, here in zip(self._fits, np.array_split(now, 2, axis=1), strict=True):
             before = fit.inverse @ (here - fit.mean)
             fresh = np.minimum(1, self._reach * 2 ** self._random.uniform(-1, 1, here.shape[1]))
-            after = self._towards(before, fresh)
+            after = self._towards(before, np.where(self._random.random(len(fresh)) < _LEAPS, 1, fresh))
             proposed.append(fit.mean + fit.axes @ after)
             log_ratios.append(_log_prior(proposed[-1]) - _log_prior(here) + _log_prior(before) - _log_prior(after))
         return np.hstack(proposed), np.concatenate(log_ratios)
