@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from simmel import SimmelError, example, predict
 from simmel.cli.app import main
 
 NET = """\
@@ -114,3 +115,11 @@ def test_convert_says_what_is_lost(run):
 def test_convert_refuses_a_bad_destination(run, out, problem):
     assert_names(run(f"convert net.toml {out}"), f"cannot write {out}", problem)
     assert [path.name for path in Path().iterdir()] == ["net.toml"]
+
+
+@pytest.mark.parametrize(
+    ("start", "limit"), [("wet or " * 3000, "20,000 characters"), ("not " * 252, "250 levels")], ids=len
+)
+def test_a_target_past_the_limits_of_expressions_is_told_so(start, limit):
+    with pytest.raises(SimmelError, match=limit):
+        predict(example("sprinkler"), start + "wet")

@@ -14,6 +14,8 @@ from simmel.nets.states import BOOLEAN, States
 _MOST_ROWS = 1024
 """An expression whose table would have more rows than this is split into gates."""
 _ROUNDING = 2e-15
+_LONGEST_MISSPELLING = 100
+"""Longer text that cannot be parsed was meant as an expression, not as a name."""
 
 
 class Tabulator:
@@ -41,7 +43,7 @@ class Tabulator:
         try:
             expression = parse(text)
         except SimmelError:
-            if any(character in text for character in "()=<>'\""):
+            if len(text) > _LONGEST_MISSPELLING or any(character in text for character in "()=<>'\""):
                 raise
             raise unknown("variable", text, self._graph.index) from None
         for term in expression.terms:
