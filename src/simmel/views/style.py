@@ -77,10 +77,10 @@ def shortened(text: str, letters: int = 24) -> str:
 
 
 def heading(axes: Axes, text: str, subheading: str = "") -> None:
-    room = {"pad": 20} if subheading else {}
-    axes.set_title(shortened(text, 36 if subheading else 44), loc="left", size=NORMAL, color=INK, **room, **LITERAL)
+    letters, pad = (36, 20) if subheading else (44, None)
+    axes.set_title(shortened(text, letters), loc="left", pad=pad, size=NORMAL, color=INK, **LITERAL)
     if subheading:
-        axes.text(0, 1.03, subheading, transform=axes.transAxes, size=SMALL, color=GREY, **LITERAL)
+        axes.annotate(subheading, (0, 1), (0, 6), "axes fraction", "offset points", size=SMALL, color=GREY, **LITERAL)
 
 
 def labelled(axes: Axes, across: str = "", up: str = "") -> None:

@@ -43,7 +43,7 @@ class _Frames:
         self._changing = [(cleared, *self._fixture(replay, cell)) for cell, cleared in replay.cleared.items()]
         self._movers = [(path, floor.mark_of("box")) for path in replay.boxes.swapaxes(0, 1)]
         walkers = (replay.other, OTHER, 0.9), (replay.cells, BLUE, 0.8)
-        self._movers += [(path, self._walker(*look)) for path, *look in walkers if path is not None]
+        self._movers += [(path, self._walker(color, size)) for path, color, size in walkers if path is not None]
         self._state: list[bool] | None = None
 
     def _fixture(self, replay: Replay, cell: tuple[int, int]) -> tuple[list[Artist], float]:

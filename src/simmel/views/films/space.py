@@ -130,4 +130,4 @@ def _rotations(quaternions: Array) -> Array:
         [x * y + w * z, 0.5 - x * x - z * z, y * z - w * x],
         [x * z - w * y, y * z + w * x, 0.5 - x * x - y * y],
     ]
-    return 2 * np.array(rows).transpose(2, 0, 1)
+    return np.asarray(2 * np.array(rows).transpose(2, 0, 1))

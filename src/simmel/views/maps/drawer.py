@@ -89,7 +89,8 @@ def _start(view: View) -> list[Artist]:
     states = np.array([start.state for start in view.variant.setting.problem.starts])[view.chances > 0]
     starts, floor = np.unique(cells(view.variant, states), axis=0), view.floor
     sizes = [floor.mark * (1.3 if floor.is_marked(*cell) else 0.45) for cell in starts]  # a ring goes around a place
-    floor.axes.scatter(*starts.T, np.square(sizes), "white", edgecolors=INK, lw=1.6, zorder=MARK - 0.5, clip_on=False)
+    x, y = starts.T
+    floor.axes.scatter(x, y, np.square(sizes), "white", edgecolors=INK, lw=1.6, zorder=MARK - 0.5, clip_on=False)
     return [Line2D([], [], marker="o", ls="none", ms=6, mfc="white", mec=INK, mew=1.6, label="start")]
 
 

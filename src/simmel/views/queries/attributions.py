@@ -48,7 +48,8 @@ def attribution_figure(title: str, rows: Rows, witnesses: Mapping[str, str], cap
 def _column(axes: Axes, rows: Rows, shown: Sequence[str], name: str, top: float) -> None:
     bars = []
     for place, cause in enumerate(shown):
-        bars.append(Bar.measured(cause, *rows[cause][name] or (0, 0), BLUE if name == "score" else SLATE, top))
+        value, error = rows[cause][name] or (0, 0)
+        bars.append(Bar.measured(cause, value, error, BLUE if name == "score" else SLATE, top))
         behind = next(iter(rows[cause].values())) if name == "score" else rows[cause][name]
         if behind is None:
             axes.text(top / 2, place, "undefined", ha="center", va="center", size=SMALL, color=GREY)
