@@ -62,7 +62,9 @@ class Reel(NamedTuple):
         count = 1 if self.format == "png" else max(1, round((end - self.start) / self.speed * self.fps))
         most = min(_MOST_FRAMES[self.format], _MOST_IN_GIF // np.prod(self.size) if self.format == "gif" else np.inf)
         if count > most:
-            raise SimmelError(f"that is {count:,} frames, and a {self.format} of this size may have {most:,}")
+            raise SimmelError(
+                f"that is {count:,} frames, and the limit for {self.format.upper()} at this size is {most:,}"
+            )
         return list(self.start + np.arange(count) * self.speed / self.fps)
 
 

@@ -169,7 +169,7 @@ def _measure(name: str, rows: pd.DataFrame, keys: list[str], column: str) -> Mea
 
 def findings(run: Run, worlds: int = WORLDS) -> Findings:
     scores = run.each("Worlds", range(worlds), functools.partial(_score, run))
-    states, numbers = (pd.concat(frames, ignore_index=True) for frames in zip(*scores.values(), strict=True))
+    states, numbers = (pd.concat([own[part] for own in scores.values()], ignore_index=True) for part in (0, 1))
     is_mass = numbers["name"].str.startswith("mass")
     measures = [
         _measure("laws", states, ["world", "law", "state"], "p"),
