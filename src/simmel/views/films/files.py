@@ -1,6 +1,7 @@
 """Writing frames as MP4, GIF or PNG."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
 
@@ -57,7 +58,15 @@ def _mp4(shots: Shots, times: Sequence[float], fps: float, path: Path) -> None:
         stream.height, stream.width, _ = shots(times[0]).shape
         stream.pix_fmt, codec, converter = "yuv420p", stream.codec_context, VideoReformatter()
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
-        for pixels in _frames(shots, times):
+
+        def encode(pixels: Array) -> None:
             frame = av.VideoFrame.from_numpy_buffer(pixels, "rgba")
             file.mux(stream.encode(converter.reformat(frame, format="yuv420p", dst_colorspace=_BT709)))
+
+        with ThreadPoolExecutor(1) as encoder:  # a frame is encoded while the next is drawn
+            last = encoder.submit(lambda: None)
+            for pixels in _frames(shots, times):
+                last.result()
+                last = encoder.submit(encode, pixels)
+            last.result()
         file.mux(stream.encode())

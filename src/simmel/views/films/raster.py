@@ -63,7 +63,7 @@ def _coverage(patch: Any, x: float, y: float) -> float:
 
 @entry_point("the renderer")
 def paint(pixels: Array, depths: Array, shaded: Array, light: Array, patches: Array) -> None:
-    """In order, so solids come first. Their edges are left jagged, for veils to outline.
+    """In order: shades, then solids, then veils. The edges of solids are left jagged, for veils to outline.
 
     `shaded` is the picture as it would be in shadow, and `light` points to the sun.
     """

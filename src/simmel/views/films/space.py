@@ -1,6 +1,6 @@
 """The frames of a scene in space. The scenery is drawn once, and what moves is painted into it by depth."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from simmel.views.films.scenes import Actors, SceneFilm
 
 _OWN = Pose(np.eye(3), np.zeros(3))
+_UNSEEN = 0.02
+"""Pixels: too small a move to show."""
 _THINNEST = 1.2
 """Pixels. A thinner outline would not cover the jagged edge under it."""
 
@@ -39,16 +41,27 @@ class Space:
         self._tints = self._veils(_lumps(list(film.regions(occluding=False)), 0.25), 1)
         self._shapes = _shapes(film.actors, film.shown(film.run))
         self._ghosts = _shapes(film.ghost_actors, film.shown(film.ghosts)) if film.ghosts else {}
+        self._painted_depths = self._depths.copy()
+        self._last: tuple[Array, Array] | None = None
         self._labels = {name: film.label(name) for name in self._shapes if film.names}
 
     def __call__(self, time: float) -> Array:
-        bodies, depths = self._film.bodies(time), self._depths.copy()
+        """It is painted anew only if something has moved."""
+        bodies = self._film.bodies(time)
+        ghosts = [(self._ghosts[name], state, opacity) for name, state, opacity in self._film.ghostly(time, bodies)]
+        states = np.reshape([own[:10] for own in (*bodies.values(), *(state for _, state, _ in ghosts))], (-1, 10))
+        places = np.column_stack([self._scale * states[:, :3], self._screen.size[0] * states[:, 6:10]])
+        if self._last is None or places.shape != self._last[0].shape or (abs(places - self._last[0]) > _UNSEEN).any():
+            self._last = places, self._painted(bodies, ghosts)
+        return self._last[1]
+
+    def _painted(self, bodies: Mapping[str, Array], ghosts: Sequence[tuple[Lumps, Array, float]]) -> Array:
+        np.copyto(depths := self._painted_depths, self._depths)
         lumps = self._on_screen(_posed([(self._shapes[name], state, 1) for name, state in bodies.items()]))
         faces, inks = Faces.seen(lumps), np.broadcast_to(to_rgba(INK), lumps.colors.shape)
-        ghosts = [(self._ghosts[name], state, opacity) for name, state, opacity in self._film.ghostly(time, bodies)]
         parts = [
-            *patches.surfaces(lumps, faces, SOLID),
             patches.shadows(lumps, self._grounds),
+            *patches.surfaces(lumps, faces, SOLID),
             *patches.outlines(lumps, faces, inks, self._line),
             *self._tints,
             *(self._veils(_posed(ghosts), 2 * ghosts[0][2]) if ghosts else ()),

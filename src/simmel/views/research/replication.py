@@ -37,7 +37,7 @@ def replication_figure(title: str, measures: Mapping[str, Row], items: Sequence[
     """`measures` and `items` are as in the report's `to_dict`."""
     rows = math.ceil(len(measures) / _COLUMNS)
     columns = math.ceil(len(measures) / rows)
-    figure = picture(title, _PANEL * columns, (_PANEL + 0.85) * rows + 0.3)
+    figure = picture(title, max(5, _PANEL * columns), (_PANEL + 0.85) * rows + 0.3)
     for index, (name, summary) in enumerate(measures.items()):
         place = index % rows * columns + index // rows + 1  # downwards, so that related measures share a column
         _panel(figure.add_subplot(rows, columns, place), name, summary, [i for i in items if i["measure"] == name])

@@ -19,7 +19,9 @@ def sweep_figure(
     """The other parameters are averaged over."""
     across, numbers = list(parameters[:_MOST_PARAMETERS]) or [item], numbers[:_MOST_NUMBERS]
     figure = picture(title, max(6, 3.2 * len(numbers)), 0.4 + 2.6 * len(across))
-    for row, parameter in zip(figure.subplots(len(across), len(numbers), squeeze=False), across, strict=True):
+    alike = len({number.partition(".")[0] for number in numbers}) == 1  # as a posterior's values are
+    grid = figure.subplots(len(across), len(numbers), squeeze=False, sharey=alike)
+    for row, parameter in zip(grid, across, strict=True):
         for axes, number in zip(row, numbers, strict=True):
             means = table.groupby(parameter)[number].mean()
             places = range(len(means)) if means.index.dtype.kind not in "if" else means.index.to_numpy()
