@@ -63,7 +63,7 @@ def _refusal(language: str, text: str, error: Exception) -> SimmelError:
     if isinstance(error, RecursionError):
         return SimmelError("the content is nested too deeply")
     message = f"not valid {language}: {error}"
-    if place := re.search(r"line (\d+),? column (\d+)", str(error)):
+    if place := re.search(r"line (\d+),? column (\d+)( \(char \d+)?\)$", str(error)):
         line, column = text.split("\n")[int(place[1]) - 1], int(place[2])
         near = line[max(0, column - 40) : column + 40]
         slips = [advice for pattern, advice in _SLIPS.items() if re.search(pattern, near)]
