@@ -1,7 +1,9 @@
 """Compiling kernels with Numba: on first use, saying so, and cached on disk."""
 
+import hashlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,19 +15,26 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _purposes: dict[Any, str] = {}
 
 
-def entry_point(what: str, **options: Any) -> Callable[[_Function], _Function]:
+def entry_point(what: str, sources: Sequence[Path] = (), **options: Any) -> Callable[[_Function], _Function]:
     """Compile a function that Python calls. `what` names it in the notice; several functions may share one.
 
-    Numba's cache notices edits only in the function's own file, so keep what it calls in that file too.
+    Numba's cache notices edits only in the function's own file. If it calls others, give their folders as `sources`.
     """
 
     def decorate(function: _Function) -> _Function:
+        if sources:
+            function.__qualname__ += f"_{_digest(sources)}"  # which names its files in the cache
         compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
         compiled._cache = KernelCache(function)
         _purposes[compiled] = what
         return cast(_Function, compiled)
 
     return decorate
+
+
+def _digest(folders: Sequence[Path]) -> str:
+    files = (file for folder in folders for file in sorted(folder.rglob("*.py")))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
 def helper(function: _Function) -> _Function:

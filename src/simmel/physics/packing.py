@@ -295,8 +295,8 @@ class Layout:
         a, b = (
             SimpleNamespace(**{key: self.bodies[key][which] for key in state.Body.fields}) for which in (mover, others)
         )
-        uncompiled: Any = separation
-        gap, nx, ny = uncompiled.py_func(a, b, True, x, y)
+        on_arrays: Any = separation
+        gap, nx, ny = on_arrays(a, b, True, x, y)
         return gap, nx, ny
 
     def check_length(self) -> None:

@@ -7,7 +7,8 @@ contact without bounce, which is how bodies rest and slide on each other.
 """
 
 from simmel.physics.engine.geometry import blur, relative_path, separation_at
-from simmel.physics.engine.lanes import Lanes, Mask, kernel, maximum, minimum, rounding, some, sqrt, where
+from simmel.physics.engine.kernels import kernel
+from simmel.physics.engine.lanes import Lanes, Mask, maximum, minimum, rounding, some, sqrt, where
 from simmel.physics.engine.state import NEVER, SOLID, Body, Contact, World
 from simmel.physics.engine.survey import contact_slack, resting_speed
 

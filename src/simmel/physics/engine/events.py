@@ -2,7 +2,8 @@
 
 from simmel.physics.engine.contacts import bodies_of, is_impact
 from simmel.physics.engine.game.state import Couple
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, some, where
+from simmel.physics.engine.kernels import kernel
+from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, some, where
 from simmel.physics.engine.motion import catch_up
 from simmel.physics.engine.noise import disturb_bounce, disturb_leaving
 from simmel.physics.engine.state import NEVER, SOLID, TELEPORT, Body, Pair, World

@@ -5,8 +5,9 @@ Each gives half of its effect before a tick and half after it, which is accurate
 
 from typing import Any, NamedTuple
 
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, where
-from simmel.physics.engine.records import Point, Record, Spin, Table, by_type
+from simmel.physics.engine.kernels import by_type, kernel, stage
+from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, where
+from simmel.physics.engine.records import Point, Record, Spin, Table
 from simmel.physics.engine.state import Body, World
 from simmel.physics.engine.stepped.poses import is_free
 from simmel.physics.engine.stepped.state import Rig
@@ -59,12 +60,6 @@ class Fields(NamedTuple):
 
 
 @kernel
-def fields_of(tables: tuple[Any, ...], axes: tuple[int, ...]) -> Fields:
-    forces, patches, impetus, pairs, crossings = tables
-    return Fields(Force(forces), Patch(patches), Impetus(impetus, axes), Tie(pairs), Tie(crossings))
-
-
-@kernel
 def _status_exact(world: World, index: int) -> tuple[Mask, Mask]:
     present = world.bodies[index].present > 0
     return present, present & ~present
@@ -80,11 +75,11 @@ def _status_stepped(rig: Rig, index: int) -> tuple[Mask, Mask]:
     return free, linked
 
 
-_status = by_type(lambda solver: _status_exact if solver.instance_class is World else _status_stepped)
+_status = by_type(lambda solver: _status_exact if solver.layout is World else _status_stepped)
 """Whether a body is in play, and whether a joint or a spring holds it."""
 
 
-@kernel
+@stage
 def before_tick(world: World, fields: Fields) -> None:
     clock = world.clock
     span = where((clock.tick < clock.last_tick) & (clock.diverged <= 0), clock.step, 0)
@@ -99,7 +94,7 @@ def before_tick(world: World, fields: Fields) -> None:
         _carry(world, world.bodies[index], fields.impetus[index], span)
 
 
-@kernel
+@stage
 def after_tick(solver: Any, world: World, fields: Fields) -> None:
     clock = world.clock
     now = clock.tick * clock.step

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from simmel.physics.engine.lanes import Lanes, Mask, kernel, maximum, rounding, some, sqrt, where
+from simmel.physics.engine.kernels import kernel
+from simmel.physics.engine.lanes import Lanes, Mask, maximum, rounding, some, sqrt, where
 from simmel.physics.engine.state import NEVER, Body
 
 _NEWTON_STEPS = 40

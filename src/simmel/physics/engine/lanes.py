@@ -4,14 +4,13 @@ This is the only module that knows the vector width and the precision. A kernel 
 the precision of the state that it is given. It branches with `where`, and skips work with `if some(mask)`.
 Arithmetic is IEEE, with nothing fused or reordered, so a lane's result does not depend on the processor.
 
-Most operations also have a NumPy body, so that a kernel's `py_func` can work on plain arrays.
+Most operations also have a NumPy body, so that Python can run a kernel on plain arrays.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar, cast
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
@@ -24,22 +23,8 @@ WIDTH = 8
 _ROUNDING = {32: 4e-7, 64: 2e-13}
 """The relative error that a kernel must tolerate. Double precision has room to spare for a long run's drift."""
 
-KERNEL_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _INT = ir.IntType(32)
-
-
-def kernel(function: _Function) -> _Function:
-    """Compile a function for use by other kernels. It allocates nothing, so it needs no reference counting."""
-    return cast(_Function, numba.njit(function, forceinline=True, **KERNEL_OPTIONS))
-
-
-def outline(function: _Function) -> _Function:
-    """A kernel with one caller, which is pasted into it. Numba optimises a function together with all that it calls, so
-    each level of calls that is spared saves compiling everything below it once more.
-    """
-    return cast(_Function, numba.njit(function, inline="always", **KERNEL_OPTIONS))
 
 
 class Mask(Protocol):

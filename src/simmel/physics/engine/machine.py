@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from simmel.core.running import checkpoint
 from simmel.physics.engine import compiled
-from simmel.physics.engine.fields import Force, Impetus, Patch
+from simmel.physics.engine.fields import Fields, Force, Impetus, Patch
 from simmel.physics.engine.lanes import WIDTH
 from simmel.physics.engine.noise import QUANTILES
 from simmel.physics.engine.records import Record
-from simmel.physics.engine.state import NEVER, Body, Bounds, Clock, Contact, Cue, Entry, History, Loop, Pair
+from simmel.physics.engine.state import NEVER, Body, Bounds, Clock, Contact, Cue, Entry, History, Loop, Pair, World
 from simmel.physics.engine.stepped import caches
 from simmel.physics.engine.stepped.assembly import Assembly
 from simmel.physics.engine.stepped.state import Rigid
@@ -178,51 +178,50 @@ class Machine:
             start.snapshot or keep or self.new_snapshot(0, precision),
         )
         original = Snapshot(*map(np.copy, saved)) if start.snapshot and log_size else start.snapshot
-        tables, rig, fields = self._tables(state, precision, log_size)
+        world, solver, fields = self._tables(state, precision, log_size)
         given_rows, given = np.fromiter(start.given, np.int64), np.empty((len(start.given), start.samples), precision)
         for row, values in zip(given, start.given.values(), strict=True):
             row[:] = values
         frames = np.empty((len(stops), len(wanted), start.samples), precision)
         numbers = np.arange(start.samples) if start.resumed is None else start.resumed
         axes = tuple(range(self.assembly.dimension if self.assembly else 2))
-        arguments = state, (start.template, given_rows, given), (stops, wanted, frames, numbers), tuple(saved)
-        while not compiled.run(tables, rig, fields, axes, *arguments, start.snapshot is not None):
+        resume = start.snapshot is not None
+        job = compiled.Job(
+            state, state, start.template, given_rows, given, stops, wanted, frames, numbers, *saved, resume
+        )
+        while not compiled.run(solver, fields, job, axes):
             checkpoint()
-        logged, wanting = (int(tables[0][0, Loop.fields[name]]) for name in ("logged", "wanting"))
+        logged, wanting = (int(world.loop[0, Loop.fields[name]]) for name in ("logged", "wanting"))
         if wanting:
             raise CrampedError
         if logged > log_size:
             return self.run(
                 start._replace(snapshot=original), stops, wanted, precision, min(logged, 16 * log_size), keep
             )
-        return Output(
-            frames, np.column_stack(np.divmod(tables[-2][:logged, 0], self.bodies)), tables[-3][:logged, :, 0]
-        )
+        pairs = np.column_stack(np.divmod(world.log_pairs[:logged, 0], self.bodies))
+        return Output(frames, pairs, world.log[:logged, :, 0])
 
-    def _tables(
-        self, state: Array, precision: Precision, log_size: int
-    ) -> tuple[tuple[Array, ...], tuple[Array, ...] | None, tuple[Array, ...]]:
+    def _tables(self, state: Array, precision: Precision, log_size: int) -> tuple[Any, Any, Any]:
+        """The arrays behind the `World`, behind that or the `Rig`, and behind the `Fields`."""
+
+        def scratch(record: type[Record], count: int) -> Array:
+            return _aligned((count, len(record.fields), WIDTH), precision)
+
         loop = np.zeros((1, len(Loop.fields)), np.int64)
         loop[0, Loop.fields["movers"]] = self.movers
-        clock, bodies, *rest, forces, patches, impetus, histories = (
-            state[rows].reshape(-1, len(record.fields), WIDTH) for record, rows in self.sections.items()
-        )
+        own = {record: state[rows].reshape(-1, len(record.fields), WIDTH) for record, rows in self.sections.items()}
         due, *lists = np.empty((5, len(self.pairs), 1), np.int64)
-        tables = (
-            *(loop, clock, bodies, histories, self.pairs),
+        arrays: list[Any] = [
+            *(loop, own[Clock], own[Body], own[History], self.pairs),
             np.empty((self.bodies, len(Bounds.fields))),
             *(due, np.zeros((self.bodies, 1), np.int64), *lists),
-            _aligned((len(self.pairs), len(Contact.fields), WIDTH), precision),
-            _quantiles(np.dtype(precision)),
-            self.cues,
+            *(scratch(Contact, len(self.pairs)), _quantiles(np.dtype(precision)), self.cues),
             self.recording.astype(precision, copy=False).reshape(-1, 1),
-            np.empty((log_size, len(Entry.fields), WIDTH), precision),
-            np.empty((log_size, 1), np.int64),
+            *(scratch(Entry, log_size), np.empty((log_size, 1), np.int64)),
             np.zeros((self.movers * self.bodies if log_size else 0, 1), np.int64),
-        )
-        scratch = functools.partial(_aligned, precision=precision)
-        rig = self.assembly.tables(rest, self.roominess, scratch) if self.assembly else None
-        return tables, rig, (forces, patches, impetus, self.ties.pairs, self.ties.crossings)
+        ]
+        world, fields = World(*arrays), Fields._make([own[Force], own[Patch], own[Impetus], *self.ties[:2]])
+        return world, self.assembly.tables(world, own, self.roominess, scratch) if self.assembly else world, fields
 
     def run_in_legs(
         self, start: Start, legs: Array, wanted: Array, precision: Precision, decided: Decided | None = None

@@ -3,7 +3,8 @@
 That makes free flight exact at every tick, under gravity or under damping.
 """
 
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, where
+from simmel.physics.engine.kernels import kernel
+from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, where
 from simmel.physics.engine.state import Body, World
 from simmel.physics.engine.survey import keep_watch
 from simmel.physics.engine.vectors import dot

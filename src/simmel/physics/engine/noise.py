@@ -1,18 +1,7 @@
 """Noise in motion. Each draw is a hash of the body's key and a counter, so there is no generator to keep in step."""
 
-from simmel.physics.engine.lanes import (
-    Bits,
-    Lanes,
-    Mask,
-    fill,
-    kernel,
-    maximum,
-    minimum,
-    some,
-    to_bits,
-    to_lanes,
-    where,
-)
+from simmel.physics.engine.kernels import kernel, stage
+from simmel.physics.engine.lanes import Bits, Lanes, Mask, fill, maximum, minimum, some, to_bits, to_lanes, where
 from simmel.physics.engine.records import gather
 from simmel.physics.engine.state import Body, World
 
@@ -84,7 +73,7 @@ def collision_noise(world: World, a: Body, b: Body, impact: Mask, time: Lanes) -
     return turning * turn, spread * gain
 
 
-@kernel
+@stage
 def disturb_aim(world: World) -> None:
     """Turn the starting velocity of each body that is noisy from the start."""
     starting = (world.clock.tick < 1) & (world.clock.span > 0)
@@ -149,7 +138,7 @@ def note_beside(body: Body, other: Body, close: Mask) -> None:
     body.beside = where(close & (other.marked * other.present > 0), 1, body.beside)
 
 
-@kernel
+@stage
 def let_go(world: World) -> None:
     """Disturb the bodies that clung to a marked one, and that `note_beside` has not found beside any in this tick."""
     clock = world.clock

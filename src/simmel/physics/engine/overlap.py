@@ -1,12 +1,13 @@
 """Moving overlapping bodies apart, without giving them any speed."""
 
 from simmel.physics.engine.geometry import blur, relative_path, separation_at
-from simmel.physics.engine.lanes import Mask, fill, kernel, maximum, some, where
+from simmel.physics.engine.kernels import stage
+from simmel.physics.engine.lanes import Mask, fill, maximum, some, where
 from simmel.physics.engine.state import SOLID, World
 from simmel.physics.engine.survey import can_collide, contact_slack
 
 
-@kernel
+@stage
 def push_apart(world: World, allowed: Mask) -> bool:
     """One pass, at the start of a tick. Each body moves by the mean of its pushes, so their order does not matter.
 

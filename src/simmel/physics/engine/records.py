@@ -5,7 +5,6 @@ or (records, fields) if they are scalars that all lanes share. In a kernel, tabl
 """
 
 import operator
-from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
@@ -14,14 +13,13 @@ from numba import types
 from numba.core import cgutils
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import lower_builtin, models, overload, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
 from simmel.physics.engine.formulas import Vec, VecType
-from simmel.physics.engine.lanes import KERNEL_OPTIONS, Bits, Lanes, Vector, fenced
+from simmel.physics.engine.lanes import Bits, Lanes, Vector, fenced
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-_Row = TypeVar("_Row", bound="Record")
+Array = NDArray[Any]
 _Row_co = TypeVar("_Row_co", covariant=True)
 
 
@@ -52,10 +50,7 @@ Quaternion = Annotated[Vec, Span(1, 4)]
 
 
 class Record:
-    """The base of record classes. In a kernel, `Body(array)` is the table of bodies that the array holds.
-
-    `Body(array, axes)` can also give its vectors, whose dimension is the length of that tuple.
-    """
+    """The base of record classes."""
 
     fields: ClassVar[dict[str, int]]
     vectors: ClassVar[dict[str, tuple[int, Span]]]
@@ -68,21 +63,12 @@ class Record:
                 cls.vectors[name] = cls.fields[span.first] if span.first else len(cls.fields), span
             for slot in [name] if not span else [] if span.first else [f"{name}_{n}" for n in range(span.solid)]:
                 cls.fields[slot] = len(cls.fields)
-        type_callable(cls)(lambda _: lambda array: _Table(_Record(cls, _element(array), 2)))
-        type_callable(cls)(lambda _: lambda array, axes: _Table(_Record(cls, _element(array), len(axes))))
-        lower_builtin(cls, types.VarArg(types.Any))(_make_table)
-
-    def __new__(cls: type[_Row], array: NDArray[Any], axes: Any = (0, 1)) -> Table[_Row]:  # type: ignore[misc]
-        raise TypeError("tables exist only inside kernels")
-
-
-def _element(array: Any) -> Any:
-    return Vector(Lanes, array.dtype.bitwidth) if array.ndim == 3 else array.dtype
 
 
 class _Record(types.Type):  # type: ignore[misc]
     def __init__(self, layout: type[Record], element: Any, dimension: int) -> None:
         self.layout, self.element, self.dimension = layout, element, dimension
+        self.memory = "lanes" if isinstance(element, Vector) else layout.__name__
         super().__init__(f"{layout.__name__}{dimension}[{element}]")
 
     def field_type(self, name: str) -> Any:
@@ -110,12 +96,19 @@ class _TableModel(models.StructModel):  # type: ignore[misc]
         super().__init__(manager, table, [("first", table.record), ("count", types.intp)])
 
 
-def _make_table(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    table = cgutils.create_struct_proxy(signature.return_type)(context, builder)
-    table.first = builder.bitcast(array.data, context.get_value_type(signature.return_type.record))
-    table.count = builder.extract_value(array.shape, 0)
-    return table._getvalue()
+def table_type(layout: type[Record], array: Any, dimension: int) -> _Table:
+    """The Numba type of the records that an array of this type holds."""
+    element = Vector(Lanes, array.dtype.bitwidth) if array.ndim == 3 else array.dtype
+    return _Table(_Record(layout, element, dimension))
+
+
+def table_of(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
+    """Emit code that views an array as a table, or as its first record."""
+    array = context.make_array(given)(context, builder, value)
+    first = builder.bitcast(array.data, context.get_value_type(getattr(wanted, "record", wanted)))
+    if isinstance(wanted, _Record):
+        return first
+    return cgutils.make_anonymous_struct(builder, [first, builder.extract_value(array.shape, 0)])
 
 
 @type_callable(len)  # type: ignore[untyped-decorator]
@@ -156,9 +149,17 @@ def _slots(builder: Any, record: _Record, pointer: Any, name: str) -> list[Any]:
     return [builder.gep(pointer, [ir.IntType(32)(slot)]) for slot in range(first, first + count)]
 
 
+def confined(access: Any, memory: str) -> Any:
+    """Tell the optimiser that a load or a store cannot touch memory of another name."""
+    add, zero = access.module.add_metadata, ir.IntType(64)(0)
+    kind = add([memory, add(["records"]), zero])
+    access.set_metadata("tbaa", add([kind, kind, zero]))
+    return access
+
+
 @lower_getattr_generic(_Record)  # type: ignore[untyped-decorator]
 def _get(context: Any, builder: Any, record: _Record, pointer: Any, name: str) -> Any:
-    values = [builder.load(slot, align=4) for slot in _slots(builder, record, pointer, name)]
+    values = [confined(builder.load(slot, align=4), record.memory) for slot in _slots(builder, record, pointer, name)]
     return values[0] if name in record.layout.fields else cgutils.pack_array(builder, values)
 
 
@@ -168,23 +169,8 @@ def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> 
     value = context.cast(builder, values[1], signature.args[1], record.field_type(name))
     for index, slot in enumerate(_slots(builder, record, values[0], name)):
         part = value if name in record.layout.fields else builder.extract_value(value, index)
-        builder.store(fenced(builder, part) if isinstance(record.element, Vector) else part, slot, align=4)
-
-
-def by_type(choose: Callable[[Any], _Function]) -> _Function:
-    """A kernel that is whichever one `choose` picks, at compile time, given the Numba type of its first argument.
-
-    The others are never compiled.
-    """
-
-    def stub(*arguments: Any) -> Any:
-        raise TypeError("only kernels can call this")
-
-    def implement(*arguments: Any) -> Any:
-        return cast(Any, choose(arguments[0])).py_func
-
-    overload(stub, jit_options={**KERNEL_OPTIONS, "forceinline": True}, strict=False)(implement)
-    return cast(_Function, stub)
+        part = fenced(builder, part) if isinstance(record.element, Vector) else part
+        confined(builder.store(part, slot, align=4), record.memory)
 
 
 class Cell(Record):

@@ -1,12 +1,13 @@
 """Holding bodies to a recording until something frees them."""
 
-from simmel.physics.engine.lanes import kernel, minimum, to_bits, where
+from simmel.physics.engine.kernels import stage
+from simmel.physics.engine.lanes import minimum, to_bits, where
 from simmel.physics.engine.records import gather
 from simmel.physics.engine.state import NEVER, World
 from simmel.physics.engine.survey import measure_bounds
 
 
-@kernel
+@stage
 def free_bodies(world: World) -> None:
     """Free a body just before its recorded contact with one that is no longer on the recording."""
     clock = world.clock
@@ -20,7 +21,7 @@ def free_bodies(world: World) -> None:
             b.freed = minimum(b.freed, time)
 
 
-@kernel
+@stage
 def follow_recording(world: World) -> None:
     """Put the bodies that are not free where the recording has them at this tick."""
     frame = to_bits(world.clock.tick) * (4 * world.loop.movers)

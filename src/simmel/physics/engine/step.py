@@ -3,7 +3,8 @@
 from simmel.physics.engine.contacts import gather_contacts, prepare_contacts, solve_contacts
 from simmel.physics.engine.events import apply_kicks, cross_boundaries
 from simmel.physics.engine.geometry import separation
-from simmel.physics.engine.lanes import fill, kernel, maximum, outline, rounding, some, where
+from simmel.physics.engine.kernels import kernel, stage
+from simmel.physics.engine.lanes import fill, maximum, rounding, some, where
 from simmel.physics.engine.motion import finish_forces, move, start_forces
 from simmel.physics.engine.noise import CLEARANCE, disturb_aim, drift_headings, let_go, note_beside
 from simmel.physics.engine.overlap import push_apart
@@ -47,7 +48,7 @@ def tick(world: World) -> None:
     world.loop.work += world.loop.movers + 1
 
 
-@outline
+@stage
 def _leave_bodies(world: World) -> None:
     """Find the bodies that have slid or rolled off a marked one. Those that bounce off are disturbed as they do so."""
     for index in range(len(world.pairs)):
@@ -62,7 +63,7 @@ def _leave_bodies(world: World) -> None:
         keep_watch(world, index)
 
 
-@outline
+@kernel
 def _run_events(world: World) -> None:
     """Take the tick's events in order of time. Each lane goes to its own next event in each round."""
     clock, loop = world.clock, world.loop

@@ -7,7 +7,8 @@ shared by all lanes, but it only skips pairs that could do nothing, so no lane's
 import math
 
 from simmel.physics.engine.geometry import Path, blur, first_touch, relative_path, separation_at
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, least, maximum, minimum, rounding, some, where
+from simmel.physics.engine.kernels import kernel
+from simmel.physics.engine.lanes import Lanes, Mask, fill, least, maximum, minimum, rounding, some, where
 from simmel.physics.engine.state import NEVER, SOLID, Body, Contact, Pair, World
 
 _HEADROOM = 1.15

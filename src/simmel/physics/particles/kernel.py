@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simmel.core.compiling import entry_point
-from simmel.physics.engine.lanes import fill, kernel, maximum, minimum, some, sqrt, where
+from simmel.physics.engine.kernels import kernel
+from simmel.physics.engine.lanes import fill, maximum, minimum, some, sqrt, where
 from simmel.physics.engine.machine import Array
 from simmel.physics.particles.runs import WIDTH, fused, load, store, total, totals
 

@@ -1,22 +1,18 @@
 """Saving and restoring the impulses of contacts, lane by lane. A saved row has a couple's index, then those."""
 
-from typing import Any
-
-from numpy.typing import NDArray
-
 from simmel.physics.engine.game.state import Spot
-from simmel.physics.engine.lanes import WIDTH, fill, kernel
+from simmel.physics.engine.kernels import stage
+from simmel.physics.engine.lanes import WIDTH, fill
+from simmel.physics.engine.records import Array
 from simmel.physics.engine.stepped.state import Rig
-
-Array = NDArray[Any]
 
 _KEPT = Spot.fields["friction_impulse"] + 1
 
 
-@kernel
-def save(rig: Rig, spots: Array, lane: int, rows: Array) -> int:
+@stage
+def save(rig: Rig, lane: int, rows: Array) -> int:
     """Gives how many rows were written."""
-    count = 0
+    spots, count = rig.game.spot_numbers, 0
     for place in range(rig.game.tally.touching):
         index = rig.game.touching[place].value
         if not spots[2 * index, 0, lane] + spots[2 * index + 1, 0, lane]:
@@ -31,10 +27,10 @@ def save(rig: Rig, spots: Array, lane: int, rows: Array) -> int:
     return count
 
 
-@kernel
-def restore(rig: Rig, spots: Array, rows: Array, counts: Array, samples: Array) -> None:
+@stage
+def restore(rig: Rig, rows: Array, counts: Array, samples: Array) -> None:
     """`samples` has the sample in each lane, or is empty for new ones."""
-    game, nothing = rig.game, fill(rig.world.clock.step, 0)
+    game, spots, nothing = rig.game, rig.game.spot_numbers, fill(rig.world.clock.step, 0)
     game.tally.touching = 0
     for index in range(len(game.couples)):
         game.couples[index].points = 0

@@ -2,7 +2,8 @@
 
 from simmel.physics.engine.formulas import Vec
 from simmel.physics.engine.game.state import Arbiter, Couple, Spot
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, outline, some, sqrt, where
+from simmel.physics.engine.kernels import kernel, stage
+from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, some, sqrt, where
 from simmel.physics.engine.noise import collision_noise
 from simmel.physics.engine.stepped.polygons import best_edge, clipped, facing_edge, nearest_on_polygon
 from simmel.physics.engine.stepped.state import Rig
@@ -14,7 +15,7 @@ _HAIR = 0.01
 """Of the slop: what counts as no length at all."""
 
 
-@outline
+@stage
 def collide(rig: Rig, index: int, running: Mask) -> None:
     couple, arbiter, clock = rig.game.couples[index], rig.game.arbiters[index], rig.world.clock
     a, b = rig.parts[couple.first_part], rig.parts[couple.second_part]
@@ -36,7 +37,7 @@ def collide(rig: Rig, index: int, running: Mask) -> None:
         rig.game.spots[place].impulse = rig.game.spots[place].friction_impulse = fill(clock.step, 0)
 
 
-@outline
+@kernel
 def _with_ball(rig: Rig, index: int, lanes: Mask) -> Lanes:
     couple, arbiter = rig.game.couples[index], rig.game.arbiters[index]
     swapped = rig.part_of[couple.first_part].vertices != 0
@@ -54,7 +55,7 @@ def _with_ball(rig: Rig, index: int, lanes: Mask) -> Lanes:
     return gap
 
 
-@outline
+@kernel
 def _two_polygons(rig: Rig, index: int, lanes: Mask) -> Lanes:
     """The points keep their order along the contact, whichever polygon lends its face, and so keep their impulses."""
     couple, arbiter, hair = rig.game.couples[index], rig.game.arbiters[index], _HAIR * rig.world.clock.slack
@@ -102,7 +103,7 @@ def _weigh(rig: Rig, couple: Couple, arbiter: Arbiter, spot: Spot, lanes: Mask) 
     spot.mass, spot.friction_mass = where(lanes, 1 / give, 0), where(lanes, 1 / slide, 0)
 
 
-@outline
+@kernel
 def set_rebounds(rig: Rig, index: int, time: Lanes) -> Mask:
     """From the speeds before this tick's gravity, however slow. Gives the lanes in which it is an impact."""
     couple, arbiter = rig.game.couples[index], rig.game.arbiters[index]

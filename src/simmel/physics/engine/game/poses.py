@@ -1,6 +1,7 @@
 """Where parts are, and which couples are near. Nothing is worked out again for a body that has not moved."""
 
-from simmel.physics.engine.lanes import Mask, kernel, outline, some, where
+from simmel.physics.engine.kernels import kernel, stage
+from simmel.physics.engine.lanes import Mask, some, where
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.poses import place_polygon
 from simmel.physics.engine.stepped.state import Rig
@@ -16,7 +17,7 @@ def has_moved(rig: Rig, body: int) -> bool:
     return rig.world.changed[body].value == rig.world.loop.ticks
 
 
-@outline
+@kernel
 def place_parts(rig: Rig, running: Mask) -> bool:
     """True if any has left its leash."""
     world, placed, strayed = rig.world, -1, False
@@ -40,7 +41,7 @@ def place_parts(rig: Rig, running: Mask) -> bool:
     return strayed
 
 
-@outline
+@stage
 def find_near(rig: Rig, running: Mask) -> None:
     """Put each part on a new leash, and list the couples whose leashes overlap or that have just been touching."""
     game, world = rig.game, rig.world

@@ -1,7 +1,8 @@
 """The impulses at contacts: up to ten passes of projected Gauss-Seidel, from the last tick's impulses."""
 
 from simmel.physics.engine.game.state import Arbiter, Couple
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, outline, some, where
+from simmel.physics.engine.kernels import kernel, stage
+from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, some, where
 from simmel.physics.engine.stepped.state import Rig
 from simmel.physics.engine.vectors import dot
 
@@ -10,7 +11,7 @@ _ROUGH = 0.1
 """The shift that undoes an overlap is found to within this share."""
 
 
-@outline
+@stage
 def solve(rig: Rig) -> None:
     """After the first pass, a contact is solved again only if something has just changed the motion of its bodies."""
     game = rig.game
@@ -48,7 +49,7 @@ def _kick(rig: Rig, couple: Couple, arbiter: Arbiter, pressing: Lanes, rubbing: 
         b.vx, b.vy, b.spin = b.vx - x * b.inverse_mass, b.vy - y * b.inverse_mass, wb
 
 
-@outline
+@kernel
 def _warm_start(rig: Rig, index: int) -> None:
     couple = rig.game.couples[index]
     a, b = rig.world.bodies[couple.first], rig.world.bodies[couple.second]
@@ -61,7 +62,7 @@ def _warm_start(rig: Rig, index: int) -> None:
     _kick(rig, couple, rig.game.arbiters[index], pressing, rubbing, wa, wb)
 
 
-@outline
+@kernel
 def _press(rig: Rig, index: int, lanes: Mask) -> Mask:
     """Gives the lanes in which speeds changed by more than the tolerance."""
     couple, arbiter, tolerance = rig.game.couples[index], rig.game.arbiters[index], rig.world.clock.tolerance
@@ -87,7 +88,7 @@ def _press(rig: Rig, index: int, lanes: Mask) -> Mask:
     return stirred
 
 
-@outline
+@kernel
 def _shove(rig: Rig, index: int, lanes: Mask) -> Mask:
     """The same for the shifts that undo an overlap."""
     couple, arbiter = rig.game.couples[index], rig.game.arbiters[index]

@@ -7,7 +7,7 @@ snapshot.
 from typing import NamedTuple
 
 from simmel.physics.engine.lanes import Lanes
-from simmel.physics.engine.records import Point, Record, Table
+from simmel.physics.engine.records import Array, Point, Record, Table
 from simmel.physics.engine.state import Index
 
 
@@ -70,3 +70,4 @@ class Game(NamedTuple):
     leashes: Table[Leash]
     arbiters: Table[Arbiter]
     spots: Table[Spot]  # two for each couple
+    spot_numbers: Array  # the same by record, field and lane

@@ -4,7 +4,8 @@ from simmel.physics.engine.events import note
 from simmel.physics.engine.game.contacts import collide, set_rebounds
 from simmel.physics.engine.game.poses import find_near, has_moved, place_parts
 from simmel.physics.engine.game.solver import solve
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, outline, some, where
+from simmel.physics.engine.kernels import kernel, stage
+from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, some, where
 from simmel.physics.engine.noise import disturb_aim, disturb_bounce, drift_headings
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.step import mark_start
@@ -13,7 +14,7 @@ from simmel.physics.engine.stepped.state import Rig
 from simmel.physics.engine.vectors import dot, only, zero
 
 
-@kernel
+@stage
 def tick(rig: Rig) -> None:
     world, clock = rig.world, rig.world.clock
     running = (clock.tick < clock.last_tick) & (clock.diverged <= 0)
@@ -42,7 +43,7 @@ def tick(rig: Rig) -> None:
     world.loop.work += 2 * (world.loop.movers + 5 * rig.game.tally.near)
 
 
-@outline
+@stage
 def _begin(rig: Rig, running: Mask) -> None:
     """Before the first tick of a call. A new scene's bodies take one step at their starting velocities."""
     world, fresh = rig.world, running & (rig.world.clock.started <= 0)
@@ -57,7 +58,7 @@ def _begin(rig: Rig, running: Mask) -> None:
         rigid.struck = fill(body.x, -NEVER)
 
 
-@outline
+@kernel
 def _find_contacts(rig: Rig, running: Mask, thinned: bool, time: Lanes) -> bool:
     """List the couples that touch. All are looked at again once a lane has ended. True if there is any impact."""
     game, world, count, struck = rig.game, rig.world, 0, False
@@ -80,7 +81,7 @@ def _find_contacts(rig: Rig, running: Mask, thinned: bool, time: Lanes) -> bool:
     return struck
 
 
-@outline
+@kernel
 def _move(rig: Rig, running: Mask) -> Mask:
     """A body that is all but still stays exactly where it is. Gives the lanes in which all do."""
     world, clock, still = rig.world, rig.world.clock, running

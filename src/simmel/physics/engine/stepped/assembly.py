@@ -1,16 +1,15 @@
 """The constant part of a scene for the stepped solver, and the memory that a run of it needs."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from simmel.physics.engine.game.state import Arbiter, Leash, Spot, Tally
-from simmel.physics.engine.lanes import WIDTH
-from simmel.physics.engine.records import Record
+from simmel.physics.engine.game.state import Arbiter, Game, Leash, Spot, Tally
+from simmel.physics.engine.records import Array, Record
+from simmel.physics.engine.state import World
 from simmel.physics.engine.stepped.state import (
     MOST_TOUCHES,
     Box,
@@ -20,12 +19,14 @@ from simmel.physics.engine.stepped.state import (
     Meeting,
     Part,
     Push,
+    Rig,
     Rigid,
     Touch,
     Vertex,
 )
 
-Array = NDArray[Any]
+Scratch = Callable[[type[Record], int], Array]
+"""Makes room for so many records of lanes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,25 +68,27 @@ class Assembly:
         pairs = self.solid_parts * (self.solid_parts - 1) // 2 + 1
         return min(pairs, roominess * 24 * self.solid_parts), min(pairs, roominess * 5 * self.solid_parts)
 
-    def tables(
-        self, sections: list[Array], roominess: int, scratch: Callable[[tuple[int, ...]], Array]
-    ) -> tuple[Array, ...]:
+    def tables(self, world: World, state: Mapping[type[Record], Array], roominess: int, scratch: Scratch) -> Rig:
         room = self.room(roominess)[0] if self.couples is None else 0
-        counts = [getattr(self, name, 0) for name in Counts.fields]
-        return (
-            *(np.array([counts], np.int64), *sections),
+        manifolds, touches = scratch(Manifold, 2 * room + 1), scratch(Touch, (2 * room + 1) * self.touches)
+        arrays: list[Any] = [
+            *(world, np.array([[getattr(self, name, 0) for name in Counts.fields]], np.int64)),
+            *(state[record] for record in self.sections),
             *(self.part_of, self.link_ends, self.push_ends, self.watched, self.sensors),
             np.empty((len(self.part_of), len(Box.fields))),
             np.arange(self.solid_parts, dtype=np.int64).reshape(-1, 1),
             np.empty((room, 1), np.int64),
             np.empty((2 * room + 1, len(Meeting.fields)), np.int64),
-            scratch((2 * room + 1, len(Manifold.fields), WIDTH)),
-            scratch(((2 * room + 1) * self.touches, len(Touch.fields), WIDTH)),
-            *(() if self.couples is None else self._game_tables(self.couples, scratch)),
-        )
+            *(manifolds, touches, manifolds, touches),
+            None if self.couples is None else self._game_tables(self.couples, scratch),
+        ]
+        return Rig(*arrays)
 
-    def _game_tables(self, couples: Array, scratch: Callable[[tuple[int, ...]], Array]) -> tuple[Array, ...]:
-        counts = {Leash: len(self.part_of), Arbiter: len(couples), Spot: 2 * len(couples)}
-        lanes = [scratch((count, len(record.fields), WIDTH)) for record, count in counts.items()]
-        lists = np.empty((2, len(couples) + 1, 1), np.int64)
-        return np.zeros((1, len(Tally.fields)), np.int64), couples.copy(), *lists, *lanes
+    def _game_tables(self, couples: Array, scratch: Scratch) -> Game:
+        spots = scratch(Spot, 2 * len(couples))
+        arrays: list[Any] = [
+            *(np.zeros((1, len(Tally.fields)), np.int64), couples.copy()),
+            *np.empty((2, len(couples) + 1, 1), np.int64),
+            *(scratch(Leash, len(self.part_of)), scratch(Arbiter, len(couples)), spots, spots),
+        ]
+        return Game(*arrays)

@@ -1,6 +1,7 @@
 """Impacts that bounce. They are taken one pair at a time, so a blow runs down a row of balls and adds no energy."""
 
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, outline, some, where
+from simmel.physics.engine.kernels import kernel, stage
+from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, some, where
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.solver import gap_and_closing, solve
 from simmel.physics.engine.stepped.state import Rig
@@ -14,7 +15,7 @@ _PASSES = 8
 """What still closes after this many passes in one substep does not bounce."""
 
 
-@outline
+@stage
 def bounce_all(rig: Rig, lanes: Mask, substep: Lanes, now: Lanes) -> None:
     for _ in range(_PASSES):
         bounced = False
@@ -28,7 +29,7 @@ def bounce_all(rig: Rig, lanes: Mask, substep: Lanes, now: Lanes) -> None:
             break
 
 
-@outline
+@kernel
 def _time_to_land(rig: Rig, slot: int) -> Lanes:
     """Of the first point that is fast enough to bounce, or NEVER."""
     meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
@@ -61,7 +62,7 @@ def _bounce(rig: Rig, slot: int, lanes: Mask, wait: Lanes, substep: Lanes, now: 
     manifold.approach = maximum(manifold.approach, where(lanes, fastest, 0))
 
 
-@outline
+@kernel
 def _ask_to_part(rig: Rig, slot: int, wait: Lanes, fallen: Lanes) -> Lanes:
     """Give the points that touch after `wait` their parting speeds. Gives the fastest approach among them.
 

@@ -1,6 +1,7 @@
 """Which parts are near each other in some lane: sort and sweep, on boxes that cover all lanes."""
 
-from simmel.physics.engine.lanes import Mask, kernel, some
+from simmel.physics.engine.kernels import kernel, stage
+from simmel.physics.engine.lanes import Mask, some
 from simmel.physics.engine.records import Table
 from simmel.physics.engine.state import Index
 from simmel.physics.engine.stepped.poses import is_free
@@ -33,7 +34,7 @@ def _along(box: Box, axis: int) -> tuple[float, float]:
     return (box.low_x, box.high_x) if axis == 0 else (box.low_y, box.high_y) if axis == 1 else (box.low_z, box.high_z)
 
 
-@kernel
+@stage
 def find_keys(rig: Rig) -> int:
     """List the keys of the near pairs of parts, in order. Gives how many."""
     lone = rig.counts.solid_parts > 1 and rig.part_of[1].body >= rig.world.loop.movers
@@ -88,7 +89,7 @@ def _may_meet(rig: Rig, a: int, b: int) -> bool:
     return not apart and first != second and first < rig.world.loop.movers
 
 
-@kernel
+@stage
 def sort(values: Table[Index], count: int) -> None:
     """Shell's sort, which needs no memory."""
     gap = 1

@@ -3,16 +3,12 @@
 A saved manifold is a row of numbers: its two parts, the first fields of `Manifold`, and those of each `Touch`.
 """
 
-from typing import Any
-
-from numpy.typing import NDArray
-
-from simmel.physics.engine.lanes import WIDTH, kernel
+from simmel.physics.engine.kernels import kernel, stage
+from simmel.physics.engine.lanes import WIDTH
+from simmel.physics.engine.records import Array
 from simmel.physics.engine.stepped.broad import key_of, parts_of, sort
 from simmel.physics.engine.stepped.manifolds import history_of
 from simmel.physics.engine.stepped.state import Manifold, Rig, Touch
-
-Array = NDArray[Any]
 
 _ACTIVE = Manifold.fields["active"]
 _MANIFOLD, _TOUCH = _ACTIVE + 1, Touch.fields["carried"] + 1
@@ -22,10 +18,10 @@ def row_length(touches: int) -> int:
     return 2 + _MANIFOLD + touches * _TOUCH
 
 
-@kernel
-def save(rig: Rig, manifolds: Array, touches: Array, lane: int, rows: Array) -> int:
+@stage
+def save(rig: Rig, lane: int, rows: Array) -> int:
     """Gives how many rows were written."""
-    count = 0
+    manifolds, touches, count = rig.manifold_numbers, rig.touch_numbers, 0
     for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
         points = int(manifolds[slot, _ACTIVE, lane])
         if not points:
@@ -44,10 +40,10 @@ def save(rig: Rig, manifolds: Array, touches: Array, lane: int, rows: Array) -> 
     return count
 
 
-@kernel
-def restore(rig: Rig, manifolds: Array, touches: Array, rows: Array, counts: Array, samples: Array) -> None:
+@stage
+def restore(rig: Rig, rows: Array, counts: Array, samples: Array) -> None:
     """Make the lanes' saved manifolds those of the last tick. `samples` has the sample in each lane."""
-    room, live = rig.counts.touches, 0
+    manifolds, touches, room, live = rig.manifold_numbers, rig.touch_numbers, rig.counts.touches, 0
     for lane in range(len(samples)):
         known = live
         for row in range(counts[samples[lane]]):

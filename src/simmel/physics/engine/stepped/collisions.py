@@ -1,6 +1,7 @@
 """Noise in the direction and the strength of a collision, as in Allen, Smith and Tenenbaum (2020)."""
 
-from simmel.physics.engine.lanes import Lanes, Mask, kernel, maximum
+from simmel.physics.engine.kernels import kernel
+from simmel.physics.engine.lanes import Lanes, Mask, maximum
 from simmel.physics.engine.noise import collision_noise
 from simmel.physics.engine.stepped.state import Rig
 from simmel.physics.engine.vectors import apply, cross, dot, only, rotated

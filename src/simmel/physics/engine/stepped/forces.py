@@ -1,7 +1,8 @@
 """Everything that acts on bodies besides contacts: pushes, scripts, springs and pins."""
 
 from simmel.physics.engine.formulas import Vec, formula
-from simmel.physics.engine.lanes import Lanes, Mask, kernel, maximum, minimum, outline, some, where
+from simmel.physics.engine.kernels import kernel, stage
+from simmel.physics.engine.lanes import Lanes, Mask, maximum, minimum, some, where
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.poses import is_free
 from simmel.physics.engine.stepped.state import Push, Rig
@@ -16,7 +17,7 @@ def _share(push: Push, start: Lanes, end: Lanes) -> Lanes:
     return (minimum(maximum(done, 0), 1) - minimum(maximum(before, 0), 1)) * push.present
 
 
-@outline
+@kernel
 def driven_lanes(rig: Rig) -> Mask:
     """Those in which a push, a script or a spring can do work in this tick."""
     clock = rig.world.clock
@@ -29,7 +30,7 @@ def driven_lanes(rig: Rig) -> Mask:
     return driven
 
 
-@kernel
+@stage
 def follow_scripts(rig: Rig) -> None:
     """Give each body on a script its mean velocity over this tick."""
     world, clock = rig.world, rig.world.clock
@@ -46,7 +47,7 @@ def follow_scripts(rig: Rig) -> None:
             body.rotation += leg.twist * where(clock.span > 0, rate, 0)
 
 
-@outline
+@kernel
 def _obey_button(rig: Rig, index: int) -> None:
     body, leg, clock = rig.world.bodies[rig.push_ends[index].first], rig.pushes[index], rig.world.clock
     way, distance = direction(leg.arm + leg.amount - body.position)
@@ -55,7 +56,7 @@ def _obey_button(rig: Rig, index: int) -> None:
     clock.busy_until = maximum(clock.busy_until, where(going, (clock.tick + 2) * clock.step, 0))
 
 
-@outline
+@stage
 def press_buttons(rig: Rig, running: Mask) -> None:
     """A leg whose button was touched in this tick takes over from the other legs of its body."""
     clock = rig.world.clock
@@ -79,7 +80,7 @@ def _kick(rig: Rig, index: int, lanes: Mask, arm: Vec, impulse: Vec, twist: Vec)
     body.rotation += only(lanes, apply(rigid.inverse_inertia, cross(arm, impulse) + twist))
 
 
-@kernel
+@stage
 def apply_pushes(rig: Rig, start: Lanes, end: Lanes) -> None:
     for index in range(len(rig.pushes)):
         which, push = rig.push_ends[index].first, rig.pushes[index]
@@ -89,7 +90,7 @@ def apply_pushes(rig: Rig, start: Lanes, end: Lanes) -> None:
             _kick(rig, which, lanes & (rig.world.clock.span > 0), arm, push.amount * share, push.twist * share)
 
 
-@kernel
+@stage
 def apply_links(rig: Rig, substep: Lanes, pins: bool) -> None:
     """Apply the springs, or else the pins.
 

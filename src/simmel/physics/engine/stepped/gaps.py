@@ -1,7 +1,7 @@
 """How near a body comes to a region, in the plane."""
 
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, minimum, some, where
-from simmel.physics.engine.records import by_type
+from simmel.physics.engine.kernels import by_type, kernel, stage
+from simmel.physics.engine.lanes import Lanes, Mask, fill, minimum, some, where
 from simmel.physics.engine.state import NEVER, History
 from simmel.physics.engine.stepped.polygons import best_edge, nearest_on_polygon
 from simmel.physics.engine.stepped.poses import is_flat, is_free
@@ -20,7 +20,7 @@ def _note_gap(rig: Rig, a: int, b: int, history: History, lanes: Mask) -> None:
         history.nearest = where(lanes, minimum(gap_between(rig, a, b), history.nearest), history.nearest)
 
 
-@kernel
+@stage
 def gap_between(rig: Rig, a: int, b: int) -> Lanes:
     """The distance between two parts. It is not above zero if they overlap."""
     one, other = rig.parts[a], rig.parts[b]

@@ -1,9 +1,9 @@
 """What the end of a tick takes note of: contacts, regions, and a scene that has come to rest."""
 
 from simmel.physics.engine.events import Named, cross, note
-from simmel.physics.engine.lanes import Mask, kernel, minimum, outline, some, where
+from simmel.physics.engine.kernels import by_type, kernel, stage
+from simmel.physics.engine.lanes import Mask, minimum, some, where
 from simmel.physics.engine.noise import CLEARANCE, disturb_bounce, let_go, note_beside
-from simmel.physics.engine.records import by_type
 from simmel.physics.engine.state import APPROACH, CONTACT, NEVER, OCCUPANCY, TELEPORT, World
 from simmel.physics.engine.stepped.broad import near_lanes
 from simmel.physics.engine.stepped.collisions import disturb_collision
@@ -17,7 +17,7 @@ _TOUCHING = 10
 """Bodies that are closer than this many slops are in lasting contact."""
 
 
-@kernel
+@stage
 def note_contacts(rig: Rig) -> None:
     world, clock = rig.world, rig.world.clock
     for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
@@ -38,7 +38,7 @@ def note_contacts(rig: Rig) -> None:
         disturb_bounce(world, world.bodies[index], struck < NEVER, struck)
 
 
-@outline
+@stage
 def leave_bodies(rig: Rig) -> None:
     """Disturb the bodies that have come clear of a marked one."""
     for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
@@ -65,7 +65,7 @@ def _meet_in_game(rig: Rig, a: int, b: int, lanes: Mask, solid: bool) -> Mask:
 _meet = by_type(lambda rig: _meet_in_game if is_game(rig) else _meet_when_stepped)
 
 
-@outline
+@stage
 def cross_regions(rig: Rig, lanes: Mask) -> Mask:
     """Take bodies into and out of regions, as they stand at the tick's start. Gives the lanes in which any jumped."""
     world, clock = rig.world, rig.world.clock
@@ -108,7 +108,7 @@ def fall_asleep(rig: Rig, running: Mask) -> None:
                 prolong(world, rig.meetings[slot])
 
 
-@outline
+@kernel
 def doze(world: World, still: Mask, running: Mask) -> bool:
     """Count how long each lane has been still. True if any has now ended."""
     clock = world.clock
@@ -123,7 +123,7 @@ def doze(world: World, still: Mask, running: Mask) -> bool:
     return True
 
 
-@outline
+@kernel
 def prolong(world: World, pair: Named) -> None:
     """In the log, let a contact of a scene that sleeps last to the end."""
     entry = world.last_entry[pair.first * len(world.bodies) + pair.second].value - 1

@@ -1,7 +1,8 @@
 """Telling when a rollout has blown up, so that it is never averaged in."""
 
 from simmel.physics.engine.formulas import Vec, formula
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, outline, where
+from simmel.physics.engine.kernels import kernel, stage
+from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, where
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.forces import driven_lanes
 from simmel.physics.engine.stepped.state import Rig
@@ -28,7 +29,7 @@ def _spinning(spin: Vec, frame: Vec, inertia: Vec) -> Lanes:
     return dot(own, apply(inertia, own))
 
 
-@outline
+@stage
 def check_health(rig: Rig, running: Mask, energy_before: Lanes) -> None:
     """Contacts and pins can only take energy away. A lane has diverged if they have supplied most of its motion,
     and more than would lift every body by a few times its size.

@@ -1,6 +1,7 @@
 """Keeping the list of manifolds from tick to tick, with the impulses that they carry."""
 
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, outline, some, where
+from simmel.physics.engine.kernels import kernel, stage
+from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, some, where
 from simmel.physics.engine.state import NEVER, SOLID
 from simmel.physics.engine.stepped.broad import find_keys, near_lanes, parts_of
 from simmel.physics.engine.stepped.narrow import collide
@@ -12,13 +13,13 @@ _STARTLING = 0.7
 """A blow that could send a body further than this many sizes within the tick makes it look all around."""
 
 
-@outline
+@kernel
 def age_manifolds(rig: Rig) -> None:
     """Make the last tick's manifolds the old ones."""
     rig.counts.first, rig.counts.old = len(rig.keys) - rig.counts.first, rig.counts.live
 
 
-@outline
+@stage
 def find_manifolds(rig: Rig) -> None:
     """List this tick's manifolds in order of key, each starting from what it carried at the end of the last."""
     counts = rig.counts
@@ -85,7 +86,7 @@ def _distance(rig: Rig, ours: int, theirs: int) -> Lanes:
     return where(rig.touches[ours].gap < NEVER, dot(offset, offset), NEVER)
 
 
-@kernel
+@stage
 def push_apart(rig: Rig, lanes: Mask, passes: int, tolerated: float) -> Mask:
     """Shift bodies, without turning them or giving them speed, until no overlap is deeper than `tolerated` slops.
 
@@ -109,7 +110,7 @@ def push_apart(rig: Rig, lanes: Mask, passes: int, tolerated: float) -> Mask:
     return deep
 
 
-@outline
+@kernel
 def lift_out(rig: Rig, lanes: Mask) -> None:
     """Raise bodies that are lodged in fixed ones, as between two pieces of a wall that push opposite ways."""
     up = direction(-rig.world.clock.gravity)[0]
@@ -119,7 +120,7 @@ def lift_out(rig: Rig, lanes: Mask) -> None:
             rigid.moved += only(lanes & (manifold.active > 0) & (manifold.gap < -0.5 * rigid.size), up * rigid.size)
 
 
-@outline
+@kernel
 def startle(rig: Rig, lanes: Mask) -> Mask:
     """Widen the reach of bodies that a hard blow may send towards something new. Gives the lanes that have any."""
     world, found = rig.world, lanes & ~lanes

@@ -1,8 +1,8 @@
 """The manifold of two parts: its normal, and the points that could touch within this tick."""
 
 from simmel.physics.engine.formulas import Vec
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, outline, some, where
-from simmel.physics.engine.records import by_type
+from simmel.physics.engine.kernels import by_type, kernel, stage
+from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, some, where
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.boxes import edge_gap, edge_point, face_gap, face_points, nearest_on_box
 from simmel.physics.engine.stepped.polygons import nearest_on_polygon, two_polygons
@@ -15,7 +15,7 @@ SLOP = 0.002
 """A gap or an overlap smaller than this, times the smaller body's size, is a plain contact."""
 
 
-@kernel
+@stage
 def collide(rig: Rig, slot: int, a: int, b: int, lanes: Mask) -> None:
     """Fill in a manifold whose bodies are set. Its `gap` is right even where it gets no points."""
     meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
@@ -31,7 +31,7 @@ def collide(rig: Rig, slot: int, a: int, b: int, lanes: Mask) -> None:
         _with_ball(rig, slot, a, b, lanes)
 
 
-@outline
+@kernel
 def _with_ball(rig: Rig, slot: int, a: int, b: int, lanes: Mask) -> None:
     """The normal is the one that they will meet along, by Newton's method. So a ball can pass close by a corner."""
     meeting, manifold, step = rig.meetings[slot], rig.manifolds[slot], rig.world.clock.step

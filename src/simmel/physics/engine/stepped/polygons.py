@@ -1,7 +1,8 @@
 """Contact points of polygons in the plane. Normals point from the second part to the first."""
 
 from simmel.physics.engine.formulas import Vec, formula
-from simmel.physics.engine.lanes import Lanes, fill, kernel, maximum, minimum, outline, sqrt, where
+from simmel.physics.engine.kernels import kernel
+from simmel.physics.engine.lanes import Lanes, fill, maximum, minimum, sqrt, where
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.state import GRAZE, PartOf, Rig
 from simmel.physics.engine.vectors import TINY, direction, dot, pick
@@ -51,7 +52,7 @@ def facing_edge(rig: Rig, own: PartOf, normal: Vec) -> tuple[Vec, Vec]:
     return start, end
 
 
-@outline
+@kernel
 def two_polygons(
     rig: Rig, a: int, b: int, slop: Lanes
 ) -> tuple[Vec, Lanes, tuple[tuple[Vec, Lanes], tuple[Vec, Lanes]]]:

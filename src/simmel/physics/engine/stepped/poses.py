@@ -1,8 +1,9 @@
 """Where bodies and their parts are."""
 
+from simmel.physics.engine.bundles import Bundle
 from simmel.physics.engine.formulas import Vec, formula
-from simmel.physics.engine.lanes import Lanes, Mask, kernel, least, maximum, outline, sqrt, where
-from simmel.physics.engine.records import by_type
+from simmel.physics.engine.kernels import by_type, kernel, stage
+from simmel.physics.engine.lanes import Lanes, Mask, least, maximum, sqrt, where
 from simmel.physics.engine.state import NEVER, Body
 from simmel.physics.engine.stepped.state import Part, Rig, Rigid
 from simmel.physics.engine.vectors import (
@@ -29,14 +30,14 @@ NEARBY = 0.08
 """Parts this many times the smaller body's size apart count as near, however slowly they move."""
 
 
-def is_flat(rig: Rig) -> bool:
+def is_flat(rig: Bundle) -> bool:
     """For `by_type`, which passes the rig's Numba type."""
-    return bool(rig[2].record.dimension == 2)  # type: ignore[attr-defined]
+    return rig.dimension == 2
 
 
-def is_game(rig: Rig) -> bool:
+def is_game(rig: Bundle) -> bool:
     """Likewise."""
-    return hasattr(rig[-1], "instance_class")
+    return isinstance(rig.members["game"], Bundle)
 
 
 @kernel
@@ -45,7 +46,7 @@ def is_free(body: Body, rigid: Rigid) -> Mask:
     return (body.present > 0) & (rigid.stuck <= 0)
 
 
-@outline
+@stage
 def place_bodies(rig: Rig, count: int) -> None:
     """Work out the frame and inertia of the first so many bodies, and place their parts."""
     for index in range(count):

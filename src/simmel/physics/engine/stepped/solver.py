@@ -5,7 +5,8 @@ contacts one way only, pushing overlaps apart with these impulses, and carrying 
 """
 
 from simmel.physics.engine.formulas import Vec, formula
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, minimum, some, sqrt, where
+from simmel.physics.engine.kernels import kernel
+from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, some, sqrt, where
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.state import Manifold, Meeting, Rig, Touch
 from simmel.physics.engine.vectors import TINY, apply, cross, direction, dot, length, only, zero

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from simmel.physics.engine.game.state import Game
 from simmel.physics.engine.lanes import Lanes
-from simmel.physics.engine.records import Frame, Point, Quaternion, Record, Spin, Table, Tensor
+from simmel.physics.engine.records import Array, Frame, Point, Quaternion, Record, Spin, Table, Tensor
 from simmel.physics.engine.state import Index, Pair, World
 
 MOST_TOUCHES = {2: 2, 3: 8}
@@ -210,4 +210,6 @@ class Rig(NamedTuple):
     meetings: Table[Meeting]
     manifolds: Table[Manifold]
     touches: Table[Touch]
+    manifold_numbers: Array  # the same two by record, field and lane
+    touch_numbers: Array
     game: Game  # None, unless the game solver is in use

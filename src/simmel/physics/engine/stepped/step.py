@@ -1,6 +1,7 @@
 """One tick of the stepped solver, as an outline of its stages. Contacts are found once, and solved in each substep."""
 
-from simmel.physics.engine.lanes import Lanes, Mask, fill, kernel, maximum, outline, some, where
+from simmel.physics.engine.kernels import kernel, stage
+from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, some, where
 from simmel.physics.engine.noise import disturb_aim, drift_headings
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.step import mark_start
@@ -22,7 +23,7 @@ _SETTLINGS = 40
 _REPEATS, _PIN_PASSES = 12, 4
 
 
-@kernel
+@stage
 def tick(rig: Rig) -> None:
     world, clock = rig.world, rig.world.clock
     running = (clock.tick < clock.last_tick) & (clock.diverged <= 0)
@@ -49,7 +50,7 @@ def tick(rig: Rig) -> None:
     world.loop.work += 10 * (world.loop.movers + rig.counts.live * rig.counts.substeps)
 
 
-@outline
+@stage
 def _find_contacts(rig: Rig, fresh: Mask, substep: Lanes) -> None:
     """Look again in any lane whose bodies have been moved apart, have jumped, or are about to be struck hard.
 
@@ -78,7 +79,7 @@ def _find_contacts(rig: Rig, fresh: Mask, substep: Lanes) -> None:
     push_apart(rig, (world.clock.span > 0) & ~fresh, 2, 2.0)
 
 
-@outline
+@stage
 def _solve_substeps(rig: Rig, lanes: Mask, substep: Lanes, settling: bool) -> None:
     """Run the tick's substeps, or else find the forces that hold a new scene up, without moving it.
 
@@ -130,7 +131,7 @@ def _solve_substeps(rig: Rig, lanes: Mask, substep: Lanes, settling: bool) -> No
         _end_settling(rig, lanes)
 
 
-@outline
+@kernel
 def _begin(rig: Rig, index: int, lanes: Mask, substep: Lanes, settling: bool) -> None:
     """Within a tick, a body in free flight has its velocity of the middle of each substep, so its path is exact."""
     body, rigid = rig.world.bodies[index], rig.rigids[index]
@@ -149,7 +150,7 @@ def _begin(rig: Rig, index: int, lanes: Mask, substep: Lanes, settling: bool) ->
     body.supported = where(lanes, 0, body.supported)
 
 
-@outline
+@kernel
 def _end_settling(rig: Rig, lanes: Mask) -> None:
     world = rig.world
     for index in range(world.loop.movers):
@@ -161,7 +162,7 @@ def _end_settling(rig: Rig, lanes: Mask) -> None:
             body.supported = where(lanes & (rig.manifolds[slot].pressed < NEVER), 1, body.supported)
 
 
-@outline
+@kernel
 def _finish(rig: Rig, index: int, running: Mask) -> None:
     body, rigid, clock = rig.world.bodies[index], rig.rigids[index], rig.world.clock
     move_body(body, rigid, running, clock.step)
