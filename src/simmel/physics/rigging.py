@@ -10,7 +10,7 @@ import numpy as np
 
 from simmel.physics.engine import state
 from simmel.physics.engine.machine import Array, Machine
-from simmel.physics.engine.state import APPROACH, CONTACT, OCCUPANCY, REGION, SOLID, TELEPORT, Clock
+from simmel.physics.engine.state import APPROACH, CONTACT, NEVER, OCCUPANCY, REGION, SOLID, TELEPORT, Clock
 from simmel.physics.engine.stepped.assembly import Assembly
 from simmel.physics.engine.stepped.state import Link, Part, Push, Rigid, Vertex
 from simmel.physics.format.description import EITHER, INSIDE, NEAR, ON, PLACED, thing_of
@@ -72,6 +72,7 @@ class Rigging:
             ends = _ends(link, [self.layout.centre(name) for name in link.bodies])
             (a, at_a), (b, at_b) = sorted(zip(names, ends, strict=True), key=lambda end: self._index(end[0]))
             values: dict[str, Any] = {"arm_a": self._own(a, at_a), "arm_b": self._own(b, at_b), "present": 1}
+            values["until"] = getattr(link, "until", None) or NEVER
             if isinstance(link, Spring):
                 length = math.dist(at_a, at_b) if link.length is None else link.length
                 values |= {"rest_length": length, "stiffness": link.stiffness, "damping": link.damping}
@@ -275,7 +276,10 @@ class Rigging:
         stillness = min(_STILL * math.sqrt(self.pull / size), 0.05 / scene.duration) or _STILL / scene.duration
         clock["stillness"] = stillness * scene.sleep
         clock["patience"] = _PATIENCE * math.sqrt(size / self.pull) if self.pull else step
-        clock["busy_until"] = max((push["time"] + push["duration"] + step for _, push in self._pushes), default=0)
+        plans = [push["time"] + push["duration"] for _, push in self._pushes] + [
+            link[2]["until"] for link in self._links
+        ]
+        clock["busy_until"] = max((time + step for time in plans if time < NEVER), default=0)
 
     def _fill_rigids(self, rigids: Array) -> None:
         layout, movers = self.layout, len(self.layout.movers)

@@ -13,6 +13,7 @@ from simmel.physics.engine.kernels import by_type, kernel, stage
 from simmel.physics.engine.lanes import WIDTH, fill, some, sqrt
 from simmel.physics.engine.noise import begin_noise
 from simmel.physics.engine.records import Array, Cell, Table
+from simmel.physics.engine.snapshots import copy_lanes
 from simmel.physics.engine.state import World
 from simmel.physics.engine.stepped import caches
 from simmel.physics.engine.stepped import step as stepped_step
@@ -80,24 +81,20 @@ _save = _by_solver(_save_nothing, caches.save, game_caches.save)
 @stage
 def _load(job: Job, samples: Array, first: int) -> None:
     """Fill the lanes. Spare ones repeat the last sample."""
-    state, cells, saved = job.state, job.cells, job.rows
-    for row in range(0 if job.resume else len(cells)):
-        cells[row].value = fill(cells[row].value, job.template[row])
-    for lane in range(WIDTH):
-        own = min(lane, len(samples) - 1)
-        for row in range(len(cells) if job.resume else 0):
-            state[row, 0, lane] = saved[samples[own], row]
-        for index in range(len(job.given_rows)):
-            state[job.given_rows[index], 0, lane] = job.given[index, first + own]
+    if job.resume:
+        copy_lanes(job.state, job.rows, samples, False)
+    for row in range(0 if job.resume else len(job.cells)):
+        job.cells[row].value = fill(job.cells[row].value, job.template[row])
+    for index in range(len(job.given_rows)):
+        for lane in range(WIDTH):
+            job.state[job.given_rows[index], 0, lane] = job.given[index, first + min(lane, len(samples) - 1)]
 
 
 @stage
 def _keep(solver: Any, job: Job, samples: Array) -> None:
-    """Put the lanes into the snapshot, if there is one."""
-    state, saved = job.state, job.rows
-    for lane in range(len(samples) if len(saved) else 0):
-        for row in range(len(state)):
-            saved[samples[lane], row] = state[row, 0, lane]
+    """Put the lanes into the snapshot."""
+    copy_lanes(job.state, job.rows, samples, True)
+    for lane in range(len(samples)):
         job.counts[samples[lane]] = _save(solver, lane, job.contacts[samples[lane]])
 
 
@@ -137,7 +134,8 @@ def _drive(solver: Any, fields: Fields, job: Job) -> bool:
                 for lane in range(len(samples)):
                     job.frames[cursor.frame, index, first + lane] = job.state[job.wanted[index], 0, lane]
             cursor.frame += 1
-        _keep(solver, job, samples)
+        if len(job.rows):
+            _keep(solver, job, samples)
         cursor.block += 1
         cursor.ticks = cursor.frame = 0
     return True

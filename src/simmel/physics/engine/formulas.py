@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.core.imputils import lower_getattr_generic
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global, signature
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from simmel.physics.engine import lanes
 from simmel.physics.engine.lanes import Lanes, Mask, Real, Vector
@@ -171,6 +171,16 @@ for _name in ("add", "sub", "mul"):
     for _form in (f"__{_name}__", f"__i{_name}__"):
         _register(getattr(operator, _form), getattr(Vec, f"__{_name}__"), (VecType, types.Any))
 _register(operator.neg, Vec.__neg__, (VecType,))
+
+
+@type_callable(len)  # type: ignore[untyped-decorator]
+def _type_len(_: Any) -> Any:
+    return lambda vec: types.intp if isinstance(vec, VecType) else None
+
+
+@lower_builtin(len, VecType)  # type: ignore[untyped-decorator]
+def _len(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    return context.get_constant(types.intp, call.args[0].length)
 
 
 @infer_getattr

@@ -81,7 +81,7 @@ def kernel(function: _Function) -> _Function:
 
 
 def stage(function: _Function) -> _Function:
-    """A kernel that is called, where others are pasted in. The time to optimise a function grows faster than its size."""
+    """A kernel that is called, where others are pasted in. Optimising one huge function takes far longer."""
     _stages.add(function)
     return kernel(function)
 

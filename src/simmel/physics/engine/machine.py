@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from simmel.core.running import checkpoint
 from simmel.physics.engine import compiled
 from simmel.physics.engine.fields import Fields, Force, Impetus, Patch
+from simmel.physics.engine.grouping import by_contacts
 from simmel.physics.engine.lanes import WIDTH
 from simmel.physics.engine.noise import QUANTILES
 from simmel.physics.engine.records import Record
@@ -231,7 +232,7 @@ class Machine:
         Those that are `decided` stop there too.
         """
         snapshot, going = start.snapshot or self.new_snapshot(start.samples, precision), np.arange(start.samples)
-        tick, last_tick, diverged, effort = map(self.clock_row, ("tick", "last_tick", "diverged", "effort"))
+        tick, last_tick, diverged = map(self.clock_row, ("tick", "last_tick", "diverged"))
         for leg in legs:
             output = self.run(start, np.array([leg]), wanted[:0], precision, keep=snapshot)
             rows = snapshot.rows
@@ -240,10 +241,17 @@ class Machine:
                 going = going[~decided(rows[going[0], tick], rows[np.ix_(going, wanted)].T)]
             if not len(going):
                 break
-            going = going[np.argsort(rows[going, effort], kind="stable")]
-            rows[going, effort] = 0
+            going = self._alike_together(going, snapshot)
             start = Start(start.template, {}, len(going), snapshot, going)
         return output._replace(frames=snapshot.rows[:, wanted].T[None])
+
+    def _alike_together(self, going: Array, snapshot: Snapshot) -> Array:
+        if self.assembly and self.assembly.couples is None:
+            return by_contacts(going, snapshot.contacts, snapshot.counts)
+        effort = snapshot.rows[:, self.clock_row("effort")]
+        order = np.argsort(effort[going], kind="stable")
+        effort[going] = 0
+        return going[order]
 
     def run_alike_together(self, start: Start, stops: Array, wanted: Array, precision: Precision) -> Output:
         """The same as `run`, but faster if the first two given rows decide how a sample goes.

@@ -50,7 +50,7 @@ def dot(a: Vec, b: Vec) -> Lanes:
 
 @formula
 def length(vector: Vec) -> Lanes:
-    return sqrt(dot(vector, vector))
+    return abs(vector[0]) if len(vector) == 1 else sqrt(dot(vector, vector))
 
 
 @formula

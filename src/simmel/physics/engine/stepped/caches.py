@@ -7,7 +7,7 @@ from simmel.physics.engine.kernels import kernel, stage
 from simmel.physics.engine.lanes import WIDTH
 from simmel.physics.engine.records import Array
 from simmel.physics.engine.stepped.broad import key_of, parts_of, sort
-from simmel.physics.engine.stepped.manifolds import history_of
+from simmel.physics.engine.stepped.manifolds import look_up
 from simmel.physics.engine.stepped.state import Manifold, Rig, Touch
 
 _ACTIVE = Manifold.fields["active"]
@@ -56,7 +56,8 @@ def restore(rig: Rig, rows: Array, counts: Array, samples: Array) -> None:
     for slot in range(rig.counts.live):
         meeting, (a, b) = rig.meetings[slot], parts_of(rig, rig.keys[slot].value)
         meeting.key, meeting.touches = rig.keys[slot].value, 0
-        meeting.history = history_of(rig, rig.part_of[a].body, rig.part_of[b].body)
+        meeting.first, meeting.second = rig.part_of[a].body, rig.part_of[b].body
+        look_up(rig, meeting)
         for place in range(WIDTH * _MANIFOLD):
             manifolds[slot, place // WIDTH, place % WIDTH] = 0
         for place in range(WIDTH * _TOUCH * room):

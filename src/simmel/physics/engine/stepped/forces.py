@@ -5,7 +5,7 @@ from simmel.physics.engine.kernels import kernel, stage
 from simmel.physics.engine.lanes import Lanes, Mask, maximum, minimum, some, where
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.poses import is_free
-from simmel.physics.engine.stepped.state import Push, Rig
+from simmel.physics.engine.stepped.state import Link, Push, Rig
 from simmel.physics.engine.vectors import TINY, apply, cross, direction, dot, only, turned, zero
 
 
@@ -88,6 +88,19 @@ def apply_pushes(rig: Rig, start: Lanes, end: Lanes) -> None:
             share, lanes = _share(push, start, end), is_free(rig.world.bodies[which], rig.rigids[which])
             arm = apply(rig.rigids[which].frame, push.arm)
             _kick(rig, which, lanes & (rig.world.clock.span > 0), arm, push.amount * share, push.twist * share)
+
+
+@kernel
+def lasts(rig: Rig, link: Link) -> Mask:
+    """A link lets go at the tick nearest to its time."""
+    return (rig.world.clock.tick + 0.5) * rig.world.clock.step < link.until
+
+
+@kernel
+def cut_links(rig: Rig) -> None:
+    for index in range(len(rig.links)):
+        link = rig.links[index]
+        link.present = where((rig.world.clock.span > 0) & ~lasts(rig, link), 0, link.present)
 
 
 @stage

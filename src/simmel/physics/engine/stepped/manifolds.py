@@ -4,11 +4,11 @@ from simmel.physics.engine.kernels import kernel, stage
 from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, some, where
 from simmel.physics.engine.state import NEVER, SOLID
 from simmel.physics.engine.stepped.broad import find_keys, near_lanes, parts_of
+from simmel.physics.engine.stepped.forces import lasts
 from simmel.physics.engine.stepped.narrow import collide
-from simmel.physics.engine.stepped.state import Rig
+from simmel.physics.engine.stepped.state import Ends, Meeting, Rig
 from simmel.physics.engine.vectors import direction, dot, only, zero
 
-_PINNED = -2
 _STARTLING = 0.7
 """A blow that could send a body further than this many sizes within the tick makes it look all around."""
 
@@ -32,10 +32,16 @@ def find_manifolds(rig: Rig) -> None:
             old += 1
         known = old < end and rig.meetings[old].key == key
         meeting.key, meeting.first, meeting.second = key, rig.part_of[a].body, rig.part_of[b].body
-        meeting.history = rig.meetings[old].history if known else history_of(rig, meeting.first, meeting.second)
-        if meeting.history == _PINNED:
-            continue
-        collide(rig, slot, a, b, near_lanes(rig, a, b))
+        if known:
+            meeting.history, meeting.pinned = rig.meetings[old].history, rig.meetings[old].pinned
+        else:
+            look_up(rig, meeting)
+        lanes = near_lanes(rig, a, b)
+        if meeting.pinned:
+            lanes = _unpinned(rig, meeting, lanes)
+            if not some(lanes):
+                continue
+        collide(rig, slot, a, b, lanes)
         if meeting.touches:
             manifold = rig.manifolds[slot]
             manifold.friction_impulse, manifold.twist_impulse = zero(manifold.normal), zero(manifold.twist_impulse)
@@ -46,17 +52,30 @@ def find_manifolds(rig: Rig) -> None:
 
 
 @kernel
-def history_of(rig: Rig, first: int, second: int) -> int:
-    """The index of two bodies' history, or -1. Bodies that are pinned together do not collide."""
+def look_up(rig: Rig, meeting: Meeting) -> None:
+    """Whether its bodies have a history, and a pin."""
+    meeting.history, meeting.pinned = -1, 0
     for index in range(len(rig.links)):
-        ends = rig.link_ends[index]
-        if ends.first == first and ends.second == second and ends.pin:
-            return _PINNED
+        meeting.pinned |= _pins(rig.link_ends[index], meeting)
     for index in range(len(rig.watched)):
         pair = rig.watched[index]
-        if pair.first == first and pair.second == second and pair.role == SOLID:
-            return pair.history
-    return -1
+        if pair.first == meeting.first and pair.second == meeting.second and pair.role == SOLID:
+            meeting.history = pair.history
+            break
+
+
+@kernel
+def _pins(ends: Ends, meeting: Meeting) -> bool:
+    return ends.first == meeting.first and ends.second == meeting.second and ends.pin != 0
+
+
+@kernel
+def _unpinned(rig: Rig, meeting: Meeting, lanes: Mask) -> Mask:
+    """Bodies do not collide while they are pinned together."""
+    for index in range(len(rig.links)):
+        if _pins(rig.link_ends[index], meeting):
+            lanes &= ~lasts(rig, rig.links[index])
+    return lanes
 
 
 @kernel

@@ -5,7 +5,7 @@ from simmel.physics.engine.kernels import by_type, kernel, stage
 from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, some, where
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.boxes import edge_gap, edge_point, face_gap, face_points, nearest_on_box
-from simmel.physics.engine.stepped.polygons import nearest_on_polygon, two_polygons
+from simmel.physics.engine.stepped.polygons import best_edge, clipped, facing_edge, nearest_on_polygon
 from simmel.physics.engine.stepped.poses import NEARBY, is_flat
 from simmel.physics.engine.stepped.state import Rig
 from simmel.physics.engine.vectors import cross, direction, dot, length, pick, zero
@@ -84,8 +84,20 @@ def _add_point(rig: Rig, slot: int, point: Vec, gap: Lanes, lanes: Mask) -> None
 
 @kernel
 def _two_polygons(rig: Rig, slot: int, a: int, b: int, lanes: Mask) -> None:
-    manifold = rig.manifolds[slot]
-    manifold.normal, manifold.gap, points = two_polygons(rig, a, b, manifold.slop)
+    """By separating axes."""
+    manifold, one, other = rig.manifolds[slot], rig.part_of[a], rig.part_of[b]
+    gap_a, normal_a, start_a, end_a = best_edge(rig, one, other)
+    gap_b, normal_b, start_b, end_b = best_edge(rig, other, one)
+    on_a = gap_a > gap_b + 0.05 * manifold.slop
+    manifold.normal, manifold.gap = pick(on_a, -normal_a, normal_b), maximum(gap_a, gap_b)
+    lanes &= where(on_a, gap_a, gap_b) < _widest_gap(rig, slot)
+    if not some(lanes):
+        return
+    (first_a, second_a), (first_b, second_b) = facing_edge(rig, one, normal_b), facing_edge(rig, other, normal_a)
+    points = clipped(
+        pick(on_a, normal_a, normal_b), pick(on_a, start_a, start_b), pick(on_a, end_a, end_b),
+        pick(on_a, first_b, first_a), pick(on_a, second_b, second_a), manifold.slop,
+    )  # fmt: skip
     for point, gap in points:
         _add_point(rig, slot, point, gap, lanes)
 

@@ -52,23 +52,6 @@ def facing_edge(rig: Rig, own: PartOf, normal: Vec) -> tuple[Vec, Vec]:
     return start, end
 
 
-@kernel
-def two_polygons(
-    rig: Rig, a: int, b: int, slop: Lanes
-) -> tuple[Vec, Lanes, tuple[tuple[Vec, Lanes], tuple[Vec, Lanes]]]:
-    """By separating axes: the normal, the gap along it, and two points with their gaps."""
-    gap_a, normal_a, start_a, end_a = best_edge(rig, rig.part_of[a], rig.part_of[b])
-    gap_b, normal_b, start_b, end_b = best_edge(rig, rig.part_of[b], rig.part_of[a])
-    on_a = gap_a > gap_b + 0.05 * slop
-    first_a, second_a = facing_edge(rig, rig.part_of[a], normal_b)
-    first_b, second_b = facing_edge(rig, rig.part_of[b], normal_a)
-    points = clipped(
-        pick(on_a, normal_a, normal_b), pick(on_a, start_a, start_b), pick(on_a, end_a, end_b),
-        pick(on_a, first_b, first_a), pick(on_a, second_b, second_a), slop,
-    )  # fmt: skip
-    return pick(on_a, -normal_a, normal_b), maximum(gap_a, gap_b), points
-
-
 @formula
 def clipped(
     normal: Vec, start: Vec, end: Vec, first: Vec, second: Vec, slop: Lanes

@@ -8,7 +8,7 @@ from simmel.physics.engine.formulas import Vec, formula
 from simmel.physics.engine.kernels import kernel
 from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, some, sqrt, where
 from simmel.physics.engine.state import NEVER
-from simmel.physics.engine.stepped.state import Manifold, Meeting, Rig, Touch
+from simmel.physics.engine.stepped.state import Rig, Touch
 from simmel.physics.engine.vectors import TINY, apply, cross, direction, dot, length, only, zero
 
 
@@ -47,7 +47,7 @@ def prepare(rig: Rig, slot: int) -> None:
     manifold.friction_mass, manifold.twist_mass = masses
     manifold.friction, manifold.restitution = sqrt(a.friction * b.friction), sqrt(a.restitution * b.restitution)
     manifold.pressed = fill(linear, NEVER)
-    meeting.lively = some(a.restitution + b.restitution + rigid_b.sticky > 0)
+    meeting.lively, meeting.sticky = some(a.restitution + b.restitution > 0), some(rigid_b.sticky > 0)
 
 
 @formula
@@ -90,23 +90,30 @@ def _parting(normal: Vec, arm_a: Vec, arm_b: Vec, linear: Vec, spin_a: Vec, spin
 
 
 @kernel
-def look_ahead(rig: Rig, slot: int, substep: Lanes) -> None:
-    """Let open points close no further than their gap. A body that lands on something sticky is stuck."""
-    meeting, manifold, rate = rig.meetings[slot], rig.manifolds[slot], 1 / substep
-    rigid_a, rigid_b = rig.rigids[meeting.first], rig.rigids[meeting.second]
+def stick(rig: Rig, slot: int, substep: Lanes) -> None:
+    """A body that lands on something sticky in this substep is stuck. It goes sideways only until then."""
+    meeting, normal = rig.meetings[slot], rig.manifolds[slot].normal
+    body, rigid, sticky = rig.world.bodies[meeting.first], rig.rigids[meeting.first], rig.rigids[meeting.second].sticky
+    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + meeting.touches):
+        gap, closing = gap_and_closing(rig, slot, rig.touches[index])
+        room = maximum(gap, 0) * (1 / substep)
+        sticking = (rig.touches[index].mass * sticky > 0) & (closing > room) & (rigid.stuck <= 0)
+        sideways = body.velocity - normal * dot(normal, body.velocity)
+        rigid.moved += only(sticking, sideways * (substep * room / closing))
+        body.velocity -= only(sticking, sideways)
+        rigid.stuck = where(sticking, 1, rigid.stuck)
+
+
+@kernel
+def look_ahead(rig: Rig, slot: int, rate: Lanes) -> None:
+    """Let open points close no further than their gap, at this rate of substeps."""
+    meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
     springy = rig.world.bodies[meeting.first].restitution + rig.world.bodies[meeting.second].restitution > 0
     for index in range(slot * rig.counts.touches, slot * rig.counts.touches + meeting.touches):
         touch = rig.touches[index]
-        gap, closing = gap_and_closing(rig, slot, touch)
-        room = where(touch.mass > 0, maximum(gap, 0) * rate, 0)
-        touch.allowance = where((touch.gap > manifold.slop) | (springy & (gap > manifold.slop)), room, 0)
-        sticking = (touch.mass * rigid_b.sticky > 0) & (closing > room) & (rigid_a.stuck <= 0)
-        if meeting.lively and some(sticking):  # it goes sideways only until it lands
-            body = rig.world.bodies[meeting.first]
-            sideways = body.velocity - manifold.normal * dot(manifold.normal, body.velocity)
-            rigid_a.moved += only(sticking, sideways * (substep * room / closing))
-            body.velocity -= only(sticking, sideways)
-            rigid_a.stuck = where(sticking, 1, rigid_a.stuck)
+        gap = gap_and_closing(rig, slot, touch)[0]
+        is_open = (touch.mass > 0) & ((touch.gap > manifold.slop) | (springy & (gap > manifold.slop)))
+        touch.allowance = where(is_open, maximum(gap, 0) * rate, 0)
 
 
 @kernel
@@ -121,9 +128,12 @@ def warm_start(rig: Rig, slot: int) -> None:
         touch.impulse = touch.carried
     manifold.load, impulse = load, manifold.normal * load + manifold.friction_impulse
     a.velocity += impulse * rigid_a.inverse_mass
-    b.velocity -= impulse * rigid_b.inverse_mass
     a.rotation = wa + _swing(rigid_a.inverse_inertia, manifold.arm_a, manifold.friction_impulse, manifold.twist_impulse)
-    b.rotation = wb - _swing(rigid_b.inverse_inertia, manifold.arm_b, manifold.friction_impulse, manifold.twist_impulse)
+    if meeting.second < rig.world.loop.movers:
+        b.velocity -= impulse * rigid_b.inverse_mass
+        b.rotation = wb - _swing(
+            rigid_b.inverse_inertia, manifold.arm_b, manifold.friction_impulse, manifold.twist_impulse
+        )
 
 
 @formula
@@ -136,56 +146,71 @@ def solve(rig: Rig, slot: int, lanes: Mask, tolerance: Lanes, most: int, backwar
     """Go over a manifold's points and its friction, in that order or the reverse, while speeds change by more than
     the tolerance. `most` limits the passes.
     """
-    meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
-    busy = violent = lanes & (manifold.active > 0)
+    if rig.meetings[slot].second < rig.counts.moving:
+        _solve(rig, slot, lanes, tolerance, most, backwards, True)
+    else:
+        _solve(rig, slot, lanes, tolerance, most, backwards, False)
+
+
+@kernel
+def _solve(rig: Rig, slot: int, lanes: Mask, tolerance: Lanes, most: int, backwards: bool, both: bool) -> None:
+    """The last two are constants wherever this is pasted in. Unless `both` move, the second body is left out."""
+    busy = lanes & (rig.manifolds[slot].active > 0)
     for _ in range(most):
-        for stage in range(2):
-            if stage == backwards:
-                violent = _press(rig, slot, busy, tolerance, backwards)
-            else:
-                _rub(rig, meeting, manifold, busy)
+        if backwards:
+            _rub(rig, slot, busy, both)
+        violent = _press(rig, slot, busy, tolerance, backwards, both)
+        if not backwards:
+            _rub(rig, slot, busy, both)
         busy = violent
         if not some(busy):
             break
 
 
 @kernel
-def _press(rig: Rig, slot: int, lanes: Mask, tolerance: Lanes, backwards: bool) -> Mask:
+def _press(rig: Rig, slot: int, lanes: Mask, tolerance: Lanes, backwards: bool, both: bool) -> Mask:
     """Gives the lanes in which the change was violent."""
     meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
     a, b, normal = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second], manifold.normal
     inverse_a, inverse_b = rig.rigids[meeting.first].inverse_mass, rig.rigids[meeting.second].inverse_mass
-    parting, wa, wb = dot(normal, a.velocity - b.velocity), a.rotation, b.rotation
+    parting, wa, wb = dot(normal, a.velocity - b.velocity if both else a.velocity), a.rotation, b.rotation
     violent, added = lanes & ~lanes, fill(tolerance, 0)
     for place in range(meeting.touches):
         touch = rig.touches[slot * rig.counts.touches + (meeting.touches - 1 - place if backwards else place)]
-        speed = (parting + touch.allowance) + (dot(touch.arm_a, wa) - dot(touch.arm_b, wb))
-        change = where(lanes, maximum(speed * -touch.mass, -touch.impulse), 0)
+        turning = dot(touch.arm_a, wa) - dot(touch.arm_b, wb) if both else dot(touch.arm_a, wa)
+        change = where(lanes, maximum(((parting + touch.allowance) + turning) * -touch.mass, -touch.impulse), 0)
         touch.impulse += change
         parting, added = parting + change * (inverse_a + inverse_b), added + change
         wa, wb = wa + touch.swing_a * change, wb - touch.swing_b * change
         violent |= abs(change) > tolerance * touch.mass
-    a.velocity += normal * (added * inverse_a)
-    b.velocity -= normal * (added * inverse_b)
-    a.rotation, b.rotation, manifold.load = wa, wb, maximum(manifold.load + added, 0)
+    a.velocity, a.rotation = a.velocity + normal * (added * inverse_a), wa
+    if both:
+        b.velocity, b.rotation = b.velocity - normal * (added * inverse_b), wb
+    manifold.load = maximum(manifold.load + added, 0)
     return violent
 
 
 @kernel
-def _rub(rig: Rig, meeting: Meeting, manifold: Manifold, lanes: Mask) -> None:
+def _rub(rig: Rig, slot: int, lanes: Mask, both: bool) -> None:
+    meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
     a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
     rigid_a, rigid_b, limit = rig.rigids[meeting.first], rig.rigids[meeting.second], manifold.friction * manifold.load
-    slip = (a.velocity + cross(a.rotation, manifold.arm_a)) - (b.velocity + cross(b.rotation, manifold.arm_b))
+    slip, spin = a.velocity + cross(a.rotation, manifold.arm_a), a.rotation
+    if both:
+        slip, spin = slip - (b.velocity + cross(b.rotation, manifold.arm_b)), spin - b.rotation
     rubbing = _within(manifold.friction_impulse - slip * manifold.friction_mass, manifold.normal, limit)
-    twisting = manifold.twist_impulse - (a.rotation - b.rotation) * manifold.twist_mass
-    twisting = _twist(twisting, manifold.normal, limit * manifold.twist_radius)
+    twisting = _twist(
+        manifold.twist_impulse - spin * manifold.twist_mass, manifold.normal, limit * manifold.twist_radius
+    )
     rubbing, twisting = only(lanes, rubbing - manifold.friction_impulse), only(lanes, twisting - manifold.twist_impulse)
     manifold.friction_impulse += rubbing
-    manifold.twist_impulse += twisting
+    if len(twisting) > 1:
+        manifold.twist_impulse += twisting
     a.velocity += rubbing * rigid_a.inverse_mass
-    b.velocity -= rubbing * rigid_b.inverse_mass
     a.rotation += _swing(rigid_a.inverse_inertia, manifold.arm_a, rubbing, twisting)
-    b.rotation -= _swing(rigid_b.inverse_inertia, manifold.arm_b, rubbing, twisting)
+    if both:
+        b.velocity -= rubbing * rigid_b.inverse_mass
+        b.rotation -= _swing(rigid_b.inverse_inertia, manifold.arm_b, rubbing, twisting)
 
 
 @kernel

@@ -75,6 +75,7 @@ class Link(Record):
     stiffness: Lanes
     damping: Lanes
     present: Lanes
+    until: Lanes  # when it lets go, or NEVER
 
 
 class Push(Record):
@@ -135,7 +136,9 @@ class Meeting(Record):
     key: int  # names its two parts, and sets its place in the order of solving
     touches: int  # the most in any lane
     apart: int  # whether any point is still open, in any lane
-    lively: int  # whether it can bounce or stick, in any lane
+    lively: int  # whether it can bounce, in any lane
+    sticky: int  # or stick
+    pinned: int  # whether a pin joins its bodies, for a time at least
 
 
 class Manifold(Record):

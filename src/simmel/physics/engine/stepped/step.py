@@ -6,12 +6,12 @@ from simmel.physics.engine.noise import disturb_aim, drift_headings
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.step import mark_start
 from simmel.physics.engine.stepped.bounces import bounce_all
-from simmel.physics.engine.stepped.forces import apply_links, apply_pushes, follow_scripts, press_buttons
+from simmel.physics.engine.stepped.forces import apply_links, apply_pushes, cut_links, follow_scripts, press_buttons
 from simmel.physics.engine.stepped.happenings import cross_regions, fall_asleep, leave_bodies, note_contacts
 from simmel.physics.engine.stepped.health import check_health, kinetic_energy
 from simmel.physics.engine.stepped.manifolds import age_manifolds, find_manifolds, lift_out, push_apart, startle
 from simmel.physics.engine.stepped.poses import is_free, move_body, place_bodies
-from simmel.physics.engine.stepped.solver import carry, look_ahead, prepare, solve, warm_start
+from simmel.physics.engine.stepped.solver import carry, look_ahead, prepare, solve, stick, warm_start
 from simmel.physics.engine.stepped.state import Rig
 from simmel.physics.engine.vectors import dot, in_frame, only, pick, zero
 
@@ -32,6 +32,7 @@ def tick(rig: Rig) -> None:
     disturb_aim(world)
     drift_headings(world)
     follow_scripts(rig)
+    cut_links(rig)
     _find_contacts(rig, fresh, substep)
     if world.loop.leaving:
         leave_bodies(rig)
@@ -86,49 +87,68 @@ def _solve_substeps(rig: Rig, lanes: Mask, substep: Lanes, settling: bool) -> No
     Those forces depend on the bodies' weights and not on their inertia. So for `settling`, lower bodies are given far
     more inertia than those on them, which passes each load straight down.
     """
-    world, clock = rig.world, rig.world.clock
-    first, end, start = rig.counts.first, rig.counts.first + rig.counts.live, clock.tick * clock.step
+    world, clock, bouncy, sticky = rig.world, rig.world.clock, 0, 0
     for index in range(world.loop.movers):
         _begin(rig, index, lanes, substep, settling)
-    for slot in range(first, end):
+    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
         prepare(rig, slot)
-        rig.meetings[slot].lively &= not settling
+        bouncy, sticky = bouncy | rig.meetings[slot].lively, sticky | rig.meetings[slot].sticky
+    pace = fill(substep, NEVER) if settling else clock.pace
     for count in range(_SETTLINGS if settling else rig.counts.substeps):
-        for index in range(world.loop.movers):
-            body, rigid = world.bodies[index], rig.rigids[index]
-            moving = is_free(body, rigid) & (fill(substep, 1 if settling else 0) < 1)
-            body.velocity = pick(lanes, only(moving, body.velocity) + rigid.pull, body.velocity)
-            body.rotation = pick(lanes, only(moving, body.rotation), body.rotation)
+        _fall(rig, lanes, settling)
         if not settling:
-            apply_pushes(
-                rig,
-                start + substep * count,
-                start + substep * (count + 1) if count + 1 < rig.counts.substeps else (clock.tick + 1) * clock.step,
-            )
-            apply_links(rig, substep, False)
-            bounce_all(rig, lanes, substep, substep * count)
-        for slot in range(first, end):
-            if rig.meetings[slot].apart or rig.meetings[slot].lively:
-                look_ahead(rig, slot, substep)
-        for slot in range(first, end):
-            warm_start(rig, slot)
-        pace = fill(substep, NEVER) if settling else clock.pace
-        tolerance = pace if settling else clock.tolerance
-        for place in range(2 * (end - first)):
-            backwards = place >= end - first
-            solve(
-                rig, 2 * end - first - 1 - place if backwards else first + place, lanes, tolerance, _REPEATS, backwards
-            )
-        for _ in range(0 if settling else _PIN_PASSES):
+            _disturb(rig, lanes, substep, count, bouncy, sticky)
+        _solve_contacts(rig, lanes, substep, substep * count, pace, settling)
+        for _ in range(_PIN_PASSES if len(rig.links) and not settling else 0):
             apply_links(rig, substep, True)
         for index in range(0 if settling else rig.counts.moving):
             body, rigid = world.bodies[index], rig.rigids[index]
             rigid.moved += body.velocity * substep
             rigid.turned += body.rotation * substep
-        for slot in range(first, end):
-            carry(rig, slot, substep * count, pace)
     if settling:
         _end_settling(rig, lanes)
+
+
+@kernel
+def _fall(rig: Rig, lanes: Mask, settling: bool) -> None:
+    for index in range(rig.world.loop.movers):
+        body, rigid = rig.world.bodies[index], rig.rigids[index]
+        moving = is_free(body, rigid) & (fill(body.x, 1 if settling else 0) < 1)
+        body.velocity = pick(lanes, only(moving, body.velocity) + rigid.pull, body.velocity)
+        body.rotation = pick(lanes, only(moving, body.rotation), body.rotation)
+
+
+@kernel
+def _disturb(rig: Rig, lanes: Mask, substep: Lanes, count: int, bouncy: int, sticky: int) -> None:
+    """One substep's pushes, springs, bounces and landings on what is sticky."""
+    clock = rig.world.clock
+    if len(rig.pushes):
+        start = clock.tick * clock.step
+        end = start + substep * (count + 1) if count + 1 < rig.counts.substeps else (clock.tick + 1) * clock.step
+        apply_pushes(rig, start + substep * count, end)
+    if len(rig.links):
+        apply_links(rig, substep, False)
+    if bouncy:
+        bounce_all(rig, lanes, substep, substep * count)
+    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live if sticky else 0):
+        if rig.meetings[slot].sticky:
+            stick(rig, slot, substep)
+
+
+@stage
+def _solve_contacts(rig: Rig, lanes: Mask, substep: Lanes, now: Lanes, pace: Lanes, settling: bool) -> None:
+    """Each contact waits for the one before it, so whatever can be done meanwhile is done in the same pass."""
+    first, end, rate = rig.counts.first, rig.counts.first + rig.counts.live, 1 / substep
+    tolerance = pace if settling else rig.world.clock.tolerance
+    for slot in range(first, end):
+        warm_start(rig, slot)
+    for slot in range(first, end):
+        if rig.meetings[slot].apart or (rig.meetings[slot].lively and not settling):
+            look_ahead(rig, slot, rate)
+        solve(rig, slot, lanes, tolerance, _REPEATS, False)
+    for slot in range(end - 1, first - 1, -1):
+        solve(rig, slot, lanes, tolerance, _REPEATS, True)
+        carry(rig, slot, now, pace)
 
 
 @kernel
