@@ -19,6 +19,9 @@ from numpy.typing import NDArray
 from simmel.physics.engine.formulas import Vec, VecType
 from simmel.physics.engine.lanes import Bits, Lanes, Vector, fenced
 
+_LONG = 16
+"""Records this long are padded if need be. At a round length, one field of all would vie for one place in the cache."""
+
 Array = NDArray[Any]
 _Row_co = TypeVar("_Row_co", covariant=True)
 
@@ -63,6 +66,8 @@ class Record:
                 cls.vectors[name] = cls.fields[span.first] if span.first else len(cls.fields), span
             for slot in [name] if not span else [] if span.first else [f"{name}_{n}" for n in range(span.solid)]:
                 cls.fields[slot] = len(cls.fields)
+        if len(cls.fields) >= _LONG and len(cls.fields) % 4 == 0:
+            cls.fields["padding"] = len(cls.fields)
 
 
 class _Record(types.Type):  # type: ignore[misc]

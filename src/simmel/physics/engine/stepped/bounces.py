@@ -4,7 +4,7 @@ from simmel.physics.engine.kernels import kernel, stage
 from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, some, where
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.solver import gap_and_closing, solve
-from simmel.physics.engine.stepped.state import Rig
+from simmel.physics.engine.stepped.state import Rig, live_slots, points_of
 from simmel.physics.engine.vectors import dot, only, zero
 
 _FREE = 1e18
@@ -19,7 +19,7 @@ _PASSES = 8
 def bounce_all(rig: Rig, lanes: Mask, substep: Lanes, now: Lanes) -> None:
     for _ in range(_PASSES):
         bounced = False
-        for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+        for slot in live_slots(rig):
             if rig.meetings[slot].lively:
                 wait = _time_to_land(rig, slot)
                 if some(lanes & (wait < substep)):
@@ -35,7 +35,7 @@ def _time_to_land(rig: Rig, slot: int) -> Lanes:
     meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
     bouncy = (manifold.restitution > 0) & (rig.rigids[meeting.second].sticky + rig.rigids[meeting.first].stuck <= 0)
     wait = fill(manifold.gap, NEVER)
-    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + meeting.touches):
+    for index in points_of(rig, slot):
         gap, closing = gap_and_closing(rig, slot, rig.touches[index])
         fast = bouncy & (rig.touches[index].mass > 0) & (closing > rig.world.clock.bounce_threshold)
         wait = where(fast, minimum(wait, maximum(gap, 0) / closing), wait)
@@ -69,7 +69,7 @@ def _ask_to_part(rig: Rig, slot: int, wait: Lanes, fallen: Lanes) -> Lanes:
     Velocities are those of the middle of a substep, and by the landing gravity has added `fallen` to that.
     """
     manifold, fastest = rig.manifolds[slot], fill(wait, 0)
-    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + rig.meetings[slot].touches):
+    for index in points_of(rig, slot):
         touch = rig.touches[index]
         gap, closing = gap_and_closing(rig, slot, touch)
         touching = (touch.mass > 0) & (gap - closing * wait < 2 * manifold.slop)

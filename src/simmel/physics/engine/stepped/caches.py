@@ -8,7 +8,7 @@ from simmel.physics.engine.lanes import WIDTH
 from simmel.physics.engine.records import Array
 from simmel.physics.engine.stepped.broad import key_of, parts_of, sort
 from simmel.physics.engine.stepped.manifolds import look_up
-from simmel.physics.engine.stepped.state import Manifold, Rig, Touch
+from simmel.physics.engine.stepped.state import Manifold, Rig, Touch, live_slots, touch_room
 
 _ACTIVE = Manifold.fields["active"]
 _MANIFOLD, _TOUCH = _ACTIVE + 1, Touch.fields["carried"] + 1
@@ -22,7 +22,7 @@ def row_length(touches: int) -> int:
 def save(rig: Rig, lane: int, rows: Array) -> int:
     """Gives how many rows were written."""
     manifolds, touches, count = rig.manifold_numbers, rig.touch_numbers, 0
-    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+    for slot in live_slots(rig):
         points = int(manifolds[slot, _ACTIVE, lane])
         if not points:
             continue
@@ -33,9 +33,7 @@ def save(rig: Rig, lane: int, rows: Array) -> int:
         for field in range(_MANIFOLD):
             rows[count, 2 + field] = manifolds[slot, field, lane]
         for place in range(points * _TOUCH):
-            rows[count, 2 + _MANIFOLD + place] = touches[
-                slot * rig.counts.touches + place // _TOUCH, place % _TOUCH, lane
-            ]
+            rows[count, 2 + _MANIFOLD + place] = touches[slot * touch_room(rig) + place // _TOUCH, place % _TOUCH, lane]
         count += 1
     return count
 
@@ -43,7 +41,7 @@ def save(rig: Rig, lane: int, rows: Array) -> int:
 @stage
 def restore(rig: Rig, rows: Array, counts: Array, samples: Array) -> None:
     """Make the lanes' saved manifolds those of the last tick. `samples` has the sample in each lane."""
-    manifolds, touches, room, live = rig.manifold_numbers, rig.touch_numbers, rig.counts.touches, 0
+    manifolds, touches, room, live = rig.manifold_numbers, rig.touch_numbers, touch_room(rig), 0
     for lane in range(len(samples)):
         known = live
         for row in range(counts[samples[lane]]):

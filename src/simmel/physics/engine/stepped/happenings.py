@@ -10,7 +10,7 @@ from simmel.physics.engine.stepped.collisions import disturb_collision
 from simmel.physics.engine.stepped.gaps import gap_between, note_gap
 from simmel.physics.engine.stepped.narrow import collide
 from simmel.physics.engine.stepped.poses import is_free, is_game
-from simmel.physics.engine.stepped.state import Rig
+from simmel.physics.engine.stepped.state import Rig, live_slots
 from simmel.physics.engine.vectors import length, only, pick
 
 _TOUCHING = 10
@@ -20,7 +20,7 @@ _TOUCHING = 10
 @stage
 def note_contacts(rig: Rig) -> None:
     world, clock = rig.world, rig.world.clock
-    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+    for slot in live_slots(rig):
         meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
         pressed, time = manifold.pressed < NEVER, clock.tick * clock.step + manifold.pressed
         impact = pressed & (manifold.approach > clock.bounce_threshold)
@@ -41,7 +41,7 @@ def note_contacts(rig: Rig) -> None:
 @stage
 def leave_bodies(rig: Rig) -> None:
     """Disturb the bodies that have come clear of a marked one."""
-    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+    for slot in live_slots(rig):
         meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
         for own, other in ((meeting.first, meeting.second), (meeting.second, meeting.first)):
             close = (manifold.active > 0) & (manifold.gap < CLEARANCE * rig.rigids[own].size)

@@ -5,7 +5,7 @@ from simmel.physics.engine.kernels import kernel, stage
 from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, where
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.forces import driven_lanes
-from simmel.physics.engine.stepped.state import Rig
+from simmel.physics.engine.stepped.state import Rig, live_slots
 from simmel.physics.engine.vectors import TINY, apply, dot, frame_of, unapply
 
 _LONGEST_BURIAL = 50
@@ -46,7 +46,7 @@ def check_health(rig: Rig, running: Mask, energy_before: Lanes) -> None:
         )
     clock.gained = where(running & ~excused, maximum(clock.gained + gain, 0), clock.gained)
     deep = running & ~running
-    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+    for slot in live_slots(rig):
         meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
         second = rig.rigids[meeting.second if meeting.second < world.loop.movers else meeting.first]
         deep |= (manifold.active > 0) & (manifold.gap < -minimum(rig.rigids[meeting.first].size, second.size))

@@ -6,7 +6,7 @@ from simmel.physics.engine.state import NEVER, SOLID
 from simmel.physics.engine.stepped.broad import find_keys, near_lanes, parts_of
 from simmel.physics.engine.stepped.forces import lasts
 from simmel.physics.engine.stepped.narrow import collide
-from simmel.physics.engine.stepped.state import Ends, Meeting, Rig
+from simmel.physics.engine.stepped.state import Ends, Meeting, Rig, live_slots, points_of
 from simmel.physics.engine.vectors import direction, dot, only, zero
 
 _STARTLING = 0.7
@@ -81,19 +81,19 @@ def _unpinned(rig: Rig, meeting: Meeting, lanes: Mask) -> Mask:
 @kernel
 def _inherit(rig: Rig, slot: int, old: int) -> None:
     """Each old point hands its impulse to the nearest new one, unless the contact has turned to another side."""
-    manifold, before, room = rig.manifolds[slot], rig.manifolds[old], rig.counts.touches
+    manifold, before = rig.manifolds[slot], rig.manifolds[old]
     same = (manifold.active * before.active > 0) & (dot(manifold.normal, before.normal) > 0.8)
     sliding = before.friction_impulse - manifold.normal * dot(before.friction_impulse, manifold.normal)
     manifold.friction_impulse, manifold.twist_impulse = only(same, sliding), only(same, before.twist_impulse)
-    for theirs in range(old * room, old * room + rig.meetings[old].touches):
+    for theirs in points_of(rig, old):
         giver = rig.touches[theirs]
         giving = same & (giver.carried > 0)
         if not some(giving):
             continue
         nearest = fill(giver.carried, NEVER)
-        for ours in range(slot * room, slot * room + rig.meetings[slot].touches):
+        for ours in points_of(rig, slot):
             nearest = minimum(nearest, _distance(rig, ours, theirs))
-        for ours in range(slot * room, slot * room + rig.meetings[slot].touches):
+        for ours in points_of(rig, slot):
             touch, taking = rig.touches[ours], giving & (_distance(rig, ours, theirs) <= nearest)
             touch.carried += where(taking, giver.carried, 0)
             giving &= ~taking
@@ -112,11 +112,11 @@ def push_apart(rig: Rig, lanes: Mask, passes: int, tolerated: float) -> Mask:
     Gives the lanes that had an overlap deeper than two slops. The others are left alone.
     """
     deep = lanes & ~lanes
-    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+    for slot in live_slots(rig):
         manifold = rig.manifolds[slot]
         deep |= lanes & (manifold.active > 0) & (manifold.gap < -2 * manifold.slop)
     for _ in range(passes if some(deep) else 0):
-        for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+        for slot in live_slots(rig):
             manifold = rig.manifolds[slot]
             a, b = rig.rigids[rig.meetings[slot].first], rig.rigids[rig.meetings[slot].second]
             depth = -(manifold.gap + dot(manifold.normal, a.moved - b.moved)) - tolerated * manifold.slop
@@ -143,7 +143,7 @@ def lift_out(rig: Rig, lanes: Mask) -> None:
 def startle(rig: Rig, lanes: Mask) -> Mask:
     """Widen the reach of bodies that a hard blow may send towards something new. Gives the lanes that have any."""
     world, found = rig.world, lanes & ~lanes
-    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+    for slot in live_slots(rig):
         meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
         bounce = maximum(world.bodies[meeting.first].restitution, world.bodies[meeting.second].restitution)
         passed_on = maximum(rig.rigids[meeting.first].startle, rig.rigids[meeting.second].startle) - manifold.gap

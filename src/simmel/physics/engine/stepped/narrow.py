@@ -7,7 +7,7 @@ from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.boxes import edge_gap, edge_point, face_gap, face_points, nearest_on_box
 from simmel.physics.engine.stepped.polygons import best_edge, clipped, facing_edge, nearest_on_polygon
 from simmel.physics.engine.stepped.poses import NEARBY, is_flat
-from simmel.physics.engine.stepped.state import Rig
+from simmel.physics.engine.stepped.state import Rig, touch_room
 from simmel.physics.engine.vectors import cross, direction, dot, length, pick, zero
 
 _NEWTON_STEPS = 6
@@ -61,7 +61,7 @@ def _add_point(rig: Rig, slot: int, point: Vec, gap: Lanes, lanes: Mask) -> None
     """Give the point to each lane in which it could close, in that lane's first free place. `active` counts them."""
     if not some(lanes & (gap < NEVER)):
         return
-    meeting, manifold, room = rig.meetings[slot], rig.manifolds[slot], rig.counts.touches
+    meeting, manifold, room = rig.meetings[slot], rig.manifolds[slot], touch_room(rig)
     a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
     at = point - a.position
     closing = dot(

@@ -8,7 +8,7 @@ from simmel.physics.engine.formulas import Vec, formula
 from simmel.physics.engine.kernels import kernel
 from simmel.physics.engine.lanes import Lanes, Mask, fill, maximum, minimum, some, sqrt, where
 from simmel.physics.engine.state import NEVER
-from simmel.physics.engine.stepped.state import Rig, Touch
+from simmel.physics.engine.stepped.state import Rig, Touch, points_of, touch_room
 from simmel.physics.engine.vectors import TINY, apply, cross, direction, dot, length, only, zero
 
 
@@ -18,13 +18,9 @@ def prepare(rig: Rig, slot: int) -> None:
     meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
     a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
     rigid_a, rigid_b, normal = rig.rigids[meeting.first], rig.rigids[meeting.second], manifold.normal
-    first, linear, offset = (
-        slot * rig.counts.touches,
-        rigid_a.inverse_mass + rigid_b.inverse_mass,
-        a.position - b.position + manifold.shift,
-    )
+    linear, offset = rigid_a.inverse_mass + rigid_b.inverse_mass, a.position - b.position + manifold.shift
     centre, weight, meeting.apart = zero(normal), fill(linear, TINY), 0
-    for index in range(first, first + meeting.touches):
+    for index in points_of(rig, slot):
         touch = rig.touches[index]
         touch.arm_a, touch.arm_b = cross(touch.at, normal), cross(touch.at + offset, normal)
         touch.swing_a, touch.swing_b = (
@@ -39,7 +35,7 @@ def prepare(rig: Rig, slot: int) -> None:
         centre, weight = centre + touch.at * touch.impulse, weight + touch.impulse
     manifold.arm_a = centre * (1 / weight)  # friction acts amid the points, and mostly those that are closest
     manifold.arm_b, manifold.twist_radius = manifold.arm_a + offset, fill(linear, 0)
-    for index in range(first, first + meeting.touches):
+    for index in points_of(rig, slot):
         manifold.twist_radius += length(rig.touches[index].at - manifold.arm_a) * rig.touches[index].impulse / weight
     masses = _friction_masses(
         normal, linear, manifold.arm_a, manifold.arm_b, rigid_a.inverse_inertia, rigid_b.inverse_inertia
@@ -94,7 +90,7 @@ def stick(rig: Rig, slot: int, substep: Lanes) -> None:
     """A body that lands on something sticky in this substep is stuck. It goes sideways only until then."""
     meeting, normal = rig.meetings[slot], rig.manifolds[slot].normal
     body, rigid, sticky = rig.world.bodies[meeting.first], rig.rigids[meeting.first], rig.rigids[meeting.second].sticky
-    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + meeting.touches):
+    for index in points_of(rig, slot):
         gap, closing = gap_and_closing(rig, slot, rig.touches[index])
         room = maximum(gap, 0) * (1 / substep)
         sticking = (rig.touches[index].mass * sticky > 0) & (closing > room) & (rigid.stuck <= 0)
@@ -109,7 +105,7 @@ def look_ahead(rig: Rig, slot: int, rate: Lanes) -> None:
     """Let open points close no further than their gap, at this rate of substeps."""
     meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
     springy = rig.world.bodies[meeting.first].restitution + rig.world.bodies[meeting.second].restitution > 0
-    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + meeting.touches):
+    for index in points_of(rig, slot):
         touch = rig.touches[index]
         gap = gap_and_closing(rig, slot, touch)[0]
         is_open = (touch.mass > 0) & ((touch.gap > manifold.slop) | (springy & (gap > manifold.slop)))
@@ -122,7 +118,7 @@ def warm_start(rig: Rig, slot: int) -> None:
     a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
     rigid_a, rigid_b = rig.rigids[meeting.first], rig.rigids[meeting.second]
     wa, wb, load = a.rotation, b.rotation, fill(manifold.gap, 0)
-    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + meeting.touches):
+    for index in points_of(rig, slot):
         touch = rig.touches[index]
         wa, wb, load = wa + touch.swing_a * touch.carried, wb - touch.swing_b * touch.carried, load + touch.carried
         touch.impulse = touch.carried
@@ -174,20 +170,23 @@ def _press(rig: Rig, slot: int, lanes: Mask, tolerance: Lanes, backwards: bool, 
     a, b, normal = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second], manifold.normal
     inverse_a, inverse_b = rig.rigids[meeting.first].inverse_mass, rig.rigids[meeting.second].inverse_mass
     parting, wa, wb = dot(normal, a.velocity - b.velocity if both else a.velocity), a.rotation, b.rotation
-    violent, added = lanes & ~lanes, fill(tolerance, 0)
-    for place in range(meeting.touches):
-        touch = rig.touches[slot * rig.counts.touches + (meeting.touches - 1 - place if backwards else place)]
+    excess, added = fill(tolerance, 0), fill(tolerance, 0)
+    for count in range(touch_room(rig)):
+        place = touch_room(rig) - 1 - count if backwards else count
+        if place >= meeting.touches:
+            continue
+        touch = rig.touches[slot * touch_room(rig) + place]
         turning = dot(touch.arm_a, wa) - dot(touch.arm_b, wb) if both else dot(touch.arm_a, wa)
         change = where(lanes, maximum(((parting + touch.allowance) + turning) * -touch.mass, -touch.impulse), 0)
         touch.impulse += change
         parting, added = parting + change * (inverse_a + inverse_b), added + change
         wa, wb = wa + touch.swing_a * change, wb - touch.swing_b * change
-        violent |= abs(change) > tolerance * touch.mass
+        excess = maximum(abs(change) - tolerance * touch.mass, excess)
     a.velocity, a.rotation = a.velocity + normal * (added * inverse_a), wa
     if both:
         b.velocity, b.rotation = b.velocity - normal * (added * inverse_b), wb
     manifold.load = maximum(manifold.load + added, 0)
-    return violent
+    return excess > 0
 
 
 @kernel
@@ -217,7 +216,7 @@ def _rub(rig: Rig, slot: int, lanes: Mask, both: bool) -> None:
 def carry(rig: Rig, slot: int, now: Lanes, pace: Lanes) -> None:
     """Keep the substep's impulses for the next, except that none may grow by more than `pace` is worth."""
     manifold, load, carried = rig.manifolds[slot], fill(now, 0), fill(now, 0)
-    for index in range(slot * rig.counts.touches, slot * rig.counts.touches + rig.meetings[slot].touches):
+    for index in points_of(rig, slot):
         touch = rig.touches[index]
         touch.carried = minimum(touch.impulse, touch.carried + pace * touch.mass)
         load, carried = load + touch.impulse, carried + touch.carried

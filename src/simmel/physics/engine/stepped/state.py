@@ -7,11 +7,13 @@ and its `Touch` points remember between ticks is saved with a snapshot. The rest
 from typing import NamedTuple
 
 from simmel.physics.engine.game.state import Game
+from simmel.physics.engine.kernels import kernel
 from simmel.physics.engine.lanes import Lanes
 from simmel.physics.engine.records import Array, Frame, Point, Quaternion, Record, Spin, Table, Tensor
 from simmel.physics.engine.state import Index, Pair, World
 
-MOST_TOUCHES = {2: 2, 3: 8}
+_FLAT_TOUCHES, _SOLID_TOUCHES = 2, 8
+MOST_TOUCHES = {2: _FLAT_TOUCHES, 3: _SOLID_TOUCHES}
 """The points of one contact: the ends of a shared edge, or the corners of the overlap of two faces."""
 GRAZE = 3
 """Faces that overlap by less than this many slops, which is about as far as bodies sink in, pass each other."""
@@ -186,7 +188,6 @@ class Counts(Record):
     solid_parts: int  # these come before the parts of regions
     substeps: int
     sweep_axis: int
-    touches: int  # room for so many in each manifold
     first: int  # where this tick's manifolds start. The two halves of the tables take turns
     live: int
     old: int  # how many the other half has
@@ -216,3 +217,22 @@ class Rig(NamedTuple):
     manifold_numbers: Array  # the same two by record, field and lane
     touch_numbers: Array
     game: Game  # None, unless the game solver is in use
+
+
+@kernel
+def touch_room(rig: Rig) -> int:
+    """How many points a manifold has room for. The compiler knows it."""
+    return _FLAT_TOUCHES if len(rig.world.clock.gravity) == 2 else _SOLID_TOUCHES
+
+
+@kernel
+def points_of(rig: Rig, slot: int) -> range:
+    """Where a manifold's points are among the `touches`."""
+    first = slot * touch_room(rig)
+    return range(first, first + min(rig.meetings[slot].touches, touch_room(rig)))
+
+
+@kernel
+def live_slots(rig: Rig) -> range:
+    """Where this tick's manifolds are."""
+    return range(rig.counts.first, rig.counts.first + rig.counts.live)

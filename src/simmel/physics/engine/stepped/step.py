@@ -12,7 +12,7 @@ from simmel.physics.engine.stepped.health import check_health, kinetic_energy
 from simmel.physics.engine.stepped.manifolds import age_manifolds, find_manifolds, lift_out, push_apart, startle
 from simmel.physics.engine.stepped.poses import is_free, move_body, place_bodies
 from simmel.physics.engine.stepped.solver import carry, look_ahead, prepare, solve, stick, warm_start
-from simmel.physics.engine.stepped.state import Rig
+from simmel.physics.engine.stepped.state import Rig, live_slots
 from simmel.physics.engine.vectors import dot, in_frame, only, pick, zero
 
 _UNTANGLINGS = 30
@@ -90,7 +90,7 @@ def _solve_substeps(rig: Rig, lanes: Mask, substep: Lanes, settling: bool) -> No
     world, clock, bouncy, sticky = rig.world, rig.world.clock, 0, 0
     for index in range(world.loop.movers):
         _begin(rig, index, lanes, substep, settling)
-    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+    for slot in live_slots(rig):
         prepare(rig, slot)
         bouncy, sticky = bouncy | rig.meetings[slot].lively, sticky | rig.meetings[slot].sticky
     pace = fill(substep, NEVER) if settling else clock.pace
@@ -176,7 +176,7 @@ def _end_settling(rig: Rig, lanes: Mask) -> None:
     for index in range(world.loop.movers):
         body, rigid = world.bodies[index], rig.rigids[index]
         body.velocity, body.rotation = rigid.kept_velocity, rigid.kept_rotation
-    for slot in range(rig.counts.first, rig.counts.first + rig.counts.live):
+    for slot in live_slots(rig):
         for which in (rig.meetings[slot].first, rig.meetings[slot].second):
             body = world.bodies[which]
             body.supported = where(lanes & (rig.manifolds[slot].pressed < NEVER), 1, body.supported)
