@@ -148,6 +148,8 @@ def startle(rig: Rig, lanes: Mask) -> Mask:
         bounce = maximum(world.bodies[meeting.first].restitution, world.bodies[meeting.second].restitution)
         passed_on = maximum(rig.rigids[meeting.first].startle, rig.rigids[meeting.second].startle) - manifold.gap
         reach = maximum((1 + bounce) * manifold.approach * world.clock.step, passed_on)
+        if not some(reach > _STARTLING * minimum(rig.rigids[meeting.first].size, rig.rigids[meeting.second].size)):
+            continue
         for which in (meeting.first, meeting.second):
             rigid = rig.rigids[which]
             hit = lanes & (manifold.active * world.bodies[which].inverse_mass > 0)

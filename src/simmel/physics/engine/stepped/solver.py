@@ -11,6 +11,9 @@ from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.state import Rig, Touch, points_of, touch_room
 from simmel.physics.engine.vectors import TINY, apply, cross, direction, dot, length, only, zero
 
+_Motion = tuple[Vec, Vec, Vec, Vec]
+"""The velocity and the spin of the first body, and of the second."""
+
 
 @kernel
 def prepare(rig: Rig, slot: int) -> None:
@@ -151,26 +154,30 @@ def solve(rig: Rig, slot: int, lanes: Mask, tolerance: Lanes, most: int, backwar
 @kernel
 def _solve(rig: Rig, slot: int, lanes: Mask, tolerance: Lanes, most: int, backwards: bool, both: bool) -> None:
     """The last two are constants wherever this is pasted in. Unless `both` move, the second body is left out."""
-    busy = lanes & (rig.manifolds[slot].active > 0)
+    a, b = rig.world.bodies[rig.meetings[slot].first], rig.world.bodies[rig.meetings[slot].second]
+    busy, motion = lanes & (rig.manifolds[slot].active > 0), (a.velocity, a.rotation, b.velocity, b.rotation)
     for _ in range(most):
         if backwards:
-            _rub(rig, slot, busy, both)
-        violent = _press(rig, slot, busy, tolerance, backwards, both)
+            motion = _rub(rig, slot, motion, busy, both)
+        motion, violent = _press(rig, slot, motion, busy, tolerance, backwards, both)
         if not backwards:
-            _rub(rig, slot, busy, both)
+            motion = _rub(rig, slot, motion, busy, both)
         busy = violent
         if not some(busy):
             break
+    a.velocity, a.rotation = motion[0], motion[1]
+    if both:
+        b.velocity, b.rotation = motion[2], motion[3]
 
 
 @kernel
-def _press(rig: Rig, slot: int, lanes: Mask, tolerance: Lanes, backwards: bool, both: bool) -> Mask:
-    """Gives the lanes in which the change was violent."""
-    meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
-    a, b, normal = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second], manifold.normal
+def _press(
+    rig: Rig, slot: int, motion: _Motion, lanes: Mask, tolerance: Lanes, backwards: bool, both: bool
+) -> tuple[_Motion, Mask]:
+    """Also gives the lanes in which the change was violent."""
+    (va, wa, vb, wb), meeting, manifold = motion, rig.meetings[slot], rig.manifolds[slot]
     inverse_a, inverse_b = rig.rigids[meeting.first].inverse_mass, rig.rigids[meeting.second].inverse_mass
-    parting, wa, wb = dot(normal, a.velocity - b.velocity if both else a.velocity), a.rotation, b.rotation
-    excess, added = fill(tolerance, 0), fill(tolerance, 0)
+    parting, excess, added = dot(manifold.normal, va - vb if both else va), fill(tolerance, 0), fill(tolerance, 0)
     for count in range(touch_room(rig)):
         place = touch_room(rig) - 1 - count if backwards else count
         if place >= meeting.touches:
@@ -182,34 +189,28 @@ def _press(rig: Rig, slot: int, lanes: Mask, tolerance: Lanes, backwards: bool, 
         parting, added = parting + change * (inverse_a + inverse_b), added + change
         wa, wb = wa + touch.swing_a * change, wb - touch.swing_b * change
         excess = maximum(abs(change) - tolerance * touch.mass, excess)
-    a.velocity, a.rotation = a.velocity + normal * (added * inverse_a), wa
-    if both:
-        b.velocity, b.rotation = b.velocity - normal * (added * inverse_b), wb
+    va, vb = va + manifold.normal * (added * inverse_a), vb - manifold.normal * (added * inverse_b)
     manifold.load = maximum(manifold.load + added, 0)
-    return excess > 0
+    return (va, wa, vb, wb), excess > 0
 
 
 @kernel
-def _rub(rig: Rig, slot: int, lanes: Mask, both: bool) -> None:
-    meeting, manifold = rig.meetings[slot], rig.manifolds[slot]
-    a, b = rig.world.bodies[meeting.first], rig.world.bodies[meeting.second]
-    rigid_a, rigid_b, limit = rig.rigids[meeting.first], rig.rigids[meeting.second], manifold.friction * manifold.load
-    slip, spin = a.velocity + cross(a.rotation, manifold.arm_a), a.rotation
+def _rub(rig: Rig, slot: int, motion: _Motion, lanes: Mask, both: bool) -> _Motion:
+    (va, wa, vb, wb), meeting, manifold = motion, rig.meetings[slot], rig.manifolds[slot]
+    a, b, limit = rig.rigids[meeting.first], rig.rigids[meeting.second], manifold.friction * manifold.load
+    slip, spin = va + cross(wa, manifold.arm_a), wa
     if both:
-        slip, spin = slip - (b.velocity + cross(b.rotation, manifold.arm_b)), spin - b.rotation
+        slip, spin = slip - (vb + cross(wb, manifold.arm_b)), spin - wb
     rubbing = _within(manifold.friction_impulse - slip * manifold.friction_mass, manifold.normal, limit)
-    twisting = _twist(
-        manifold.twist_impulse - spin * manifold.twist_mass, manifold.normal, limit * manifold.twist_radius
-    )
+    twisting = manifold.twist_impulse - spin * manifold.twist_mass
+    twisting = _twist(twisting, manifold.normal, limit * manifold.twist_radius)
     rubbing, twisting = only(lanes, rubbing - manifold.friction_impulse), only(lanes, twisting - manifold.twist_impulse)
     manifold.friction_impulse += rubbing
     if len(twisting) > 1:
         manifold.twist_impulse += twisting
-    a.velocity += rubbing * rigid_a.inverse_mass
-    a.rotation += _swing(rigid_a.inverse_inertia, manifold.arm_a, rubbing, twisting)
-    if both:
-        b.velocity -= rubbing * rigid_b.inverse_mass
-        b.rotation -= _swing(rigid_b.inverse_inertia, manifold.arm_b, rubbing, twisting)
+    wa += _swing(a.inverse_inertia, manifold.arm_a, rubbing, twisting)
+    wb -= _swing(b.inverse_inertia, manifold.arm_b, rubbing, twisting)
+    return va + rubbing * a.inverse_mass, wa, vb - rubbing * b.inverse_mass, wb
 
 
 @kernel
@@ -221,12 +222,10 @@ def carry(rig: Rig, slot: int, now: Lanes, pace: Lanes) -> None:
         touch.carried = minimum(touch.impulse, touch.carried + pace * touch.mass)
         load, carried = load + touch.impulse, carried + touch.carried
     manifold.pressed = minimum(manifold.pressed, where(load > 0, now, NEVER))
-    if some(carried < load):
-        share = where(carried < load, carried / load, 1)
-        manifold.friction_impulse, manifold.twist_impulse = (
-            manifold.friction_impulse * share,
-            manifold.twist_impulse * share,
-        )
+    share = where(carried < load, carried / load, 1)
+    manifold.friction_impulse *= share
+    if len(manifold.twist_impulse) > 1:
+        manifold.twist_impulse *= share
 
 
 @formula
