@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from simmel.physics.particles import flowing
-from simmel.physics.particles import kernel as k
+from simmel.physics.particles.sph import state as k
 
 APART = 5000
 

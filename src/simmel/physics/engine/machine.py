@@ -175,7 +175,7 @@ class Machine:
         The state at the last stop goes into `keep`, or back into the snapshot that it came from.
         """
         state, saved = (
-            _aligned((self.rows, 1, WIDTH), precision),
+            aligned((self.rows, 1, WIDTH), precision),
             start.snapshot or keep or self.new_snapshot(0, precision),
         )
         original = Snapshot(*map(np.copy, saved)) if start.snapshot and log_size else start.snapshot
@@ -206,7 +206,7 @@ class Machine:
         """The arrays behind the `World`, behind that or the `Rig`, and behind the `Fields`."""
 
         def scratch(record: type[Record], count: int) -> Array:
-            return _aligned((count, len(record.fields), WIDTH), precision)
+            return aligned((count, len(record.fields), WIDTH), precision)
 
         loop = np.zeros((1, len(Loop.fields)), np.int64)
         loop[0, Loop.fields["movers"]] = self.movers
@@ -267,7 +267,7 @@ class Machine:
         return output
 
 
-def _aligned(shape: tuple[int, ...], precision: Precision) -> Array:
+def aligned(shape: tuple[int, ...], precision: Precision) -> Array:
     """An empty array in which no vector straddles two cache lines."""
     size = math.prod(shape) * np.dtype(precision).itemsize
     memory = np.empty(size + _CACHE_LINE, np.uint8)

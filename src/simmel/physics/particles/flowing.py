@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from simmel.core.running import checkpoint
-from simmel.physics.engine.machine import Array
-from simmel.physics.particles import kernel
-from simmel.physics.particles.kernel import Fluid, Physics, Walls
-from simmel.physics.particles.runs import WIDTH
+from simmel.physics.engine.machine import Array, aligned
+from simmel.physics.particles.sph import state as sph
+from simmel.physics.particles.sph.neighbours import DIGIT
+from simmel.physics.particles.sph.runs import WIDTH
+from simmel.physics.particles.sph.state import Fluid, Physics, Walls
+from simmel.physics.particles.sph.step import advance
 
 COURANT, DIFFUSION = 0.9, 0.2
 """In a step, sound goes at most so many spacings, and viscosity x step is at most so many spacings squared."""
@@ -19,7 +21,7 @@ LEAST_VISCOSITY = 0.01
 """Within a liquid, over the speed of sound times the spacing. Thinner liquids differ only in their drag on walls."""
 SETTLING, SETTLING_KEEP = 30, 0.6
 """Before the clock starts, particles spread out evenly for so many damped steps without gravity."""
-_RUNS, _CONTACTS = 24, 4
+_RUNS, _CONTACTS = 14, 4
 """Room for each particle."""
 _LEG = 400_000
 """Particles times steps between checks for Ctrl-C."""
@@ -54,14 +56,14 @@ class Setup(NamedTuple):
 
     @property
     def dials(self) -> Array:
-        within = np.sqrt(np.maximum(self.viscosities, LEAST_VISCOSITY * self.sound) * self.masses * kernel.VISCOUS)
+        within = np.sqrt(np.maximum(self.viscosities, LEAST_VISCOSITY * self.sound) * self.masses * sph.VISCOUS)
         rows = 1 / self.masses, within, self.viscosities, self.strengths, np.cos(self.turns), np.sin(self.turns)
         return np.stack(np.broadcast_arrays(*rows), axis=-1).astype(np.float32)
 
     def physics(self, ticks: slice) -> Physics:
         sandy, fastest = bool(self.strengths.any()), self.sound / math.sqrt(self.masses.min())
         diffusion = (self.viscosities[ticks] * self.masses).max() / self.masses.min()
-        steps = fastest * math.sqrt(1 + kernel.RIGIDITY * sandy) / COURANT + diffusion / DIFFUSION
+        steps = fastest * math.sqrt(1 + sph.RIGIDITY * sandy) / COURANT + diffusion / DIFFUSION
         return Physics(*self.gravity, self.sound**2, self.sound, max(1, math.ceil(steps - 1e-6)), 1.0, sandy)
 
 
@@ -104,37 +106,44 @@ def _settle(setup: Setup, fluid: Fluid) -> tuple[Array, Array]:
     physics = Physics(0.0, 0.0, sound**2, sound, SETTLING, SETTLING_KEEP, False)
     frames, touches = _run(setup, fluid, setup.poses[[0, 0]], physics, dials)
     frames[0, 2:] = setup.start[2:]
-    fluid.state[kernel.VX : kernel.VY + 1, :count] = setup.start[2:, fluid.state[kernel.NUMBER, :count].astype(int)]
+    fluid.state[sph.VX : sph.VY + 1, :count] = setup.start[2:, fluid.state[sph.NUMBER, :count].astype(int)]
     return frames, touches
 
 
 def _run(setup: Setup, fluid: Fluid, poses: Array, physics: Physics, dials: Array) -> tuple[Array, Array]:
     bodies = poses.shape[1]
-    walls = Walls(setup.edges, setup.owners, poses, np.zeros((len(setup.edges), 4)), np.zeros((bodies, 8)))
+    walls = Walls(setup.edges, setup.owners, poses, np.zeros((len(setup.edges), 5), np.float32), np.zeros((bodies, 8)))
     frames = np.zeros((len(dials), 4, len(setup.liquids)), np.float32)
     touches = np.zeros((len(dials), len(setup.masses), bodies), bool)
-    if kernel.advance(fluid, walls, physics, dials, frames, touches) != kernel.FINE or not np.isfinite(frames).all():
+    if advance(fluid, walls, physics, dials, frames, touches) != sph.FINE or not np.isfinite(frames).all():
         raise CrushedError
     return frames, touches
 
 
 def _fluid(setup: Setup) -> Fluid:
     count = len(setup.liquids)
-    padded = count + 2 * WIDTH
-    state = np.zeros((kernel.ROWS, padded), np.float32)
-    state[[kernel.X, kernel.Y, kernel.ANCHOR_X, kernel.ANCHOR_Y]] = kernel.FAR
-    state[:2, :count], state[kernel.DENSITY] = setup.start[:2], kernel.REST
-    state[kernel.LIQUID, :count], state[kernel.NUMBER, :count] = setup.liquids, np.arange(count)
+    padded = WIDTH * (count // WIDTH + 3)
+    state = _zeros(sph.ROWS, padded)
+    state[[sph.X, sph.Y, sph.ANCHOR_X, sph.ANCHOR_Y]] = sph.FAR
+    state[:2, :count], state[sph.DENSITY] = setup.start[:2], sph.REST
+    state[sph.LIQUID, :count], state[sph.NUMBER, :count] = setup.liquids, np.arange(count)
     runs, contacts = _RUNS * padded, _CONTACTS * padded + 8 * len(setup.edges)
     return Fluid(
         state,
-        spare=np.zeros((1, padded), np.float32),
-        keys=np.full((4, padded), np.iinfo(np.int32).max, np.int32),
-        tallies=np.zeros(257, np.int32),
-        firsts=np.zeros(count + 1, np.uint32),
+        spare=_zeros(1, padded),
+        keys=np.full((2, padded), np.iinfo(np.int64).max),
+        tallies=np.zeros(1 << DIGIT, np.int32),
         runs=np.zeros(runs, np.uint32),
-        sums=np.zeros((padded, 2 * WIDTH), np.float32),
-        slopes=np.zeros((runs, WIDTH), np.float32),
+        owners=np.zeros(runs, np.uint32),
+        sums=_zeros(2, padded * WIDTH),
+        shares=_zeros(2 * WIDTH, padded),
+        slopes=_zeros(1, runs * WIDTH),
         near=np.zeros((contacts, 2), np.uint32),
-        contacts=np.zeros((contacts, 4 * WIDTH), np.float32),
+        contacts=_zeros(contacts, 4 * WIDTH),
     )
+
+
+def _zeros(rows: int, columns: int) -> Array:
+    table = aligned((rows, columns), np.float32)
+    table[:] = 0
+    return table

@@ -4,10 +4,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
-from simmel.physics.engine.lanes import WIDTH, Lanes, Vector, widen
+from simmel.physics.engine.lanes import WIDTH, Lanes, Vector
 
 _SINGLE = Vector(Lanes, 32)
 _NEIGHBOURS = ([0, 2, 8, 10, 4, 6, 12, 14], [1, 3, 9, 11, 5, 7, 13, 15])
@@ -36,20 +35,9 @@ def _store(_: Any, table: Any, row: Any, column: Any, run: Any) -> Any:
     return types.none(table, row, column, run), emit
 
 
-def _total(_: Any, run: Any) -> Any:
-    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        vector, index = values[0], ir.IntType(32)
-        while half := vector.type.count // 2:
-            picks = (ir.Constant(ir.VectorType(index, half), list(range(at, at + half))) for at in (0, half))
-            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, pick) for pick in picks))
-        return builder.extract_element(vector, index(0))
-
-    return types.float32(run), emit
-
-
 def _totals(_: Any, table: Any, row: Any, column: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        rows = [[values[0], builder.add(values[1], values[1].type(n)), values[2]] for n in range(WIDTH)]
+        rows = [[*values[:2], builder.add(values[2], values[2].type(n * WIDTH))] for n in range(WIDTH)]
         runs = [builder.load(_address(context, builder, signature, own), align=4) for own in rows]
         for picks in _FOLDS:
             masks = [ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), pick) for pick in picks]
@@ -60,25 +48,10 @@ def _totals(_: Any, table: Any, row: Any, column: Any) -> Any:
     return _SINGLE(table, row, column), emit
 
 
-def _fused(_: Any, a: Any, b: Any, c: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_SINGLE.machine_type, [_SINGLE.machine_type] * 3)
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{WIDTH}f32")
-        pairs = zip(values, signature.args, strict=True)
-        return builder.call(function, [widen(context, builder, value, given, _SINGLE) for value, given in pairs])
-
-    return _SINGLE(a, b, c), emit
-
-
 load: Any = intrinsic(_load)
 """`load(table, row, column)` gives `WIDTH` numbers from there on. The table is contiguous and in single precision."""
 store: Any = intrinsic(_store)
-total: Any = intrinsic(_total)
-"""The sum of a vector's numbers, always in the same order."""
-
 totals: Any = intrinsic(_totals)
-"""`totals(table, row, column)` gives the sums of the vectors in `WIDTH` rows from there on."""
-fused: Any = intrinsic(_fused)
-"""`fused(a, b, c)` is a * b + c, in one instruction on a processor that has it."""
+"""`totals(table, row, column)` gives the sums of each of the `WIDTH` vectors from there on."""
 
-__all__ = ["WIDTH", "fused", "load", "store", "total", "totals"]
+__all__ = ["WIDTH", "load", "store", "totals"]
