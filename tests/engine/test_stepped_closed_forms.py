@@ -184,6 +184,23 @@ def test_a_pendulum_keeps_its_period_length_and_energy(dimension, degrees):
 
 
 @both
+@pytest.mark.parametrize(("degrees", "speed", "friction"), [(20, 1, 0.5), (60, 0, 1), (5, 3, 0.5)])
+def test_an_elastic_box_with_friction_gains_no_energy_at_its_corners(dimension, degrees, speed, friction):
+    box = block(dimension, 0, 2, 1, 0.3, angle=about(dimension, degrees), velocity=at(dimension, speed, 0))
+    model = rig(dimension, {"A": box} | floor(dimension), 6, friction=friction, restitution=1)
+    _, up, vx, rise, spin = path(model, "A", "up", "vx", "vup", SPIN[dimension])
+    energy = G * up + (vx**2 + rise**2) / 2 + spin**2 * (1 + 0.3**2) / 24
+    assert (energy / np.minimum.accumulate(energy)).max() < 1.005
+    assert energy[-1] > 0.2 * energy[0]
+
+
+def test_a_script_of_thousands_of_legs_is_followed_to_its_end():
+    wheel = block(2, 0, 9, script=[{"time": 2, "angle": 20_000}])
+    times, angle = path(rig(2, {"W": wheel, "A": round_body(2, 5, 0)}, 2, 0), "W", "angle")
+    assert np.degrees(angle) == approx(10_000 * times, rel=1e-3, abs=0.01)
+
+
+@both
 def test_a_chain_holds_together_and_gains_no_energy(dimension):
     bodies = {f"b{n}": {"box": at(dimension, 1, 0.2, 0.2), "position": at(dimension, n + 0.5, 0)} for n in range(6)}
     pins = {f"p{n}": {"bodies": list(bodies)[max(n - 1, 0) : n + 1], "at": at(dimension, n, 0)} for n in range(6)}

@@ -3,6 +3,7 @@
 Numba would pass the tuple itself as hundreds of numbers, in each call of each kernel, which is slow to compile.
 """
 
+import hashlib
 from typing import Any, TypeVar, get_args, get_origin
 
 from llvmlite import ir
@@ -24,11 +25,8 @@ class Bundle(types.Type):  # type: ignore[misc]
         self.layout, self.dimension = arrays.instance_class, dimension
         declared = self.layout.__annotations__.items()
         self.members = {name: self._member(kind, given) for (name, kind), given in zip(declared, arrays, strict=True)}
-        super().__init__(f"{self.layout.__name__}{dimension}")
-
-    @property
-    def key(self) -> tuple[Any, ...]:
-        return self.layout, self.dimension, *self.members.values()
+        # Kernels from separate compilations meet in one process, where equal names are taken for equal code.
+        super().__init__(f"{self.layout.__name__}{dimension}_{hashlib.sha256(arrays.name.encode()).hexdigest()[:12]}")
 
     def _member(self, declared: Any, given: Any) -> Any:
         if isinstance(given, types.BaseNamedTuple):

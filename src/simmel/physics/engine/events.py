@@ -8,7 +8,7 @@ from simmel.physics.engine.motion import catch_up
 from simmel.physics.engine.noise import disturb_bounce, disturb_leaving
 from simmel.physics.engine.state import NEVER, SOLID, TELEPORT, Body, Pair, World
 from simmel.physics.engine.stepped.state import Meeting
-from simmel.physics.engine.survey import keep_watch, wake_all
+from simmel.physics.engine.survey import wake_all, widen_watch
 
 Named = Pair | Meeting | Couple
 """Whatever names two bodies and their history."""
@@ -36,8 +36,8 @@ def note(world: World, pair: Named, lanes: Mask, time: Lanes, fresh: Mask) -> No
 
 
 @kernel
-def apply_kicks(world: World, now: Lanes, time: Lanes) -> bool:
-    """Let the solved impulses take effect. True if a body is now faster than its pairs were told to expect."""
+def apply_kicks(world: World, now: Lanes, time: Lanes) -> None:
+    """Let the solved impulses take effect."""
     for index in range(world.loop.solving):
         slot = world.solving[index].value
         contact = world.contacts[slot]
@@ -51,15 +51,13 @@ def apply_kicks(world: World, now: Lanes, time: Lanes) -> bool:
             for body, other in ((a, b), (b, a)):
                 body.clinging = where(pressed & (other.marked > 0), body.leaving_noise, body.clinging)
                 body.rebounding = where(pressed & (contact.bounce * other.marked > 0), 1, body.rebounding)
-    faster = False
     for index in range(2 * world.loop.solving):
         pair = world.pairs[world.near[world.solving[index // 2].value].value]
         which = pair.second if index % 2 else pair.first
         if which < world.loop.movers and world.changed[which].value < world.loop.round:
             world.changed[which].value = world.loop.round
             _kick(world, world.bodies[which], now, time)
-            faster |= keep_watch(world, which)
-    return faster
+            widen_watch(world, which)
 
 
 @kernel

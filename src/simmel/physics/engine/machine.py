@@ -116,6 +116,13 @@ class Machine:
         ends = list(itertools.accumulate(count * len(record.fields) for record, count in counts.items()))
         return dict(zip(counts, map(slice, [0, *ends], ends), strict=False))
 
+    @functools.cached_property
+    def _by_mover(self) -> Array:
+        ends = self.pairs[:, :2].ravel()
+        order = np.argsort(ends, kind="stable")
+        starts = self.movers + 1 + np.searchsorted(ends[order], np.arange(self.movers + 1))
+        return np.concatenate([starts, order // 2]).astype(np.int64).reshape(-1, 1)
+
     @property
     def rows(self) -> int:
         return int(self.sections[History].stop)
@@ -213,7 +220,7 @@ class Machine:
         own = {record: state[rows].reshape(-1, len(record.fields), WIDTH) for record, rows in self.sections.items()}
         due, *lists = np.empty((5, len(self.pairs), 1), np.int64)
         arrays: list[Any] = [
-            *(loop, own[Clock], own[Body], own[History], self.pairs),
+            *(loop, own[Clock], own[Body], own[History], self.pairs, self._by_mover),
             np.empty((self.bodies, len(Bounds.fields))),
             *(due, np.zeros((self.bodies, 1), np.int64), *lists),
             *(scratch(Contact, len(self.pairs)), _quantiles(np.dtype(precision)), self.cues),

@@ -21,17 +21,13 @@ def copy_lanes(state: Array, saved: Array, samples: Array, saving: bool) -> None
 def _square(_: Any, state: Any, saved: Any, samples: Any, start: Any, saving: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         lanes, rows, numbers = (context.make_array(signature.args[at])(context, builder, values[at]) for at in range(3))
-        vector, index = Vector(Lanes, state.dtype.bitwidth).machine_type.as_pointer(), values[3].type
-        last, length = builder.sub(numbers.nitems, index(1)), builder.extract_value(rows.shape, 1)
-        here, there = [], []
-        for lane in map(index, range(WIDTH)):
-            sample = builder.load(
-                builder.gep(numbers.data, [builder.select(builder.icmp_signed("<", lane, last), lane, last)])
-            )
-            here.append(builder.gep(builder.bitcast(lanes.data, vector), [builder.add(values[3], lane)]))
-            there.append(
-                builder.bitcast(builder.gep(rows.data, [builder.add(builder.mul(sample, length), values[3])]), vector)
-            )
+        vector, first, here, there = Vector(Lanes, state.dtype.bitwidth).machine_type.as_pointer(), values[3], [], []
+        last = builder.sub(numbers.nitems, first.type(1))
+        for lane in map(first.type, range(WIDTH)):
+            own = builder.select(builder.icmp_signed("<", lane, numbers.nitems), lane, last)
+            row = builder.mul(builder.load(builder.gep(numbers.data, [own])), builder.extract_value(rows.shape, 1))
+            here.append(builder.gep(builder.bitcast(lanes.data, vector), [builder.add(first, lane)]))
+            there.append(builder.bitcast(builder.gep(rows.data, [builder.add(row, first)]), vector))
         with builder.if_else(values[4]) as branches:
             for branch, (sources, targets) in zip(branches, ((here, there), (there, here)), strict=True):
                 with branch:

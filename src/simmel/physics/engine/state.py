@@ -227,6 +227,7 @@ class World(NamedTuple):
     bodies: Table[Body]
     histories: Table[History]
     pairs: Table[Pair]
+    by_mover: Table[Index]  # where each movable body's pairs start in this same list, then its length, then those
     bounds: Table[Bounds]
     due: Table[Index]  # for each pair, the first tick at which it might be near
     changed: Table[Index]  # for each body, the last round in which its path changed

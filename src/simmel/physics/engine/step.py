@@ -70,7 +70,7 @@ def _run_events(world: World) -> None:
     now = stalls = failures = fill(clock.span, 0)
     rounds, pushes, lost, patience = 0, 0, True, _STALLS + 10 * loop.movers
     while True:
-        # After a jump or a burst of speed, the list of near pairs may be incomplete.
+        # After a jump, the list of near pairs may be incomplete.
         if lost and not find_near(world):
             break
         earliest, overlapping = sweep(world, lost)
@@ -99,8 +99,8 @@ def _run_events(world: World) -> None:
         prepare_contacts(world, now, bouncing)
         failures += where(solve_contacts(world, due), 1, 0)
         clock.diverged = where(failures >= _FAILURES, 1, clock.diverged)
-        lost = apply_kicks(world, now, time)
-        lost |= cross_boundaries(world, now, time, due)
+        apply_kicks(world, now, time)
+        lost = cross_boundaries(world, now, time, due)
     if rounds:
         for index in range(len(world.histories)):
             world.histories[index].crossed_in_tick = fill(now, 0)

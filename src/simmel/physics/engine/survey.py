@@ -37,14 +37,25 @@ def wake_all(world: World) -> None:
 
 
 @kernel
-def keep_watch(world: World, mover: int) -> bool:
-    """Call this when a body's speed may have grown. True if it outran its bound, so that `find_near` is needed."""
-    if not _raise_top_speed(world, mover):
-        return False
-    for index in range(len(world.pairs)):
-        pair = world.pairs[index]
-        world.due[index].value *= (pair.first != mover) & (pair.second != mover)
-    return True
+def keep_watch(world: World, mover: int) -> None:
+    """Call this when a body's speed may have grown, before `find_near`."""
+    if _raise_top_speed(world, mover):
+        for place in _places_of(world, mover):
+            world.due[world.by_mover[place].value].value = 0
+
+
+@kernel
+def widen_watch(world: World, mover: int) -> None:
+    """The same after `find_near`, for a body whose path has changed in this round. It adds to the list."""
+    if _raise_top_speed(world, mover):
+        for place in _places_of(world, mover):
+            if world.due[world.by_mover[place].value].value > world.loop.ticks:
+                world.loop.near = _schedule(world, world.by_mover[place].value, world.loop.near)
+
+
+@kernel
+def _places_of(world: World, mover: int) -> range:
+    return range(world.by_mover[mover].value, world.by_mover[mover + 1].value)
 
 
 @kernel
@@ -69,17 +80,21 @@ def find_near(world: World) -> bool:
         world.near[awake].value = index
         awake += world.due[index].value <= ticks
     for slot in range(awake):
-        index = world.near[slot].value
-        pair = world.pairs[index]
-        a, b = world.bounds[pair.first], world.bounds[pair.second]
-        gap = _least_distance(world, pair) - (a.radius + b.radius)
-        sleep = int(min(gap / (a.stride + b.stride), _LONGEST_SLEEP)) if gap > 0 else 0
-        world.due[index].value = ticks + sleep
-        world.near[count].value = index
-        count += sleep == 0
+        count = _schedule(world, world.near[slot].value, count)
     world.loop.near = count
     world.loop.work += awake + len(world.pairs) // 8
     return count > 0
+
+
+@kernel
+def _schedule(world: World, index: int, count: int) -> int:
+    """Work out when a pair is next due, and list it after so many others if that is now. Gives the list's length."""
+    pair = world.pairs[index]
+    a, b = world.bounds[pair.first], world.bounds[pair.second]
+    gap = _least_distance(world, pair) - (a.radius + b.radius)
+    sleep = int(min(gap / (a.stride + b.stride), _LONGEST_SLEEP)) if gap > 0 else 0
+    world.due[index].value, world.near[count].value = world.loop.ticks + sleep, index
+    return count + (sleep == 0)
 
 
 @kernel
@@ -119,21 +134,36 @@ def sweep(world: World, surveyed: bool) -> tuple[Lanes, bool]:
 
     Lists the contacts that are in play. Gives the earliest event in each lane, and whether any bodies overlap.
     """
-    earliest, overlapping, count = fill(world.clock.span, NEVER), False, 0
+    earliest, overlapping, stale, count = fill(world.clock.span, NEVER), False, 0, 0
     for slot in range(world.loop.near):
+        pair = world.pairs[world.near[slot].value]
+        world.playing[stale].value = slot
+        stale += surveyed | (max(world.changed[pair.first].value, world.changed[pair.second].value) == world.loop.round)
+    for index in range(stale):
+        slot = world.playing[index].value
         pair, contact = world.pairs[world.near[slot].value], world.contacts[slot]
-        if surveyed or max(world.changed[pair.first].value, world.changed[pair.second].value) == world.loop.round:
-            world.in_play[slot].value = _might_meet(world, pair)
-            if world.in_play[slot].value:
-                overlapping |= _time_event(world, pair, contact)
-                world.in_play[slot].value = some((contact.when < NEVER) | (contact.touching > 0))
+        world.in_play[slot].value = _might_meet(world, pair)
+        if world.in_play[slot].value:
+            overlapping |= _time_event(world, pair, contact)
+            world.in_play[slot].value = some((contact.when < NEVER) | (contact.touching > 0))
+    for slot in range(world.loop.near):
         world.playing[count].value = slot
         count += world.in_play[slot].value
     for index in range(count):
         earliest = minimum(earliest, world.contacts[world.playing[index].value].when)
+        _put_in_order(world, index)
     world.loop.playing = count
     world.loop.work += world.loop.near
     return earliest, overlapping
+
+
+@kernel
+def _put_in_order(world: World, place: int) -> None:
+    """Contacts are solved in the order of their pairs, whenever another lane may have had them listed."""
+    playing, slot = world.playing, world.playing[place].value
+    while place and world.near[playing[place - 1].value].value > world.near[slot].value:
+        playing[place].value, playing[place - 1].value = playing[place - 1].value, slot
+        place -= 1
 
 
 @kernel

@@ -26,12 +26,13 @@ def solve(rig: Rig) -> None:
             lanes = (game.arbiters[index].touching > 0) & (maximum(a.stirred, b.stirred) >= count)
             if not some(lanes):
                 continue
-            stirred = _press(rig, index, lanes)
+            both = couple.second < rig.world.loop.movers
+            stirred = _press(rig, index, lanes, True) if both else _press(rig, index, lanes, False)
             if couple.deep:
                 stirred |= _shove(rig, index, lanes & (game.arbiters[index].excess > 0))
             again = where(stirred, count + 1, 0)
             a.stirred = maximum(a.stirred, again)
-            if couple.second < rig.world.loop.movers:
+            if both:
                 b.stirred = maximum(b.stirred, again)
             rig.world.clock.effort += again
             stirring |= some(stirred)
@@ -63,17 +64,17 @@ def _warm_start(rig: Rig, index: int) -> None:
 
 
 @kernel
-def _press(rig: Rig, index: int, lanes: Mask) -> Mask:
-    """Gives the lanes in which speeds changed by more than the tolerance."""
+def _press(rig: Rig, index: int, lanes: Mask, both: bool) -> Mask:
+    """Gives the lanes in which speeds changed beyond the tolerance. Unless `both` move, the second is left out."""
     couple, arbiter, tolerance = rig.game.couples[index], rig.game.arbiters[index], rig.world.clock.tolerance
     a, b, normal = rig.world.bodies[couple.first], rig.world.bodies[couple.second], arbiter.normal
-    relative, linear = a.velocity - b.velocity, a.inverse_mass + b.inverse_mass
+    relative, linear = a.velocity - b.velocity if both else a.velocity, a.inverse_mass + b.inverse_mass
     parting, sliding = dot(normal, relative), normal.x * relative.y - normal.y * relative.x
-    wa, wb, pressing, rubbing, stirred = a.spin, b.spin, fill(linear, 0), fill(linear, 0), lanes & ~lanes
+    wa, wb, pressing, rubbing, excess = a.spin, b.spin, fill(linear, 0), fill(linear, 0), fill(linear, 0)
     for place in range(2 * index, 2 * index + couple.points):
         spot = rig.game.spots[place]
-        wanting = (spot.rebound - parting) - (wa * spot.arm_a - wb * spot.arm_b)
-        slip = sliding + (wa * spot.drag_a - wb * spot.drag_b)
+        wanting = (spot.rebound - parting) - (wa * spot.arm_a - wb * spot.arm_b if both else wa * spot.arm_a)
+        slip = sliding + (wa * spot.drag_a - wb * spot.drag_b if both else wa * spot.drag_a)
         press = maximum(wanting * where(lanes, spot.mass, 0), -spot.impulse)
         spot.impulse += press
         limit = arbiter.friction * spot.impulse
@@ -83,9 +84,9 @@ def _press(rig: Rig, index: int, lanes: Mask) -> Mask:
         wb = (wb - (b.inverse_inertia * spot.arm_b) * press) - (b.inverse_inertia * spot.drag_b) * rub
         parting, sliding = parting + linear * press, sliding + linear * rub
         pressing, rubbing = pressing + press, rubbing + rub
-        stirred |= (abs(press) > tolerance * spot.mass) | (abs(rub) > tolerance * spot.friction_mass)
-    _kick(rig, couple, arbiter, pressing, rubbing, wa, wb)
-    return stirred
+        excess = maximum(maximum(abs(press) - tolerance * spot.mass, abs(rub) - tolerance * spot.friction_mass), excess)
+    _kick(rig, couple, arbiter, pressing, rubbing, wa, wb if both else b.spin)
+    return excess > 0
 
 
 @kernel

@@ -74,7 +74,8 @@ class Assembly:
         arrays: list[Any] = [
             *(world, np.array([[getattr(self, name, 0) for name in Counts.fields]], np.int64)),
             *(state[record] for record in self.sections),
-            *(self.part_of, self.link_ends, self.push_ends, self.watched, self.sensors),
+            *(self.part_of, self.link_ends, self.push_ends, np.empty((len(self.push_ends), 1), np.int64)),
+            *(self.watched, self.sensors),
             np.empty((len(self.part_of), len(Box.fields))),
             np.arange(self.solid_parts, dtype=np.int64).reshape(-1, 1),
             np.empty((room, 1), np.int64),

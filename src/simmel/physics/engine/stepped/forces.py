@@ -8,6 +8,9 @@ from simmel.physics.engine.stepped.poses import is_free
 from simmel.physics.engine.stepped.state import Link, Push, Rig
 from simmel.physics.engine.vectors import TINY, apply, cross, direction, dot, only, turned, zero
 
+_FORESIGHT = 64
+"""The pushes that may act are listed once in so many ticks."""
+
 
 @kernel
 def _share(push: Push, start: Lanes, end: Lanes) -> Lanes:
@@ -22,7 +25,8 @@ def driven_lanes(rig: Rig) -> Mask:
     """Those in which a push, a script or a spring can do work in this tick."""
     clock = rig.world.clock
     driven = clock.span < 0
-    for index in range(len(rig.pushes)):
+    for place in range(rig.counts.timely):
+        index = rig.timely[place].value
         driven |= _share(rig.pushes[index], (clock.tick - 1) * clock.step, (clock.tick + 1) * clock.step) > 0
         driven |= rig.pushes[index].live > 0
     for index in range(len(rig.links)):
@@ -30,14 +34,29 @@ def driven_lanes(rig: Rig) -> Mask:
     return driven
 
 
+@kernel
+def _list_timely(rig: Rig) -> None:
+    """A long script has thousands of legs, of which few are near their time."""
+    clock, count = rig.world.clock, 0
+    early, late = (clock.tick - 2) * clock.step, (clock.tick + (_FORESIGHT + 2)) * clock.step
+    for index in range(len(rig.pushes)):
+        push, rig.timely[count].value = rig.pushes[index], index
+        count += some((push.time < late) & (push.time + push.duration > early)) | (rig.push_ends[index].pin != 0)
+    rig.counts.timely = count
+    rig.world.loop.work += len(rig.pushes)
+
+
 @stage
 def follow_scripts(rig: Rig) -> None:
     """Give each body on a script its mean velocity over this tick."""
     world, clock = rig.world, rig.world.clock
+    if world.loop.ticks % _FORESIGHT == 0:
+        _list_timely(rig)
     for index in range(world.loop.movers, rig.counts.moving):
         body = world.bodies[index]
         body.velocity, body.rotation = zero(body.velocity), zero(body.rotation)
-    for index in range(len(rig.pushes)):
+    for place in range(rig.counts.timely):
+        index = rig.timely[place].value
         if rig.push_ends[index].pin:
             _obey_button(rig, index)
         elif rig.push_ends[index].first >= world.loop.movers:
@@ -60,7 +79,8 @@ def _obey_button(rig: Rig, index: int) -> None:
 def press_buttons(rig: Rig, running: Mask) -> None:
     """A leg whose button was touched in this tick takes over from the other legs of its body."""
     clock = rig.world.clock
-    for index in range(len(rig.pushes)):
+    for place in range(rig.counts.timely):
+        index = rig.timely[place].value
         ends, pressed = rig.push_ends[index], running & ~running
         for slot in range(rig.counts.first, rig.counts.first + (rig.counts.live if ends.pin else 0)):
             if rig.meetings[slot].second == ends.second:
@@ -82,7 +102,8 @@ def _kick(rig: Rig, index: int, lanes: Mask, arm: Vec, impulse: Vec, twist: Vec)
 
 @stage
 def apply_pushes(rig: Rig, start: Lanes, end: Lanes) -> None:
-    for index in range(len(rig.pushes)):
+    for place in range(rig.counts.timely):
+        index = rig.timely[place].value
         which, push = rig.push_ends[index].first, rig.pushes[index]
         if which < rig.world.loop.movers:
             share, lanes = _share(push, start, end), is_free(rig.world.bodies[which], rig.rigids[which])

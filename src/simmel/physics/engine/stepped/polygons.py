@@ -1,7 +1,7 @@
 """Contact points of polygons in the plane. Normals point from the second part to the first."""
 
 from simmel.physics.engine.formulas import Vec, formula
-from simmel.physics.engine.kernels import kernel
+from simmel.physics.engine.kernels import kernel, stage
 from simmel.physics.engine.lanes import Lanes, fill, maximum, minimum, sqrt, where
 from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.state import GRAZE, PartOf, Rig
@@ -24,15 +24,22 @@ def nearest_on_polygon(rig: Rig, index: int, point: Vec) -> tuple[Vec, Lanes]:
     return pick(corner, outward, normal), where(corner, distance, depth)
 
 
-@kernel
+@stage
 def best_edge(rig: Rig, own: PartOf, other: PartOf) -> tuple[Lanes, Vec, Vec, Vec]:
     """The edge that the other polygon is furthest outside of: that distance, its normal and its ends."""
+    if other.vertices == 4:  # the commonest case gets a loop of known length
+        return _best_edge(rig, own, other.first_vertex, 4)
+    return _best_edge(rig, own, other.first_vertex, other.vertices)
+
+
+@kernel
+def _best_edge(rig: Rig, own: PartOf, first_corner: int, corners: int) -> tuple[Lanes, Vec, Vec, Vec]:
     before = rig.vertices[own.first_vertex + own.vertices - 1]
     gap, normal, start, end = fill(before.normal.x, -NEVER), before.normal, before.position, before.position
     for number in range(own.first_vertex, own.first_vertex + own.vertices):
         least = fill(gap, NEVER)
-        for theirs in range(other.first_vertex, other.first_vertex + other.vertices):
-            least = minimum(least, dot(before.normal, rig.vertices[theirs].position - before.position))
+        for corner in range(corners):
+            least = minimum(least, dot(before.normal, rig.vertices[first_corner + corner].position - before.position))
         better, vertex = least > gap, rig.vertices[number]
         gap, normal = maximum(least, gap), pick(better, before.normal, normal)
         start, end = pick(better, before.position, start), pick(better, vertex.position, end)

@@ -11,7 +11,7 @@ from simmel.physics.engine.state import NEVER
 from simmel.physics.engine.stepped.state import Rig, Touch, points_of, touch_room
 from simmel.physics.engine.vectors import TINY, apply, cross, direction, dot, length, only, zero
 
-_Motion = tuple[Vec, Vec, Vec, Vec]
+Motion = tuple[Vec, Vec, Vec, Vec]
 """The velocity and the spin of the first body, and of the second."""
 
 
@@ -172,8 +172,8 @@ def _solve(rig: Rig, slot: int, lanes: Mask, tolerance: Lanes, most: int, backwa
 
 @kernel
 def _press(
-    rig: Rig, slot: int, motion: _Motion, lanes: Mask, tolerance: Lanes, backwards: bool, both: bool
-) -> tuple[_Motion, Mask]:
+    rig: Rig, slot: int, motion: Motion, lanes: Mask, tolerance: Lanes, backwards: bool, both: bool
+) -> tuple[Motion, Mask]:
     """Also gives the lanes in which the change was violent."""
     (va, wa, vb, wb), meeting, manifold = motion, rig.meetings[slot], rig.manifolds[slot]
     inverse_a, inverse_b = rig.rigids[meeting.first].inverse_mass, rig.rigids[meeting.second].inverse_mass
@@ -195,7 +195,7 @@ def _press(
 
 
 @kernel
-def _rub(rig: Rig, slot: int, motion: _Motion, lanes: Mask, both: bool) -> _Motion:
+def _rub(rig: Rig, slot: int, motion: Motion, lanes: Mask, both: bool) -> Motion:
     (va, wa, vb, wb), meeting, manifold = motion, rig.meetings[slot], rig.manifolds[slot]
     a, b, limit = rig.rigids[meeting.first], rig.rigids[meeting.second], manifold.friction * manifold.load
     slip, spin = va + cross(wa, manifold.arm_a), wa

@@ -191,6 +191,7 @@ class Counts(Record):
     first: int  # where this tick's manifolds start. The two halves of the tables take turns
     live: int
     old: int  # how many the other half has
+    timely: int
 
 
 class Rig(NamedTuple):
@@ -206,6 +207,7 @@ class Rig(NamedTuple):
     part_of: Table[PartOf]
     link_ends: Table[Ends]
     push_ends: Table[Ends]
+    timely: Table[Index]  # the pushes that may act about now
     watched: Table[Pair]  # solid pairs whose history is wanted, and all pairs with a region
     sensors: Table[Sensor]
     boxes: Table[Box]

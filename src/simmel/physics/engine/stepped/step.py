@@ -48,7 +48,8 @@ def tick(rig: Rig) -> None:
     check_health(rig, running, energy)
     clock.tick += where(running, 1, 0)
     fall_asleep(rig, running)
-    world.loop.work += 10 * (world.loop.movers + rig.counts.live * rig.counts.substeps)
+    solved = rig.counts.live + rig.counts.timely + len(rig.links)
+    world.loop.work += 10 * (rig.counts.moving + solved * rig.counts.substeps)
 
 
 @stage

@@ -49,7 +49,8 @@ def _collect(fluid: Fluid, which: int, i: int, sign: float) -> Lanes:
     for row in range(which * WIDTH, (which + 1) * WIDTH):
         found += load(fluid.shares, row, i)
         store(fluid.shares, row, i, nothing)
-    return totals(fluid.sums, which, i * WIDTH) + sign * found
+    own: Lanes = totals(fluid.sums, which, i * WIDTH)
+    return own + sign * found
 
 
 @stage
