@@ -134,19 +134,18 @@ def sweep(world: World, surveyed: bool) -> tuple[Lanes, bool]:
 
     Lists the contacts that are in play. Gives the earliest event in each lane, and whether any bodies overlap.
     """
-    earliest, overlapping, stale, count = fill(world.clock.span, NEVER), False, 0, 0
+    earliest, overlapping, listed, count = fill(world.clock.span, NEVER), False, 0, 0
     for slot in range(world.loop.near):
-        pair = world.pairs[world.near[slot].value]
-        world.playing[stale].value = slot
-        stale += surveyed | (max(world.changed[pair.first].value, world.changed[pair.second].value) == world.loop.round)
-    for index in range(stale):
+        world.playing[listed].value = slot
+        listed += surveyed | _has_turned(world, slot) | (world.in_play[slot].value != 0)
+    for index in range(listed):
         slot = world.playing[index].value
         pair, contact = world.pairs[world.near[slot].value], world.contacts[slot]
-        world.in_play[slot].value = _might_meet(world, pair)
-        if world.in_play[slot].value:
-            overlapping |= _time_event(world, pair, contact)
-            world.in_play[slot].value = some((contact.when < NEVER) | (contact.touching > 0))
-    for slot in range(world.loop.near):
+        if surveyed or _has_turned(world, slot):
+            world.in_play[slot].value = _might_meet(world, pair)
+            if world.in_play[slot].value:
+                overlapping |= _time_event(world, pair, contact)
+                world.in_play[slot].value = some((contact.when < NEVER) | (contact.touching > 0))
         world.playing[count].value = slot
         count += world.in_play[slot].value
     for index in range(count):
@@ -155,6 +154,12 @@ def sweep(world: World, surveyed: bool) -> tuple[Lanes, bool]:
     world.loop.playing = count
     world.loop.work += world.loop.near
     return earliest, overlapping
+
+
+@kernel
+def _has_turned(world: World, slot: int) -> bool:
+    pair = world.pairs[world.near[slot].value]
+    return max(world.changed[pair.first].value, world.changed[pair.second].value) == world.loop.round
 
 
 @kernel

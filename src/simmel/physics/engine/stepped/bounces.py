@@ -57,7 +57,9 @@ def _bounce(rig: Rig, slot: int, lanes: Mask, wait: Lanes, substep: Lanes, now: 
     fastest = _ask_to_part(rig, slot, wait, dot(falling, manifold.normal) * lag)
     manifold.friction_impulse, manifold.twist_impulse, manifold.load = zero(rubbing), zero(twisting), fill(wait, 0)
     solve(rig, slot, lanes, 1e-6 * fastest, _REPEATS, False)
-    _cap_energy(rig, slot, lanes & (manifold.friction > 0), (va, wa, vb, wb), falling * lag)
+    _cap_energy(
+        rig, slot, lanes & (manifold.friction > 0) & (manifold.restitution <= 1), (va, wa, vb, wb), falling * lag
+    )
     manifold.friction_impulse, manifold.twist_impulse = rubbing, twisting
     rigid_a.moved += only(lanes, (va - a.velocity) * wait)
     rigid_a.turned += only(lanes, (wa - a.rotation) * wait)
