@@ -214,6 +214,6 @@ STUDY = dataclasses.replace(
     title="richer models of the billiard clips, by nested cross-validation",
     run=_run,
     samples=1000,
-    seconds=70,
+    seconds=40,
     folder=csm.STUDY.name,
 )
