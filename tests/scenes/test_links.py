@@ -44,3 +44,32 @@ def test_a_push_after_the_end_is_refused_unless_the_clip_was_cut_short():
     with pytest.raises(simmel.SimmelError, match=r"do: pushes\.kick\.time"):
         simmel.predict(model, "ball.x", do={"kick.time": 2})
     assert simmel.predict(model, "ball.x", do={"duration": 0.4}).mean == 0
+
+
+def whirled(until, **more):
+    """The ball goes round the unit circle at 1 radian a second, and then straight on."""
+    ball = {"circle": 0.1, "position": [1, 0], "velocity": [0, 1], "spin": np.degrees(1)}
+    joints = {"string": {"bodies": ["ball"], "at": [0, 0], "until": until}}
+    return simmel.load(
+        {"kind": "scene", "duration": 3, "gravity": [0, 0], "bodies": {"ball": ball}, "joints": joints} | more
+    )
+
+
+def test_a_link_lets_go_at_a_time_that_can_be_inferred_and_planned():
+    assert simmel.predict(whirled(1), "ball.x").mean == pytest.approx(np.cos(1) - 2 * np.sin(1), abs=0.02)
+    unsure = whirled(1, priors={"string.until": {"uniform": [0.1, 1.5]}}, senses={"angle": 1})
+    assert simmel.infer(unsure, see={"ball.heading": 120})["string.until"].mean == pytest.approx(np.pi / 6, abs=0.01)
+    times = simmel.Space(ranges={"string.until": (0.1, 1.5)})
+    assert simmel.plan(whirled(1), times, "abs(ball.heading - 150)").values["string.until"] == pytest.approx(
+        np.pi / 3, abs=0.01
+    )
+
+
+def test_letting_go_at_another_time_brings_noise_only_from_the_earlier_one():
+    model = whirled(2.9, noise={"heading": 10})
+    assert simmel.counterfactual(model, "ball.heading", do={"string.until": 1}, samples=400).sd == pytest.approx(
+        10 * 2**0.5, rel=0.15
+    )
+    unseen = whirled(2, noise={"position": 0.1})
+    assert simmel.counterfactual(unseen, "ball.x", do={"string.until": 1}).sd == 0
+    assert simmel.counterfactual(unseen, "ball.x", do={"string.at": [0, 0.1]}, samples=64).sd > 0.01

@@ -162,7 +162,7 @@ class Setting(Arena):
     def reached(self, events: list[Event], sources: Iterable[str]) -> dict[str, float]:
         """When influence reaches each body, along the events of an actual run."""
         scene = self.stage.description
-        return onsets([*events, *reach_of(scene, events)], sources, 0, self.layout.movers)
+        return onsets([*events, *reach_of(scene, events)], dict.fromkeys(sources, 0), self.layout.movers)
 
     def onsets_in(self, chance: Chance) -> Mapping[str, Array]:
         """When each body's noise starts, by sample."""

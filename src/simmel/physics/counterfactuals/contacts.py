@@ -50,7 +50,7 @@ class Meetings:
 
     def blow(self, cause: str, patient: str) -> Blow | None:
         """The contact by which the cause first reached the patient, itself or through other bodies."""
-        time = onsets(self._events, [cause], 0, self._scene.movers).get(patient)
+        time = onsets(self._events, {cause: 0}, self._scene.movers).get(patient)
         if time is None:
             return None
         times, velocities, before = self._tracks.times, self._velocities(patient), self._last_frame(time)

@@ -133,9 +133,10 @@ class Influenced(World):
         super().__init__(conditions, refinement)
         self._clips, hidden = clips, clips.stage.hidden
         self._changes: dict[Case, Changes] = {}
-        # Whether `do` changes anything can turn on a listed value, and when a push comes on one that is repacked.
+        # Whether `do` changes anything can turn on a listed value, and when a push or a link acts on its timing.
         listed = {name for name, prior in hidden.priors.items() if prior.values and conditions.changes.intervention.do}
-        self._telling = [name in listed or name in hidden.repacked for name in hidden.priors]
+        timing = {*hidden.repacked, *hidden.names_under("joints", "springs")}
+        self._telling = [name in listed or name in timing for name in hidden.priors]
 
     def _again(self, refinement: float) -> World:
         return Influenced(self._clips, self.conditions, refinement)

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 EventKind = Literal["contact", "teleport", "region"]
@@ -18,8 +18,8 @@ class Event(NamedTuple):
     kind: EventKind
 
 
-def onsets(events: Iterable[Event], sources: Iterable[str], time: float, movers: Collection[str]) -> dict[str, float]:
-    """When influence that starts from the sources at `time` reaches each movable body that it reaches at all.
+def onsets(events: Iterable[Event], sources: Mapping[str, float], movers: Collection[str]) -> dict[str, float]:
+    """When influence that starts from each source at its time reaches each movable body that it reaches at all.
 
     A fixed body can be a source, but never passes influence on. A region has none.
     """
@@ -29,7 +29,7 @@ def onsets(events: Iterable[Event], sources: Iterable[str], time: float, movers:
             meetings[event.first].append((event, event.second))
             meetings[event.second].append((event, event.first))
     reached: dict[str, float] = {}
-    frontier = sorted((time, name) for name in sources)
+    frontier = sorted((time, name) for name, time in sources.items())
     while frontier:
         since, name = heapq.heappop(frontier)
         if name in reached:

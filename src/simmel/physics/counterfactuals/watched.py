@@ -126,7 +126,9 @@ def reached(changes: Changes, actual_events: Callable[[], list[Event]]) -> dict[
         return {}
     seen, scenes = actual_events(), (changes.before.description, changes.after.description)
     events = seen + [event for scene in scenes for event in reach_of(scene, seen)]
-    return onsets(events, changes.sources, changes.intervention.time, changes.after.layout.free)
+    time = changes.intervention.time
+    starts = {name: max(time, changes.delays.get(name, 0)) for name in changes.sources}
+    return onsets(events, starts, changes.after.layout.free)
 
 
 def watched_by(changes: Changes, target: Expression) -> Watched:

@@ -223,21 +223,25 @@ class Teleport(Region):
     """Which bodies it takes: all, unless stated."""
 
 
-Linked = Annotated[list[str], Field(min_length=1, max_length=2)]
-"""Two bodies, or one that is tied to the world."""
+class Link(Section):
+    """It ties two bodies together, or one to the world, `until` it lets go."""
+
+    bodies: Annotated[list[str], Field(min_length=1, max_length=2)]
+    until: Positive | None = None
+
+    def holds(self, time: float) -> bool:
+        return self.until is None or time < self.until
 
 
-class Joint(Section):
+class Joint(Link):
     """A pin through a point of the world, as things stand at the start."""
 
-    bodies: Linked
     at: Point
 
 
-class Spring(Section):
+class Spring(Link):
     """Its ends are points of the world at the start: by default the centres. So is its length, unless given."""
 
-    bodies: Linked
     stiffness: Positive
     ends: tuple[Point, Point] | None = None
     length: NonNegative | None = None

@@ -84,7 +84,8 @@ class Changes:
         scene, intervention = self.after.description, self.intervention
         moved = {thing for thing, field in self.forced if field in ("x", "y", "z", "angle")}.union(intervention.change)
         for name, joint in scene.joints.items():
-            if name not in intervention.remove and (held := moved.intersection([name, *joint.bodies])):
+            held = moved.intersection([name, *joint.bodies])
+            if held and name not in intervention.remove and joint.holds(intervention.time):
                 raise SimmelError(
                     f"time: while {name} holds, {min(held)} can be moved only at the start; remove {name} as well"
                 )
@@ -156,6 +157,16 @@ class Changes:
         same_order = before.layout.bodies[[before.layout.index[name] for name in after.layout.names]]
         differs = same_order[physical] != after.layout.bodies[physical]
         return sources | {after.layout.names[index] for index in np.flatnonzero(differs)}
+
+    @functools.cached_property
+    def delays(self) -> dict[str, float]:
+        """For each link that only lets go at another time, the first moment at which that makes a difference."""
+        old, new = self.before.description.links, self.after.description.links
+        return {
+            name: min(link.until or math.inf, old[name].until or math.inf)
+            for name, link in new.items()
+            if name in old and link.until != old[name].until and vars(link) == vars(old[name]) | {"until": link.until}
+        }
 
     @property
     def _with_tool(self) -> Stage:

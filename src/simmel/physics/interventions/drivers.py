@@ -59,7 +59,7 @@ def reach_of(scene: Description, contacts: Sequence[Event]) -> Iterator[Event]:
     yield from field_events(scene, contacts)
     for name, link in scene.links.items():
         for first, second in [(link.bodies[0], link.bodies[-1]), *((name, body) for body in link.bodies)]:
-            yield Event(0, scene.duration, first, second, "contact")
+            yield Event(0, link.until or scene.duration, first, second, "contact")
     for name, push in scene.pushes.items():
         for body in push.bodies or scene.movers:
             yield Event(push.time, push.time + push.duration, name, body, "contact")

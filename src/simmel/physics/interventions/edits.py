@@ -175,6 +175,7 @@ def setting(layout: Layout, name: str) -> tuple[float, float]:
         for parameter, value in {**description.parameters, "duration": description.duration}.items()
     }
     values |= {f"{own}.strength": (f.strength, abs(f.strength) or 1.0) for own, f in description.forces.items()}
+    values |= {f"{own}.until": (link.until, link.until) for own, link in description.links.items() if link.until}
     if owner in description.things:
         values |= {f"{owner}.{key}": entry for key, entry in _numeric_properties(layout, owner).items()}
     if name not in values:

@@ -177,6 +177,10 @@ class Hidden:
         """The values that have no shortcut, so that the scene is packed anew for each."""
         return sorted({name for leaf in self._leaves if not leaf.change for name in self._names(leaf.expression)})
 
+    def names_under(self, *sections: str) -> set[str]:
+        """The hidden values that these tables of the file use."""
+        return {name for leaf in self._leaves if leaf.path[0] in sections for name in self._names(leaf.expression)}
+
     def varied(self, drawn: Drawn) -> Iterator[tuple[tuple[Any, ...], tuple[Array, Array]]]:
         """The place of each number in the file that follows these values, its usual value, and its new ones."""
         for leaf in self._leaves:

@@ -8,6 +8,7 @@ import numpy as np
 
 from simmel.physics.engine.machine import Array
 from simmel.physics.format.things import Body
+from simmel.physics.interventions.drivers import slots_of
 from simmel.physics.packing import Layout
 from simmel.physics.uncertainty.variation import Amount, Variation
 
@@ -27,6 +28,8 @@ def change_of(layout: Layout, path: tuple[Any, ...]) -> Change | None:
             return lambda vary, old, new: vary.add_gravity(axis, new - old)
         case ("pushes", str(push), "impulse" | "force" | "velocity", int(axis)):
             return lambda vary, old, new: vary.add_push(push, axis, new - old)
+        case ("joints" | "springs", str(link), "until"):
+            return lambda vary, old, new: vary.add(slots_of(layout, link)[0], "until", new - old)
         case ("forces", str(force), "strength"):
             return lambda vary, old, new: vary.add_strength(force, new - old)
         case ("regions", str(region), "roughness"):
