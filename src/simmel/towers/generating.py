@@ -55,6 +55,8 @@ def random_tower(
     for _ in range(_ATTEMPTS):
         sides = _sides(generator, blocks, dimension)
         bricks = _stacked(generator, sides, spread, bool(stable))
+        if stable is not None and not stable and _stands(bricks):  # which spares making most of the scenes
+            continue
         scene = _scene(bricks, dimension, noise, f"A random tower of {blocks} bricks.")
         if stable is None or (margin(scene) > 0 if stable else margin(scene) < -_CLEAR):
             return scene
@@ -103,6 +105,13 @@ def _stacked(generator: np.random.Generator, sides: Array, spread: float, stable
         level[index] = generator.uniform(*ends)
     level -= level[0].copy()
     return [{"box": box.tolist(), "position": _rounded(place)} for box, place in zip(sides, places, strict=True)]
+
+
+def _stands(bricks: Bricks) -> bool:
+    """Whether the centre of each load is over both bricks that bear it. All bricks weigh the same."""
+    places, sides = (np.array([brick[key][:-1] for brick in bricks]) for key in ("position", "box"))
+    loads = np.cumsum(places[::-1], axis=0)[::-1] / np.arange(len(bricks), 0, -1)[:, None]
+    return bool((abs(loads - places) < sides / 2).all() and (abs(loads[1:] - places[:-1]) < sides[:-1] / 2).all())
 
 
 def _in_the_air(generator: np.random.Generator, blocks: int, dimension: int) -> Bricks:
