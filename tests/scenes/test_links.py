@@ -67,8 +67,8 @@ def test_a_link_lets_go_at_a_time_that_can_be_inferred_and_planned():
 
 def test_letting_go_at_another_time_brings_noise_only_from_the_earlier_one():
     model = whirled(2.9, noise={"heading": 10})
-    assert simmel.counterfactual(model, "ball.heading", do={"string.until": 1}, samples=400).sd == pytest.approx(
-        10 * 2**0.5, rel=0.15
+    assert simmel.counterfactual(model, "ball.heading", do={"string.until": 0.3}, samples=400).sd == pytest.approx(
+        10 * 2.7**0.5, rel=0.15
     )
     unseen = whirled(2, noise={"position": 0.1})
     assert simmel.counterfactual(unseen, "ball.x", do={"string.until": 1}).sd == 0

@@ -1,5 +1,7 @@
 """Priors and perceptual noise. Varying a packed state is checked against packing the scene anew."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -148,3 +150,9 @@ def test_a_body_that_looks_larger_is_heavier_unless_its_mass_is_stated():
 def test_a_mean_is_not_headed_as_a_probability(prior, column):
     answer = simmel.infer(simmel.load(collision(priors={"B.mass": prior})), samples=16)
     assert str(answer).splitlines()[2].split()[:2] == ["variable", column]
+
+
+def test_a_scene_with_priors_can_be_pickled_after_use():
+    model = simmel.example("unfolding-mass")
+    before = simmel.predict(model, "B.x", samples=16).mean
+    assert simmel.predict(pickle.loads(pickle.dumps(model)), "B.x", samples=16).mean == before

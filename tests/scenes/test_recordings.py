@@ -129,10 +129,11 @@ def test_bad_recordings(recording, message):
         simmel.load(chain(recording=recording))
 
 
-def test_a_recorded_ball_stays_out_of_what_lies_behind_a_thin_wall():
+@pytest.mark.parametrize("events", [None, []], ids=["worked out", "none listed"])
+def test_a_recorded_ball_stays_out_of_what_lies_behind_a_thin_wall(events):
     behind = {"behind": {"box": [50, 100], "position": [136, 0]}}
     description = content({"A": ball(0, vx=130), "thin": wall(110, 0, 1, 100)}, regions=behind)
-    model = simmel.load(description | {"recording": filmed(description, 60), "step": 0.5})
+    model = simmel.load(description | {"recording": filmed(description, 60), "events": events, "step": 0.5})
     assert simmel.counterfactual(model, "entered(A, behind)").probability == 0
     assert not simmel.process.anticipate(model, "entered(A, behind)", every=0.5)["entered(A, behind)"].any()
 

@@ -10,6 +10,7 @@ from simmel.core.expressions import Values
 from simmel.core.following import Followed
 from simmel.core.interventions import Intervention, assignments
 from simmel.core.model import Candidates, Evidence, Sampling
+from simmel.core.pickling import Picklable
 from simmel.physics.counterfactuals.drawn_clips import DrawnClips
 from simmel.physics.counterfactuals.watched import WatchedClip
 from simmel.physics.counterfactuals.with_priors import ListedClips, possible_clips
@@ -38,7 +39,7 @@ def _stage(content: dict[str, Any]) -> Stage:
     return LiquidStage(content)
 
 
-class Scene:
+class Scene(Picklable):
     """Bodies under noisy Newtonian physics. `simmel.load` makes one from a file or a mapping."""
 
     kind = "scene"

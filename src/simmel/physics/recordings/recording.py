@@ -71,18 +71,17 @@ class Recording:
         return dataclasses.replace(machine, cues=np.array(cues, np.int64).reshape(-1, 4), recording=states)
 
 
-def longest_step(tracks: Mapping[str, Track], events: list[Event], layout: Layout) -> float:
-    """A body on a recording goes straight for a whole step, so it overshoots each of its contacts.
+def longest_step(tracks: Mapping[str, Track], layout: Layout) -> float:
+    """A body on a recording goes straight for a whole step, so it overshoots each contact, listed as an event or not.
 
-    At this step, that takes it less than half way through a wall, and no further than half of its radius.
+    At this step, that takes it less than half way through any wall, and no further than a quarter of its radius.
     """
-    rates = [1 / layout.description.duration]
-    for event in (event for event in events if event.kind == "contact"):
-        wall = math.inf if event.second in tracks else layout.solids[event.second].size
-        for name in {event.first, event.second}.intersection(tracks):
-            radius, track = layout.solids[name].size, tracks[name]
-            speed = math.hypot(*track.at(np.array([_frame_before(track, event.time)]))[0, 2:])
-            rates.append(speed / np.clip(wall, _THINNEST * radius, radius / 2))
+    walls = (layout.solids[name].size for name, body in layout.description.bodies.items() if body.fixed)
+    thinnest, rates = min(walls, default=math.inf), [1 / layout.description.duration]
+    for name, track in tracks.items():
+        radius, speeds = layout.solids[name].size, np.hypot(*track.states[:, 2:].T)
+        speed = np.minimum(speeds[1:], speeds[:-1]).max()  # a single fast frame is a jump
+        rates.append(speed / np.clip(thinnest, _THINNEST * radius, radius / 4))
     return float(1 / max(rates))
 
 

@@ -44,7 +44,7 @@ def read_recording(stage: Stage, folder: Path) -> Recording:
         for name, track in tracks.items():
             own = [event for event in events if name in (event.first, event.second)]
             tracks[name] = with_fitted_velocities(track, scene.bodies[name].circle or 0, own)
-    return Recording(tracks, sorted(events), longest_step(tracks, events, layout))
+    return Recording(tracks, sorted(events), longest_step(tracks, layout))
 
 
 def _table(source: Any, folder: Path, required: list[str], optional: list[str]) -> Table:
