@@ -211,6 +211,12 @@ def test_a_counterfactual_keeps_a_continuous_value():
     assert simmel.counterfactual(model, "A.x > 3", see={"A.x > 3": True}).probability == 1
 
 
+def test_a_counterfactual_refuses_evidence_that_no_drawn_clip_fits():
+    model = simmel.load(glide({"uniform": [1, 2]}, senses={"position": 0.1}))
+    with pytest.raises(simmel.SimmelError, match="cannot be explained"):
+        simmel.counterfactual(model, "A.x > 3", see={"A.x": 6}, do={"A.y": 1}, samples=200)
+
+
 def test_more_clips_than_can_be_listed_are_still_exact_without_noise():
     model = simmel.load(glide([1 + step / 400 for step in range(400)]))
     answer = simmel.counterfactual(model, "A.x > 3.001", see={"A.x > 2.999": True}, do={"A.x": -0.5})

@@ -1,20 +1,21 @@
 """Counterfactuals when too many clips might have been the actual one to list them: each sample draws its own."""
 
 import functools
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 import numpy as np
 
-from simmel.core import randomness
+from simmel.core import limits, randomness
 from simmel.core.errors import SimmelError, located
 from simmel.core.estimates import Draws, Estimate, Tally
 from simmel.core.expressions import Expression, Values
 from simmel.core.interventions import NOTHING, Intervention
 from simmel.core.model import Grain, Sampling
 from simmel.core.running import checkpoint
-from simmel.inference.weights import shares, systematic
+from simmel.inference.weights import shares, systematic, worth
 from simmel.physics.counterfactuals.comparison import Comparison
 from simmel.physics.counterfactuals.influence import Event
 from simmel.physics.counterfactuals.watched import WatchedClip, reached, stacked, watched_by
@@ -33,6 +34,7 @@ from simmel.physics.world import Conditions, World
 Case = tuple[float, ...]
 """A value for each of a scene's priors."""
 
+MOST_SAMPLES = 1_000_000
 _SHARE = 512
 """The most samples in one job, since each may need a run of its own for its events."""
 _REMEMBERED = 20_000
@@ -194,15 +196,18 @@ class Imagined:
 
     def solve(self, sampling: Sampling) -> Estimate:
         """Clips are resampled from the posterior. The answer is worth no more samples than that was."""
+        limits.whole_number("samples, when each draws its own clip", sampling.samples, 1, MOST_SAMPLES)
         hidden = self.clips.inquiry.solve(sampling)
-        draws, worth = [own.draws for own in hidden if own.draws], min(own.effective_samples for own in hidden)
+        draws = [own.draws for own in hidden if own.draws]
         columns, log_weights = [own.values for own in draws], np.asarray(draws[0].log_weights)
         if hidden[0].is_exact and not self.world.is_noisy:
             return Estimate.exact(Draws(self._values(columns, sampling), log_weights))
         picks = systematic(shares(log_weights), sampling.samples, randomness.uniform(sampling.seed, "clips", range(1)))
         (tally := Tally()).add(Draws(self._values([own[picks] for own in columns], sampling)))
         notes = {key: note for own in hidden for key, note in own.diagnostics.items() if key == "warning"}
-        found = replace(tally.estimate(), effective_samples=min(worth, sampling.samples))
+        kept = math.inf if hidden[0].is_exact else float(worth(shares(log_weights)))  # a sampler keeps only some draws
+        effective = min(sampling.samples, kept, *(own.effective_samples for own in hidden))
+        found = replace(tally.estimate(), effective_samples=effective)
         return replace(found, method=found.method if hidden[0].is_exact else hidden[0].method, diagnostics=notes)
 
     def _values(self, columns: Sequence[Values], sampling: Sampling) -> Values:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from simmel.core.estimates import Draws, Estimate
 from simmel.core.interventions import Intervention
 from simmel.core.model import Evidence, Grain, Sampling
 from simmel.inference.enumeration import NotEnumerable, enumerate_cases
+from simmel.inference.process import Process
 from simmel.inference.routes import AFFORDABLE, solve
 from simmel.inference.weights import shares
 from simmel.physics.counterfactuals.drawn_clips import DrawnClips, UncertainClips, known
@@ -98,9 +100,9 @@ def possible_clips(stage: Stage, earlier: Sequence[Trial], see: Evidence) -> Wat
     return clips[0] if len(clips) == 1 else ListedClips(clips[0], clips, weights)
 
 
-def _fitting(process: Trials, sampling: Sampling) -> list[Estimate]:
+def _fitting(process: Process, sampling: Sampling) -> list[Estimate]:
     found = solve(process, sampling)
-    _check_fit(process)
+    _check_fit(cast(Trials, process))
     return found
 
 

@@ -11,6 +11,7 @@ from simmel.core.expressions import Values
 from simmel.core.model import Sampling
 from simmel.core.priors import Prior
 from simmel.inference import routes
+from simmel.inference.process import Process
 from simmel.inference.weights import shares
 from simmel.physics.evidence.trials import Trial, Trials
 from simmel.physics.outcomes.readings import DRAWN, Reading
@@ -51,7 +52,7 @@ class Inquiry:
 
     trials: Sequence[Trial]
     asked: Sequence[Reading]
-    route: Callable[[Trials, Sampling], list[Estimate]] = routes.solve
+    route: Callable[[Process, Sampling], list[Estimate]] = routes.solve
     _solved: dict[Sampling, list[Estimate]] = field(default_factory=dict)
 
     def solve(self, sampling: Sampling) -> list[Estimate]:
