@@ -225,7 +225,7 @@ class Machine:
             *(due, np.zeros((self.bodies, 1), np.int64), *lists),
             *(scratch(Contact, len(self.pairs)), _quantiles(np.dtype(precision)), self.cues),
             self.recording.astype(precision, copy=False).reshape(-1, 1),
-            *(scratch(Entry, log_size), np.empty((log_size, 1), np.int64)),
+            *(np.empty((log_size, len(Entry.fields), WIDTH), precision), np.empty((log_size, 1), np.int64)),
             np.zeros((self.movers * self.bodies if log_size else 0, 1), np.int64),
         ]
         world, fields = World(*arrays), Fields._make([own[Force], own[Patch], own[Impetus], *self.ties[:2]])

@@ -73,7 +73,7 @@ def collision_noise(world: World, a: Body, b: Body, impact: Mask, time: Lanes) -
     return turning * turn, spread * gain
 
 
-@stage
+@kernel
 def disturb_aim(world: World) -> None:
     """Turn the starting velocity of each body that is noisy from the start."""
     starting = (world.clock.tick < 1) & (world.clock.span > 0)

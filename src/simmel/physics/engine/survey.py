@@ -92,7 +92,8 @@ def _schedule(world: World, index: int, count: int) -> int:
     pair = world.pairs[index]
     a, b = world.bounds[pair.first], world.bounds[pair.second]
     gap = _least_distance(world, pair) - (a.radius + b.radius)
-    sleep = int(min(gap / (a.stride + b.stride), _LONGEST_SLEEP)) if gap > 0 else 0
+    ticks = gap / (a.stride + b.stride)
+    sleep = int(min(ticks if ticks > 0 else 0.0, _LONGEST_SLEEP))
     world.due[index].value, world.near[count].value = world.loop.ticks + sleep, index
     return count + (sleep == 0)
 
@@ -134,12 +135,9 @@ def sweep(world: World, surveyed: bool) -> tuple[Lanes, bool]:
 
     Lists the contacts that are in play. Gives the earliest event in each lane, and whether any bodies overlap.
     """
-    earliest, overlapping, listed, count = fill(world.clock.span, NEVER), False, 0, 0
-    for slot in range(world.loop.near):
-        world.playing[listed].value = slot
-        listed += surveyed | _has_turned(world, slot) | (world.in_play[slot].value != 0)
-    for index in range(listed):
-        slot = world.playing[index].value
+    earliest, overlapping, count = fill(world.clock.span, NEVER), False, 0
+    for index in range(world.loop.near if surveyed else _shortlist(world)):
+        slot = index if surveyed else world.playing[index].value
         pair, contact = world.pairs[world.near[slot].value], world.contacts[slot]
         if surveyed or _has_turned(world, slot):
             world.in_play[slot].value = _might_meet(world, pair)
@@ -154,6 +152,16 @@ def sweep(world: World, surveyed: bool) -> tuple[Lanes, bool]:
     world.loop.playing = count
     world.loop.work += world.loop.near
     return earliest, overlapping
+
+
+@kernel
+def _shortlist(world: World) -> int:
+    """List the near pairs that are in play or may have come into it, without a branch. Gives how many."""
+    count = 0
+    for slot in range(world.loop.near):
+        world.playing[count].value = slot
+        count += _has_turned(world, slot) | (world.in_play[slot].value != 0)
+    return count
 
 
 @kernel
