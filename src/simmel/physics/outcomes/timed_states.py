@@ -76,7 +76,8 @@ class Screening(Generic[Read]):
         def note(tick: int | Array, row: int) -> Values:
             ticks.update(np.atleast_1d(tick).tolist())
             rows.add(row)
-            return np.full((*np.shape(tick), 1), world.template[row])
+            start = world.template[row] if row < len(world.template) else 0.0  # a liquid's gauges come after those
+            return np.full((*np.shape(tick), 1), start)
 
         read(Film(world, note, Chance(0, range(1)).values(world.priors)))
         self.world, self._read, self._stops = world, read, np.array(sorted(ticks))
