@@ -17,6 +17,7 @@ from simmel.induction.structures.compiled import score_all
 from simmel.induction.structures.convergence import Sampled, Walk, check_possible
 from simmel.induction.structures.exact import exact
 from simmel.induction.structures.likelihood import NOISY_AND, NOISY_OR, Scorer
+from simmel.induction.structures.summing import refill
 from simmel.induction.structures.walks import move_once, scored_target
 from simmel.induction.structures.whole import first_graph
 
@@ -121,7 +122,9 @@ class AugmentedWalk(Walk):
         model = self._model(state)
         if len(self.assumptions.tabular):
             model = Mechanisms(self.assumptions, cases, self.sampling).with_tables(model, self.assumptions.tabular)
-        if len(self._gapped):
+        if len(self._gapped) and not len(self.assumptions.tabular) and _allows_all(model):
+            self._refill(state, self._scorer(base, state.own, state.shared), rng)
+        elif len(self._gapped):
             self._move_gaps(state, model.with_drawn_tables(rng), rng)
         return model
 
@@ -180,12 +183,23 @@ class AugmentedWalk(Walk):
                 if -rng.exponential() < proposed.sum() - logs.sum():
                     state.shared, logs = (state.shared + step) % 1, proposed
 
+    def _refill(self, state: State, scorer: Scorer, rng: np.random.Generator) -> None:
+        """Redraw every unknown value in turn."""
+        size, gapped = len(state.graph), self._gapped
+        scorer = scores.on_cases(scorer, scores.Cases(size, state.filled, gapped.fixed, gapped.counts))
+        refill(scorer, gapped.unknown[None], state.graph, rng)
+        state.filled = (1 << np.arange(size)) @ scorer.columns
+
     def _move_gaps(self, state: State, model: Models, rng: np.random.Generator) -> None:
-        """In each case, redraw one unknown value given all the others."""
+        """In each case, redraw one unknown value. This takes tables, and leads out of what is impossible."""
         place = (self._gaps <= rng.integers(self._gaps[:, -1])[:, None]).sum(axis=1)
         both = np.concatenate([state.filled, state.filled ^ 1 << place])
         stay, flip = np.maximum(model.log_probability(both, np.tile(self._gapped.fixed, 2)), _FLOOR).reshape(2, -1)
         state.filled = np.where(rng.logistic(size=len(stay)) < flip - stay, both[len(stay) :], state.filled)
+
+
+def _allows_all(model: Models) -> bool:
+    return bool(model.leaks.min() > 0 and model.noise.max() < 1)
 
 
 def _step_sizes(rng: np.random.Generator, count: int) -> Reals:
