@@ -205,6 +205,22 @@ def test_a_body_that_lies_still_does_not_show_that_its_patch_is_smooth():
         assert drawn[drawn > 0].mean() == pytest.approx(1 * (2 / math.pi) ** 0.5, abs=0.15)
 
 
+def test_bodies_that_stay_together_do_not_show_that_nothing_attracts_them():
+    times = np.arange(120).repeat(2) / 30
+    x, y = np.random.default_rng(0).normal([[0], [0]], NOISE, (2, 240))
+    rows = pd.DataFrame({"time": times, "body": ["A", "B"] * 120, "x": x + [0, 0.4] * 120, "y": y})
+    assert learn(theory(), rows).laws["force_blue_red"]["attraction"] > 0.15
+
+
+def test_a_floor_hides_a_pull_into_it_but_not_one_along_it():
+    floor = {"box": [20, 1], "position": [0, -0.7], "fixed": True}
+    scene = {"duration": 2, "material": {"friction": 0}, "bodies": {"A": puck(0, 0, "red"), "floor": floor}}
+    times, (x, y) = np.arange(60) / 30, np.random.default_rng(0).normal(0, NOISE, (2, 60))
+    answer = learn(theory(scene), pd.DataFrame({"time": times, "body": "A", "x": x + times**2 / 2, "y": y}))
+    assert_near(answer, "pull_x", 1, 0.6)
+    assert answer.strengths["pull_y"]["interval"][0] < -0.8
+
+
 @pytest.mark.parametrize("world", [4, 8])
 def test_a_collision_late_in_a_window_is_not_taken_for_a_repulsion(world):
     random = np.random.default_rng([102, world])

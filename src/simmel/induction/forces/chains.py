@@ -84,6 +84,7 @@ def draw(space: Space, hierarchy: Hierarchy, fit: Fit, seed: int, samples: int) 
 def _start(space: Space, hierarchy: Hierarchy, effects: Reals, variances: Reals) -> Reals:
     """The laws that the data speak for are switched on, where the prior allows."""
     start = space.nearest(effects[None])[0]
+    start[start == 0] = 1e-9  # zero means absent, which one part of a pull cannot be without the other
     for law in hierarchy.laws:
         alone = np.where(np.isin(np.arange(space.size), law.columns), start, 0)
         start[law.columns] *= (alone**2 > 4 * variances[: space.size]).any() and hierarchy.joint(alone[None]).any()

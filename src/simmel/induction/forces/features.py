@@ -19,6 +19,8 @@ _LEEWAY = 0.3
 _REWEIGHINGS = 10
 _TOUCHING, _CLOSER = 5, 2
 """In SDs of the noise: the gap within which two bodies may have touched, and how far each is then moved."""
+_SLANT = 0.1
+"""A fixed body holds another along each axis that has more than this part of their normal."""
 _STILL = 4
 """A body that moves by fewer than so many SDs of the noise, from one lag before to one after, may be at rest."""
 
@@ -65,15 +67,22 @@ def windows_of(clip: Clip, rows: slice, horizon: float, noise: float) -> list[Wi
     return [own for own in found if np.bincount(clip.bodies[own.rows], minlength=len(clip.tracks)).min() >= 2]
 
 
-def resting(clip: Clip, rows: slice, horizon: float, noise: float) -> Array:
-    """Whether each of these rows may show a body that a patch is holding still."""
-    layout, bodies, lag = clip.setting.stage.layout, clip.bodies[rows], max(clip.frame, _LAG * horizon)
-    around = (clip.places(clip.times[rows] + side * lag)[np.arange(len(bodies)), bodies] for side in (-1, 0, 1))
-    before, now, after = around
-    inside = np.zeros(len(bodies), bool)
-    for body, patch in itertools.product(range(len(layout.movers)), clip.patches):
-        inside |= (bodies == body) & (_gaps(layout, body, patch, now) < _STILL * noise)
-    return np.asarray(inside & (np.linalg.norm(after - before, axis=1) < _STILL * noise))
+def held(window: Window, horizon: float, noise: float) -> Array:
+    """By row and axis, whether a patch or a lasting contact may be holding the body."""
+    clip, bodies = window.clip, window.clip.bodies[window.rows]
+    times, moments = np.unique(clip.times[window.rows], return_inverse=True)
+    layout, lag = clip.setting.stage.layout, max(clip.frame, _LAG * horizon)
+    before, now, after = (clip.places(times + side * lag) for side in (-1, 0, 1))
+    found, count = np.zeros(now.shape, bool), now.shape[1]
+    for body in range(count):
+        still = np.linalg.norm(after[:, body] - before[:, body], axis=1) < _STILL * noise
+        for patch in clip.patches if still.any() else ():
+            found[still & (_gaps(layout, body, patch, now[:, body]) < _STILL * noise), body] = True
+        gaps, *normals = _surroundings(layout, np.concatenate([now, before, after]), body)
+        touching = (gaps < _TOUCHING * noise).reshape(3, len(times), -1).all(axis=0)
+        across = (abs(np.array(normals)[:, : len(times)]) > _SLANT) | (np.arange(gaps.shape[1]) < count - 1)
+        found[:, body] |= (touching & across).any(axis=2).T
+    return np.asarray(found[moments, bodies])
 
 
 def _gaps(layout: Layout, body: int, region: str, places: Reals) -> Reals:

@@ -7,16 +7,13 @@ import numpy as np
 
 from simmel.core.priors import Reals
 from simmel.induction.forces.description import Description
-from simmel.induction.forces.features import Window, resting, untouched
+from simmel.induction.forces.features import Window, held, untouched
 from simmel.induction.forces.simulator import Simulator
 
 _STATE_NUDGE, _LAW_NUDGE, _ROUGH_NUDGE = 3e-4, 0.01, 0.3
 """In prior SDs, for slopes. Roughness has a long one, since it can do no more than stop a body."""
 _VAGUE = 10
 """A starting state's prior SD about its guess, in radii and in radii a window."""
-_RESTING = 0.1
-"""The weight of a row in which a patch may be holding a body still. Such a body stays put whatever the laws are, and
-however rough the patch, so slopes that were taken where it just moves would claim far too much."""
 _WILD = 1e6
 """Errors are cut at this many SDs, and so is one from a rollout that blew up."""
 
@@ -65,6 +62,20 @@ def slopes_of(outcomes: Reals, steps: Reals) -> Reals:
     return np.asarray((outcomes[:, 1:] - outcomes[:, :1]) / steps[1:].sum(axis=1, keepdims=True))
 
 
+def _heeded(window: Window, horizon: float, noise: float, early: bool) -> Reals:
+    """By row and field, whether it counts.
+
+    A body that is held stays put however hard it is pressed, and however rough the patch, so slopes that were taken
+    where nothing holds it would claim far too much. Of such a body, only one row counts, to say where it is.
+    """
+    heeded, bodies = ~held(window, horizon, noise), window.clip.bodies[window.rows]
+    heeded &= untouched(window, noise)[:, None] if early else True
+    found = np.tile(heeded, 2).astype(float)
+    for rows in (np.flatnonzero(bodies == body) for body in np.unique(bodies)):
+        found[rows[0], :2] += ~heeded[rows].any(axis=0)
+    return found
+
+
 class Likelihood:
     """Windows of one scene. A state is an offset from the window's guess, in prior SDs.
 
@@ -77,21 +88,19 @@ class Likelihood:
         self._guesses = np.zeros((len(windows), *self._units.shape))
         shape = len(windows), max(window.rows.stop - window.rows.start for window in windows)
         times, self._bodies, seen = np.zeros(shape), np.zeros(shape, np.intp), np.full((*shape, 4), np.nan)
-        trust = np.ones((*shape, 1))
+        trust = np.zeros((*shape, 4))
         for index, (clip, start, rows, guess) in enumerate(windows):
             self._guesses[index, :, : guess.shape[1]] = guess
             own = index, slice(rows.stop - rows.start)
             times[own], self._bodies[own], seen[own] = clip.times[rows] - start, clip.bodies[rows], clip.values[rows]
-            trust[own][resting(clip, rows, horizon, senses.position)] = _RESTING
-            if early:
-                trust[own][~untouched(windows[index], senses.position)] = 0
+            trust[own] = _heeded(windows[index], horizon, senses.position, early)
         seen = seen if np.isfinite(seen[..., 2:]).any() else seen[..., :2]
         ticks = np.rint(times / simulator.step).astype(np.int64)
         self._ticks, self._late = np.unique(ticks), times - ticks * simulator.step
         self._stops, self._seen = np.searchsorted(self._ticks, ticks), np.nan_to_num(seen)
-        trust, self._last = trust * np.isfinite(seen), ticks.max(axis=1)
+        trust, self._last = trust[..., : seen.shape[2]] * np.isfinite(seen), ticks.max(axis=1)
         self._weights = trust / np.repeat([senses.position, senses.velocity or 1], 2)[: seen.shape[2]]
-        each = np.einsum("wrf,wrb->wb", trust**2, self._bodies[..., None] == np.arange(len(self._units)))
+        each = np.einsum("wrf,wrb->wb", trust, self._bodies[..., None] == np.arange(len(self._units)))
         self.freedom: Reals = np.maximum(np.maximum(each - 4, 0).sum(axis=1), 1)
         self.states = np.zeros((len(windows), self._units.size))
 
