@@ -147,3 +147,24 @@ def test_chains_cross_between_two_modes():
     density = stats.norm.pdf(grid, 0.3) * stats.norm.pdf(2, grid**2, 0.2)
     answer = simmel.predict(simmel.load(squared), "x", method="metropolis")
     assert near(answer, grid @ density / density.sum(), 0.12) and answer.to_dict()["diagnostics"]["converged"]
+
+
+def test_metropolis_leaps_between_sharp_modes():
+    def squared(world):
+        x = world.normal("x", 0.5)
+        world.normal("y", x * x, 0.01, observed=2.0)
+
+    answer = simmel.predict(simmel.load(squared), "x > 0", method="metropolis")
+    assert near(answer, special.expit(math.sqrt(2)), 0.025)
+
+
+def test_chains_that_never_mix_are_refused(monkeypatch):
+    def unlike_modes(world):
+        narrow = world.flip("narrow")
+        world.normal(
+            "y", world.normal("x") + world.where(narrow, 1.0, -1.0), world.where(narrow, 0.002, 0.05), observed=0
+        )
+
+    monkeypatch.setattr("simmel.inference.metropolis._MOST_STEPS", 200)
+    with pytest.raises(simmel.SimmelError, match=r'have not mixed.*use "particles"'):
+        simmel.predict(simmel.load(unlike_modes), "narrow", method="metropolis")

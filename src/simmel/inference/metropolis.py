@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from simmel.core import randomness
+from simmel.core.errors import SimmelError
 from simmel.core.estimates import ENOUGH, Draws, Estimate, Tally
 from simmel.core.expressions import Values
 from simmel.core.model import Sampling
@@ -79,8 +80,15 @@ def metropolis_hastings(process: Process, sampling: Sampling, rarities: Sequence
                 chains.step()
                 advance(1)
         found, steps = chains.estimates(), 2 * steps
-        if steps > _MOST_STEPS or all(one.diagnostics["converged"] for one in found):
+        unmixed = [one for one in found if not one.diagnostics["converged"]]
+        if not unmixed:
             return found
+        if steps > _MOST_STEPS:
+            raise SimmelError(
+                f"method: {chains.count} chains of {len(chains.places) - 1:,} steps have not mixed (R-hat "
+                f"{unmixed[0].diagnostics['r_hat']:.3g}, worth {unmixed[0].effective_samples:.0f} samples). The "
+                'evidence may have explanations that lie far apart; use "particles", which weighs them'
+            )
 
 
 def _estimate(values: Values, acceptance: float) -> Estimate:
@@ -91,5 +99,5 @@ def _estimate(values: Values, acceptance: float) -> Estimate:
     r_hat, worth = max((r for r, _ in checks), default=1.0), min((n for _, n in checks), default=float(chains))
     found = dataclasses.replace(tally.weighted(), method="Metropolis-Hastings", effective_samples=worth)
     mixed = r_hat <= _R_HAT and (worth >= ENOUGH or not checks) and chains >= _FEWEST_CHAINS // 4
-    trouble = None if mixed else f"the {chains} chains have not mixed (R-hat {r_hat:.3g}, worth {worth:.0f} samples)"
+    trouble = None if mixed else "the chains have not mixed"
     return reported(found, {"r_hat": r_hat, "chains": chains, "acceptance": acceptance}, trouble)

@@ -19,7 +19,7 @@ from simmel.inference.process import Reals, Runs
 _MOST_FITTED = 256
 """With more names than this, every step is local."""
 _LEAPS = 0.3
-"""The share of global steps that go all the way, however seldom those are accepted, since they cross between modes."""
+"""The share of steps that go all the way, however seldom those are accepted, since they cross between modes."""
 _MODEST = 0.02
 """How far a local step is taken to move the lanes until one is tried, where 1 is a fresh start."""
 _ROUND = 5
@@ -114,7 +114,10 @@ class Mover:
         return np.asarray(np.sqrt(1 - fresh**2) * now + fresh * self._random.standard_normal(now.shape))
 
     def _local(self, now: Reals) -> tuple[Reals, Reals]:
-        """Move one name, a few or all: towards a fresh draw, which keeps the prior, or by a difference of guides."""
+        """Move one name, a few or all: towards a fresh draw, which keeps the prior, or by a difference of guides.
+
+        A whole difference leads from the mode of one guide to that of the other.
+        """
         random, (size, count) = self._random, now.shape
         share = random.choice([0.0, 2 / max(size, 1), 1.0], count, p=[0.4, 0.2, 0.4])
         one = np.arange(size)[:, None] == random.integers(size or 1, size=count)
@@ -122,6 +125,8 @@ class Mover:
         towards = self._towards(now, np.minimum(1, 10 ** random.uniform(-2.5, 1.5, count)))
         scale = 1.7 / np.sqrt(changed.sum(axis=0).clip(1)) * 10 ** random.uniform(-0.6, 0.1, count)
         guided, differences = random.random(count) < 0.6, np.zeros(now.shape)
+        leaping = random.random(count) < _LEAPS
+        changed, scale, guided = changed | leaping, np.where(leaping, 1, scale), guided | leaping
         first, second = random.integers(self._guide.shape[1], size=(2, count))
         differences[: len(self._names)] = self._guide[:, first] - self._guide[:, second]
         proposed = np.where(changed, np.where(guided, now + scale * differences, towards), now)
