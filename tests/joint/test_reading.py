@@ -1,5 +1,6 @@
 """Inverse planning against Bayes' rule by hand, and the shipped examples."""
 
+import functools
 import json
 
 import numpy as np
@@ -65,12 +66,21 @@ def test_earlier_episodes_multiply():
     assert simmel.infer(model).posterior["reward(A, east)"]["1.0"] == pytest.approx(low / (low + high))
 
 
-def test_a_path_that_no_push_explains_is_flagged():
-    model = simmel.load(errand(cost={"uniform": [0, 1]}))
-    assert "no push fits" in simmel.intentions(model, path(7)).to_dict()["warning"]
-    assert "no push fits" in simmel.infer(model, path=path(7)).to_dict()["warning"]
-    assert "no push fits" in simmel.counterfactual(model, path=path(7), remove="post").to_dict()["warning"]
-    assert "warning" not in simmel.intentions(model, path(2)).to_dict()
+def test_a_path_that_no_push_explains_is_refused_until_it_is_said_to_be_rough():
+    model = simmel.load(content := errand(cost={"uniform": [0, 1]}))
+    for ask in (simmel.intentions, simmel.infer, functools.partial(simmel.counterfactual, remove="post")):
+        with pytest.raises(simmel.SimmelError, match=r"no push fits it at 1 of 1 decisions.*position = 0\.21 "):
+            ask(model, path=path(2.31))
+    rough = simmel.load(content | {"senses": {"position": 0.21}})
+    assert simmel.intentions(rough, path(2.31)).agents["A"].at(2)["east"] > 0.5
+
+
+def test_a_long_path_with_the_stated_noise_is_read():
+    content = errand(every=0.1, lookahead=0.3) | {"duration": 8.0, "material": {"damping": 3}}
+    model = simmel.load(content | {"senses": {"position": 0.01}})
+    seen = simmel.simulate(model, noise=True).trajectory[["time", "body", "x", "y"]]
+    seen[["x", "y"]] += np.random.default_rng(0).normal(0, 0.01, (len(seen), 2))
+    assert len(simmel.intentions(model, seen).agents["A"].times) == 81
 
 
 def test_without_the_barrier_the_old_jump_is_the_surprise():

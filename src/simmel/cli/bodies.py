@@ -51,7 +51,11 @@ def animate(
         model, done = open_model(file), intervention(do, remove, 0)
         clip = simmel.simulate(model, done, noise=True, seed=seed)
         readable = getattr(clip.world, "is_readable", False)
-        reading = simmel.intentions(model, clip, done, switch=switch, seed=seed) if readable else None
+        try:
+            reading = simmel.intentions(model, clip, done, switch=switch, seed=seed) if readable else None
+        except simmel.SimmelError as error:
+            clip.animate(out)
+            raise simmel.SimmelError(f"wrote {out} without captions, since it cannot be read: {error}") from None
         clip.animate(out, reading.captions if reading else None)
         return reading or clip
 

@@ -83,7 +83,6 @@ class Intentions(Report):
             "agents": {name: own.to_dict() for name, own in self.agents.items()},
             "standard_error": max(found.standard_error for found in estimates),
             **provenance(estimates, self.sampling, _DEFINITION),
-            **({"warning": self.watching.warning} if self.watching.warning else {}),
         }
 
     def _title(self) -> str:

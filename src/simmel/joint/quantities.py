@@ -1,6 +1,5 @@
 """What an expression comes to over the runs of a world with agents, given what was seen then and earlier."""
 
-import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,9 +8,8 @@ import numpy as np
 
 from simmel.core.errors import ImpossibleError, SimmelError, located
 from simmel.core.estimates import Draws, Estimate, label
-from simmel.core.estimation import estimate
 from simmel.core.expressions import Expression, Values
-from simmel.core.model import Quantity, Sampling
+from simmel.core.model import Sampling
 from simmel.core.priors import Prior
 from simmel.joint.choosing import Minds, combinations
 from simmel.joint.setting import Setting
@@ -116,9 +114,9 @@ class Forecast:
             draws = self._draws(Minds.listed(priors))
             if draws.log_weights is not None and draws.log_weights.max() == -np.inf:
                 raise ImpossibleError
-            return self.warned(Estimate.exact(draws, listed=bool(self.labels)))
+            return Estimate.exact(draws, listed=bool(self.labels))
         self.prepare(sampling)
-        return self.sampled_if_doubtful(self, sampling)
+        return None
 
     def _is_exact(self, priors: Any) -> bool:
         episodes = [self.present, *self.earlier]
@@ -134,18 +132,6 @@ class Forecast:
             if seen.needs_a_run(*[self.target] * (seen is self.present)):
                 seen.world.check_work(sampling.samples)
                 seen.world.warm_up()
-
-    @property
-    def _warning(self) -> str | None:
-        watchings = filter(None, (seen.world.watching for seen in (self.present, *self.earlier)))
-        return next(filter(None, (watching.warning for watching in watchings)), None)
-
-    def warned(self, found: Estimate) -> Estimate:
-        return dataclasses.replace(found, diagnostics={"warning": self._warning}) if self._warning else found
-
-    def sampled_if_doubtful(self, quantity: Quantity, sampling: Sampling) -> Estimate | None:
-        """A path that fits badly needs a warning on the answer, so that has to be made here."""
-        return self.warned(estimate([_Sampled(quantity)], sampling)[0]) if self._warning else None
 
     def sample(self, seed: int, samples: range) -> Draws:
         return self._draws(self.world.minds(Chance(seed, samples)))
@@ -187,11 +173,11 @@ class Imagined:
 
     def solve(self, sampling: Sampling) -> Estimate | None:
         if self.world.cases and not self.actual.earlier:
-            return self.actual.warned(Estimate.exact(self.sample(0, range(self.world.cases))))
+            return Estimate.exact(self.sample(0, range(self.world.cases)))
         self.world.check_work(sampling.samples)
         self.world.warm_up()
         self.actual.prepare(sampling)
-        return self.actual.sampled_if_doubtful(self, sampling)
+        return None
 
     def sample(self, seed: int, samples: range) -> Draws:
         minds = self.world.minds(Chance(seed, samples))
@@ -200,14 +186,6 @@ class Imagined:
         if self.replay:
             values = values & self.read(self.replay.run(minds).now, now, len(samples))
         return _weighted(values, log_weights)
-
-
-class _Sampled:
-    def __init__(self, quantity: Quantity) -> None:
-        self.chunk, self.sample, self.labels = quantity.chunk, quantity.sample, getattr(quantity, "labels", None)
-
-    def solve(self, sampling: Sampling) -> None:
-        return None
 
 
 def _weighted(values: Values, log_weights: Array) -> Draws:

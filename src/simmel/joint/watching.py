@@ -85,6 +85,7 @@ class Watching:
         self.choices: dict[tuple[int, str], Choice] = {}
         self.states: dict[int, States] = {}
         arena.patiently(self._follow)
+        self._check_fit()
 
     def _check(self) -> None:
         if not self._planners:
@@ -157,20 +158,24 @@ class Watching:
         frames, total = camera.output().frames.astype(float), np.zeros(tried.size)
         for index, (name, (ticks, places)) in enumerate(seen.items()):
             x, y = frames[np.searchsorted(stops, ticks), 2 * index : 2 * index + 2].transpose(1, 2, 0)
-            sd = arena.stage.description.senses.position or _ACUITY * arena.layout.solids[name].size
-            total += (np.abs((x + 1j * y - places) / sd) ** 2).sum(axis=1)
+            total += (np.abs((x + 1j * y - places) / self._sd(name)) ** 2).sum(axis=1)
         return total.reshape(counts)
 
     def of(self, name: str) -> Iterator[Choice]:
         return (choice for (_, who), choice in self.choices.items() if who == name)
 
-    @property
-    def warning(self) -> str | None:
-        far = [(tick, name) for (tick, name), choice in self.choices.items() if choice.misfit > _FAR]
-        if not far:
-            return None
-        return (
-            f"no push fits the path at {len(far)} of {len(self.choices)} decisions, the first being {far[0][1]}'s at "
-            f"{far[0][0] * self._arena.step:.3g} s; the nearest was taken. Check the scene, the agent's pushes and "
-            "senses.position"
-        )
+    def _sd(self, name: str) -> float:
+        return self._arena.stage.description.senses.position or _ACUITY * self._arena.layout.solids[name].size
+
+    def _check_fit(self) -> None:
+        """Noise in positions carries over to the next decision, so a few may be further off than most."""
+        misfits = np.array([choice.misfit for choice in self.choices.values()])
+        if np.mean(misfits**2) > _FAR**2 or misfits.max() > 2 * _FAR:
+            tick, name = list(self.choices)[misfits.argmax()]
+            gap = misfits.max() * self._sd(name)
+            raise SimmelError(
+                f"path: no push fits it at {(misfits > _FAR).sum()} of {len(misfits)} decisions. At worst, after "
+                f"{tick * self._arena.step:.3g} s, {name} is {gap:.3g} from where any push takes it. Check the scene "
+                "and its units, or give the agent more strength, directions or levels. If the path is just rough, "
+                f"or the motion noisy, say so with senses = {{ position = {gap / 2:.2g} }}"
+            )
