@@ -218,3 +218,13 @@ def test_an_unknown_method_names_the_kind():
 def test_a_cell_off_the_map_is_refused(target):
     with pytest.raises(simmel.SimmelError, match=r"\(9, 9\) is not on the map"):
         simmel.predict(simmel.example("help-or-hinder"), target)
+
+
+def test_a_far_goal_still_draws_the_other_unless_the_file_discounts_it():
+    """At 0.9, a goal 40 steps off is worth so little that the other all but wanders."""
+    far = {"kind": "agent", "map": "SR" + "." * 39 + "G", "other": {"start": "R", "goals": "G"}, "goals": ["help"]}
+    usual, steep = (simmel.load(far | {"horizon": 55} | more) for more in ({}, {"discount": 0.9}))
+    assert usual.description.discount == pytest.approx(1 - 1 / 41)
+    assert simmel.predict(usual, "other_arrived").probability > 0.99
+    assert simmel.predict(steep, "other_arrived").probability < 0.1
+    assert simmel.load(far | {"map": "SR...G"}).description.discount == 0.9

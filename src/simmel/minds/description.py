@@ -111,11 +111,6 @@ class Description(Header):
     earlier: list[Mapping[str, Any]] = []
     outcomes: dict[Name, str] = {}
 
-    @model_validator(mode="before")
-    @classmethod
-    def _discounted_in_company(cls, given: Any) -> Any:
-        return {"discount": 0.9, **given} if isinstance(given, Mapping) and given.get("other") else given
-
     @model_validator(mode="after")
     def _fit_for_company(self) -> Self:
         if self.other is None:
@@ -127,7 +122,7 @@ class Description(Header):
                 raise SimmelError(f"{key}: cannot be combined with `other`")
         if self.theory not in ("full", "motion cues"):
             raise SimmelError('theory: with `other`, must be "full" or "motion cues"')
-        if self.discount == 1:
+        if self.discount == 1 and "discount" in self.model_fields_set:
             raise SimmelError("discount: must be below 1 with `other`, since a social goal is never done with")
         if not any(self.other.goals.values()):
             raise SimmelError("other.goals: at least one weight must be above zero")

@@ -37,6 +37,9 @@ class Setting:
         self.problem: Problem = grid_problem.tabulate(self.grid) if self.grid else custom.tabulate(self.description)
         if (other := self.description.other) and self.grid:
             self.problem, able = company.together(self.grid, self.problem, other)
+            if "discount" not in content:  # it goes into the content, so that imagined worlds have the same
+                usual = {"discount": social.usual_discount(self.problem)}
+                self.content, self.description = {**content, **usual}, self.description.model_copy(update=usual)
         self.definitions = Definitions(self.description.outcomes, self.description.parameters)
         self.priors = priors_of(self.description, self.problem.payoffs)
         self._facts: dict[Term, Values | None] = {}

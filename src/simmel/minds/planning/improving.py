@@ -13,14 +13,26 @@ from simmel.core.running import checkpoint
 from simmel.minds.problem import Indices, Problem, Reals
 
 _TOLERANCE = 1e-13
-_SWEEPS, _MOST_ROUNDS = 20, 5000
+_SWEEPS, _MOST_ROUNDS = 16, 6000
 
 
 def settled(
-    problem: Problem, chances: Reals, utilities: Reals, bonuses: Reals, discount: float, ends: NDArray[np.bool_]
+    problem: Problem,
+    chances: Reals,
+    utilities: Reals,
+    bonuses: Reals,
+    discount: float,
+    ends: NDArray[np.bool_],
+    floor: Reals | float | None = None,
 ) -> Reals:
-    """The value of each state, its own bonus included. An end has only that. `chances` is by state and outcome."""
-    values = np.where(ends, bonuses, (min(0, utilities.min()) + min(0, bonuses.min())) / (1 - discount))
+    """The value of each state, its own bonus included. An end has only that. `chances` is by state and outcome.
+
+    Values rise from `floor`, or else from the least that staying for ever could bring.
+    """
+    if floor is None:
+        staying = utilities[problem.bundles[:, problem.actions.index("stay")]]
+        floor = float(min(0, staying.min()) + min(0, bonuses.min())) / (1 - discount)
+    values = np.where(ends, bonuses, floor)
     scale = np.abs(utilities).max() + discount * np.abs(bonuses).max()
     for _ in range(_MOST_ROUNDS):
         if not _round(problem.successors, chances, problem.bundles, utilities, bonuses, discount, ends, scale, values):

@@ -17,6 +17,8 @@ from simmel.minds.planning.mind import Mind
 from simmel.minds.problem import Problem, Reals
 from simmel.minds.traits import Traits, priors_of
 
+_NEAR = 10
+
 
 class Social(Mind):
     """An agent in company. Each step also brings it the stake of the state that the step ends in."""
@@ -33,10 +35,24 @@ class Social(Mind):
             for taste, worths in enumerate(self.worths.T):
                 own, utilities = dict(zip(problem.payoffs, worths, strict=True)), self.utilities[:, taste].copy()
                 chances = np.ascontiguousarray(self._expecting(own.get("expected_stall")).chances[:, 0])
+                cooler, times = self._cooler(taste)
                 for table, bonus, ends in zip(values, bonuses, self.aims.destinations | stuck, strict=True):
-                    table[:, taste] = settled(problem, chances, utilities, own["care"] * bonus, self.discount, ends)
+                    stakes, floor = own["care"] * bonus, times * table[:, cooler] if times else None
+                    table[:, taste] = settled(problem, chances, utilities, stakes, self.discount, ends, floor)
                     advance(1)
         return values
+
+    def _cooler(self, taste: int) -> tuple[int, float]:
+        """An earlier taste that differs only by caring less, and how many times less; 0 times if there is none.
+
+        Its values times that are a good floor, since they are those of this taste with every cost raised to match.
+        """
+        place = self.problem.payoffs.index("care")
+        cares, rest = self.worths[place, : taste + 1], np.delete(self.worths[:, : taste + 1], place, axis=0)
+        less = np.flatnonzero((rest == rest[:, -1:]).all(axis=0) & (cares > 0) & (cares < cares[-1]))
+        if not len(less) or self.utilities[:, taste].max() > 0:
+            return 0, 0.0
+        return int(less[-1]), float(cares[-1] / cares[less[-1]])
 
     def _expecting(self, stall: float | None) -> Problem:
         return self.problem if stall is None else _stalling(self.problem, stall)
@@ -66,6 +82,18 @@ class Social(Mind):
         lucky = dataclasses.replace(problem, successors=successors, bundles=bundles)
         aims = dataclasses.replace(self.aims, destinations=self.aims.destinations | social[:, None])
         return Mind(lucky, aims, self.traits, self.discount).persistent()
+
+
+def usual_discount(problem: Problem) -> float:
+    """0.9, or on a large map more, so that a stake at the end of the longest walk keeps a third of its worth."""
+    facts, steps = cast(Company, problem.facts), 0
+    rows, cells = np.divmod([start.state for start in problem.starts], facts.grid.count)
+    reached = np.arange(facts.grid.count + 1) == np.union1d(cells, facts.other_cell[rows])[:, None]
+    ways = [np.arange(facts.grid.count + 1), *facts.grid.neighbours.values()]
+    reached[:, -1] = False
+    while not np.array_equal(further := np.any([reached[:, way] for way in ways], axis=0), reached):
+        reached, steps = further, steps + 1
+    return 1 - 1 / max(steps, _NEAR)
 
 
 def nested(description: Description, other: Other, problem: Problem, able: Values, aims: Aims) -> Problem:

@@ -11,7 +11,7 @@ from simmel.studies import Data, Findings, Measure, Run, Study, github, read_jso
 from simmel.studies.published._wu_2023_files import FILES
 from simmel.studies.published._wu_ratings import ratings
 
-WIDTH, HEIGHT, HORIZON, STALL = 6, 5, 10, 0.1
+WIDTH, HEIGHT, HORIZON, STALL, DISCOUNT = 6, 5, 10, 0.1, 0.9
 COSTS = {"floor": 1, "box": 1, "stay": 0}
 """The authors' effort: 1 for a step, and 2 for a step with a box."""
 BETA, CARE = [0.25, 0.5, 1, 2], [1, 2, 4, 8]
@@ -58,6 +58,7 @@ def world(trial: Trial) -> dict[str, Any]:
         "care": CARE,
         "expected_stall": EXPECTED_STALL,
         "horizon": HORIZON,
+        "discount": DISCOUNT,
     }
 
 
@@ -78,13 +79,14 @@ def clip(trial: Trial) -> list[dict[str, Any]]:
 
 def _judgments(run: Run, trial: Trial) -> dict[str, float]:
     model, path = simmel.load(world(trial)), clip(trial)
-    without = simmel.counterfactual(model, "other_arrived", path=path, remove="goal", **run.sampling)
-    goal = simmel.infer(model, "goal", path=path, **run.sampling).posterior["goal"]
+    sampling: dict[str, Any] = {**run.sampling, "workers": 1}
+    without = simmel.counterfactual(model, "other_arrived", path=path, remove="goal", **sampling)
+    goal = simmel.infer(model, "goal", path=path, **sampling).posterior["goal"]
     return {"counterfactual": 100 * without.probability, "intention": 100 * goal["help"]}
 
 
 def _run(run: Run) -> Findings:
-    model = pd.DataFrame(run.each("trials", trials(run.data), partial(_judgments, run))).T
+    model = pd.DataFrame(run.each("trials", trials(run.data), partial(_judgments, run), spread=True)).T
     return Findings(
         [
             Measure(
@@ -105,6 +107,6 @@ STUDY = Study(
     title="whether one agent helped or hindered another, and whether that mattered, in 24 clips",
     citation="Wu, Sridhar & Gerstenberg (2023), Proceedings of the Cognitive Science Society, Experiment 1.",
     run=_run,
-    seconds=60,
+    seconds=45,
     repositories=[github("cicl-stanford/counterfactual_agents", "daa05ff7f12902a6518f419797257d0787f74cbb", FILES)],
 )
