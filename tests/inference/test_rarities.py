@@ -55,3 +55,17 @@ def test_the_last_of_many_rare_causes():
     answer = simmel.predict(simmel.load(diseases), "ill(49)", {"sign": True}, samples=4000)
     assert answer.probability == pytest.approx(0.9e-6 / 1.9e-5, abs=4 * answer.standard_error)
     assert answer.probability > 0.02
+
+
+@pytest.mark.parametrize(
+    ("family", "numbers", "many"),
+    [("poisson", (0.5,), stats.poisson.sf(4, 0.5)), ("binomial", (5000, 1e-4), stats.binom.sf(4, 5000, 1e-4))],
+)
+def test_the_tail_of_a_count_with_too_many_values_to_try(family, numbers, many):
+    def outage(world):
+        faults = getattr(world, family)("faults", *numbers)
+        world.flip("down", world.where(faults > 4, 0.8, 0.0002))
+
+    answer = simmel.predict(simmel.load(outage), "faults > 4", {"down": True}, method="importance")
+    assert answer.probability == pytest.approx(many / (many + 0.00025 * (1 - many)), abs=4 * answer.standard_error)
+    assert answer.standard_error < 0.06

@@ -7,7 +7,7 @@ import numpy as np
 from simmel.core.estimates import Draws, Estimate
 from simmel.core.expressions import Values
 from simmel.core.running import progress
-from simmel.inference.process import Ints, Obstacles, Process, RareError, Reals, joined
+from simmel.inference.process import Ints, Obstacles, Process, RareError, Reals, Tails, joined
 
 _WHOLE = np.array([[0.0], [1.0]])
 
@@ -38,7 +38,7 @@ class _Boxes:
     ticket = normal
 
     def divide(self, name: str, lanes: Ints, cuts: Any) -> Values:
-        if cuts is None:
+        if cuts is None or type(cuts) is Tails:
             self.normal(name, lanes)
         low, high = self._side(name, lanes)[:, :, None]
         crossed = self.whole[lanes] & ((low < cuts) & (cuts < high)).any(axis=1)

@@ -22,6 +22,14 @@ Obstacles = Counter[tuple[str, bool]]
 """For each piece of evidence, how often a run passed it (True) and was ruled out by it (False)."""
 
 
+class Tails(np.ndarray):
+    """In place of the cuts of a count that has too many: points that mark off ever rarer values at both ends."""
+
+
+_ENDS = 5 * 10.0 ** np.arange(-9, -2)
+TAILS = np.concatenate([_ENDS, 1 - _ENDS[::-1]]).view(Tails)
+
+
 class Noise(Protocol):
     """The noise of `count` lanes. `uniform`, `normal` and `ticket` are three views of the one number behind a name."""
 
@@ -30,8 +38,8 @@ class Noise(Protocol):
     @property
     def divide(self) -> Callable[[str, Ints, Any], NDArray[np.bool_]] | None:
         """Unless None, call it at each use of noise: with the name, the lanes, and the points between 0 and 1 at which
-        the result changes (a row for each lane, or one for all; None if they are not finitely many). It says which of
-        those lanes must be dropped, because they will be run again in parts."""
+        the result changes (a row for each lane, or one for all; None or `TAILS` if they are too many). It says which
+        of those lanes must be dropped, because they will be run again in parts."""
 
     def uniform(self, name: str, lanes: Ints) -> Reals:
         """Strictly between 0 and 1."""

@@ -14,7 +14,7 @@ import numpy as np
 from simmel.core.expressions import Values
 from simmel.inference.kernels import normal_quantiles
 from simmel.inference.noise import Fresh, Points
-from simmel.inference.process import Ints, Noise, Process, Reals, Runs
+from simmel.inference.process import TAILS, Ints, Noise, Process, Reals, Runs
 from simmel.inference.weights import log_sum
 
 _TINY, _RARE, _MOST_OPTIONS = 1e-14, 0.01, 1000
@@ -43,7 +43,8 @@ class _Noting:
         self._met: set[tuple[str, bytes]] = set()
 
     def divide(self, name: str, lanes: Ints, cuts: Any) -> Values:
-        if cuts is not None and len(lanes) and cuts.shape[-1] < _MOST_OPTIONS:
+        if cuts is not None and len(lanes):
+            cuts = cuts if cuts.shape[-1] < _MOST_OPTIONS else TAILS
             if (key := (name, cuts.tobytes())) not in self._met:
                 self._note(name, np.atleast_2d(cuts))
             self._met.add(key)

@@ -9,6 +9,7 @@ import numpy as np
 
 from simmel.core.errors import unknown
 from simmel.core.estimates import label
+from simmel.inference.process import TAILS
 from simmel.programs.batch import PLAIN, concrete, raw
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Family:
     """`rule` says what `valid` checks. `kind` is NumPy's letter for the type of the values.
 
     `quantile` is the inverse of the CDF. `span` is the range of uniform noise that gives a value, and `cuts` are all
-    the ends of such ranges, or None if they are too many.
+    the ends of such ranges, unless they are too many.
     """
 
     rule: ClassVar[str] = ""
@@ -68,7 +69,7 @@ class Family:
         return raw(value)
 
     def cuts(self, *parameters: Any) -> Any:
-        return None
+        return TAILS if self.kind == "i" else None
 
     def span(self, x: Any, *parameters: Any) -> tuple[Any, Any]:
         return self.cdf(x - (self.kind == "i"), *parameters), self.cdf(x, *parameters)
@@ -191,7 +192,7 @@ class Binomial(_Count):
 
     def cuts(self, *parameters: Any) -> Any:
         n, p = (np.asarray(parameter)[..., None] for parameter in parameters)
-        return self.cdf(np.arange(n.max()), n, p) if n.max() <= _MOST_CUTS else None
+        return self.cdf(np.arange(n.max()), n, p) if n.max() <= _MOST_CUTS else TAILS
 
 
 class Poisson(_Count):
