@@ -108,6 +108,11 @@ def test_a_row_of_totals_is_not_a_case(tmp_path, foot):
     assert len(read_table(saved(tmp_path, rows + "mean;7;0,5"), ["who", "x", "y"])) == 4
 
 
+@pytest.mark.parametrize("rows", ["sum,2,a;average,4,b;sum,3,c", "mean,2,;mean,4,;mean,3,", "a,.30,;b,.34,;mean,.35,"])
+def test_a_condition_may_be_named_like_a_summary(tmp_path, rows):
+    assert len(read_table(saved(tmp_path, "item,x,who\n" + rows.replace(";", "\n")), ["item", "x", "who"])) == 3
+
+
 def test_a_point_among_decimal_commas_may_separate_thousands(tmp_path):
     assert read_table(saved(tmp_path, "x;y\n1.430;0.5\n"), ["x", "y"]).numbers("x").tolist() == [1.43]
     with pytest.raises(SimmelError, match=r"line 2: x = '1\.430' may have a thousands"):

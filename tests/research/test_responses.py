@@ -130,6 +130,19 @@ def test_names_may_be_written_as_words_unless_that_leaves_a_doubt():
         read_responses({"item": ["a b"], "response": [1]}, ["a_b", "a-b"], Layout())
 
 
+@pytest.mark.parametrize("more", [{}, {"start_date": "2024-05-01", "status": 1}])
+def test_an_id_of_each_response_is_not_a_person(more):
+    rows = [{"worker_id": who, "item": item, "rating": 5} for who in "ab" for item in ITEMS]
+    found = read(pd.DataFrame(rows).assign(response_id=range(6), **more))
+    assert triples(found) == [(who, item, "5") for who in "ab" for item in ITEMS]
+
+
+@pytest.mark.parametrize("first", ["", "NA"])
+def test_a_first_person_without_a_date_is_not_a_header(tmp_path, first):
+    rows = [["StartDate", "ResponseId", "clip01"], [first, "R_1", 5], ["2024-05-01", "R_2", 6]]
+    assert triples(read(written(tmp_path / "a.csv", rows))) == [("R_1", "clip01", "5"), ("R_2", "clip01", "6")]
+
+
 def test_long_and_wide_tables_agree(tmp_path):
     (tmp_path / "long.csv").write_text("Pilot;;\nParticipant;Clip;Rating\n007;clip01;1\n007;CLIP02;2\n7;clip01;3\n")
     (tmp_path / "wide.csv").write_text("subject,clip01,clip02\n007,1,2\n7,3,NA\n")

@@ -19,12 +19,11 @@ if TYPE_CHECKING:
 _BLANKS = ("", "na", "n/a", "#n/a", "nan", "<na>", "null")
 _TRUTHS = {
     **dict.fromkeys(("1", "yes", "y", "true", "t", "present", "on"), 1),
-    **dict.fromkeys(
-        ("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), 1
-    ),  # Excel translates TRUE as it saves
-    **dict.fromkeys(("falsch", "faux", "falso", "onwaar"), 0),
     **dict.fromkeys(("0", "no", "n", "false", "f", "absent", "off"), 0),
     **dict.fromkeys(("", "none", "?"), -1),
+    # Excel translates TRUE and FALSE as it saves.
+    **dict.fromkeys(("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), 1),
+    **dict.fromkeys(("falsch", "faux", "falso", "onwaar"), 0),
 }
 _SUMMARY = re.compile(r"((grand )?total|sum|mean|average|avg)s?:?", re.I)
 _GROUPED = "may have a thousands separator; save numbers without"
@@ -274,18 +273,27 @@ def _check_unnamed(table: Table, labels: Sequence[str]) -> None:
 
 
 def _check_summaries(table: Table) -> None:
-    """A row of totals or means at the foot of a spreadsheet must not pass for a case or a person."""
+    """A row of totals or means at the foot of a spreadsheet must not pass for a case or a person.
+
+    A condition may be called "average" too. Then its name is repeated, or it has other text beside it.
+    """
     for row in range(max(2, len(table) - 5), len(table)):
-        cells = list(map(_text, table.frame.iloc[row]))
-        if _SUMMARY.fullmatch(label := next(filter(None, cells), "")) and _sums_up(table.frame.iloc[: row + 1]):
-            raise SimmelError(f"{table.place(row)}: the row {label!r} sums up those above it; delete it")
+        cells = {column: text for column, cell in table.frame.iloc[row].items() if (text := _text(cell))}
+        label = cells.pop(column := next(iter(cells)))
+        if _SUMMARY.fullmatch(label) and label not in table.texts(column)[:row] and _sums_up(cells, table.frame[:row]):
+            raise SimmelError(
+                f"{table.place(row)}: the row {label!r} sums up those above it; delete it, or rename it if it is a case"
+            )
 
 
-def _sums_up(frame: "pd.DataFrame") -> bool:
-    """Whether the last row has numbers, and each is the sum or the mean of its column, as far as rounding allows."""
+def _sums_up(cells: Mapping[Any, str], above: "pd.DataFrame") -> bool:
+    """Whether the cells are all the sums, or all the means, of their columns, to the last digit that each shows."""
     import pandas as pd
 
-    numbers = frame.apply(lambda cells: pd.to_numeric(cells.astype(str).str.replace(",", "."), errors="coerce"))
-    last = numbers.iloc[-1].dropna()
-    above, slack = numbers.iloc[:-1][last.index], np.where(last % 1 == 0, 0.5, 0.05)
-    return len(last) > 0 and any(bool((abs(last - whole) <= slack).all()) for whole in (above.sum(), above.mean()))
+    def numbers(texts: "pd.Series[Any]") -> "pd.Series[float]":
+        return pd.to_numeric(texts.astype(str).str.replace(",", "."), errors="coerce")
+
+    shown = pd.Series({column: text for column, text in cells.items() if text[0] != "#"}, dtype=str)  # as #DIV/0!
+    slack = 0.5 * 0.1 ** shown.str.replace(r"^[^.,]*[.,]?", "", regex=True).str.len() + 1e-9
+    columns = above[shown.index].apply(numbers)
+    return len(shown) > 0 and any((abs(numbers(shown) - own) <= slack).all() for own in (columns.sum(), columns.mean()))

@@ -42,6 +42,8 @@ def part_of(table: Table, name: str, layout: Layout, matcher: Matcher) -> Part:
         return _jspsych(table, name, layout, matcher)
     table, questions = _without_qualtrics_headers(table)
     long = layout.candidates(table, "item") and layout.candidates(table, "response")
+    if questions == {} and long and not any(_heading(column, matcher) for column in table.columns):
+        questions = None  # it only shares two names with Qualtrics, or was made long since
     if questions is None and (long or layout.item or layout.response) and not layout.columns:
         return _long(table, name, layout, matcher)
     return _wide(table, name, layout, matcher, questions)
@@ -73,6 +75,8 @@ def _long(table: Table, name: str, layout: Layout, matcher: Matcher, *, trials: 
             raise SimmelError(f"has no column {role}; name the one that is (columns: {', '.join(table.columns)})")
     if trials and layout.person is None:  # a trial may have a name or an id of its own
         found["person"] = [own for own in found["person"] if folded(own) not in ("id", "name")]
+    if len(found["person"]) > 1 and _counts_rows(table, *found["person"][:2]):
+        del found["person"][0]
     if len(found["response"]) > 1 and not trials:
         raise SimmelError(f"could have its responses in {' or '.join(found['response'])}; say which with response")
     item = max(found["item"], key=lambda own: (matcher.all(cells(table, own)) != "").sum(), default=None)
@@ -86,6 +90,12 @@ def _long(table: Table, name: str, layout: Layout, matcher: Matcher, *, trials: 
     if trials and item is not None and folded(item) == "stimulus":  # text on a page is not a stimulus's name
         rows["named"] = [file_stem(text) or own for text, own in zip(rows["named"], rows["item"], strict=True)]
     return Part("long", rows, notes, bool(_PRIVATE.search(used["person"] or "")))
+
+
+def _counts_rows(table: Table, first: str, second: str) -> bool:
+    """Whether the first column is an id of each response, and the second tells the people apart."""
+    ids, people = (len(set(cells(table, column))) for column in (first, second))
+    return first == column_of(table, "ResponseId") and ids == len(table) and 1 < people <= ids / 2
 
 
 def _runs(table: Table) -> NDArray[np.int64]:
@@ -114,11 +124,10 @@ def _without_qualtrics_headers(table: Table) -> tuple[Table, dict[str, str] | No
         names = {own: text for own, text in questions.items() if re.fullmatch(r"V(\d|10)", own)}
         return Table(table.frame.iloc[1:].rename(columns=names), table.source), questions
     marked = [row for row in range(len(top)) if any('"ImportId"' in cell for cell in top.iloc[row])]
-    if not marked and not (column_of(table, "StartDate") and column_of(table, "ResponseId")):
+    dates = cells(table, start := column_of(table, "StartDate"))
+    if not marked and not (start and column_of(table, "ResponseId")):
         return table, None
-    count = (
-        marked[0] + 1 if marked else int(not re.search(r"\d", questions.get(column_of(table, "StartDate") or "", "0")))
-    )
+    count = marked[0] + 1 if marked else sum(bool(re.fullmatch(r"\D+", date)) for date in dates[:1])
     return Table(table.frame.iloc[count:], table.source), questions if count else {}
 
 
