@@ -161,6 +161,17 @@ def model(world, w=0.5): return world.flip("heads", floor() + shrink(bias.of(w))
     assert len(set(found)) == 5 and found[4] == found[5]
 
 
+def test_a_file_is_held_to_the_imports_that_it_states(tmp_path):
+    table = coin(out := tmp_path / "out.parquet").table
+    table.attrs["imports"] = "others"
+    table.to_parquet(out)
+    with pytest.raises(SimmelError, match="read_parquet"):
+        coin(out)
+    del table.attrs["imports"]
+    table.to_parquet(out)
+    assert coin(out).reused == len(table)
+
+
 def test_a_retrained_network_counts_as_changed():
     scene = simmel.example("chain")
 

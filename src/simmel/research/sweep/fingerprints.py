@@ -11,7 +11,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from simmel.core.files import portable
 from simmel.core.model import Sampling
@@ -23,16 +23,22 @@ from simmel.research.sweep.imports import imported_by, sources
 _DATA_FILE = re.compile(r"""["']([^"'\n]+\.(?:toml|json|bif|gz|csv|tsv|xlsx|npy|npz))["']""", re.I)
 
 
-def fingerprint(experiment: Experiment, axes: Mapping[str, Any], sampling: Sampling) -> str:
+class Fingerprint(NamedTuple):
+    """Digests of the sweep with its models, and of the modules and files that its programs draw on."""
+
+    inputs: str
+    imports: str
+
+
+def fingerprint(experiment: Experiment, axes: Mapping[str, Any], sampling: Sampling) -> Fingerprint:
     """It takes in the files that models and questions name, but not where they lie, nor the number of workers."""
     inputs, folders = _Inputs(), [experiment.folder, Path()]
     items = [
         [name, inputs.model(one.model), inputs.plain(one.question, folders)] for name, one in experiment.items.items()
     ]
     shared = inputs.plain([experiment.question, experiment.parameters, axes], folders)
-    return _digest(
-        json.dumps([__version__, sampling.samples, sampling.seed, shared, items, *inputs.imports()]).encode()
-    )
+    parts = [__version__, sampling.samples, sampling.seed, shared, items], inputs.imports()
+    return Fingerprint(*(_digest(json.dumps(part).encode()) for part in parts))
 
 
 def data_files(experiment: Experiment) -> dict[Path, str]:
@@ -54,6 +60,7 @@ class _Inputs:
     def __init__(self) -> None:
         self._modules: set[str] = set()
         self._homes: dict[Path, None] = {}
+        self._loaded: list[Any] = []
         self.files: dict[Path, str] = {}
 
     def _file(self, path: Path) -> str:
@@ -61,9 +68,9 @@ class _Inputs:
             self.files[path] = _digest(path.read_bytes())
         return self.files[path]
 
-    def imports(self) -> list[list[str]]:
+    def imports(self) -> list[Any]:
         found = sources(self._modules, list(self._homes))
-        return [[name, *map(self._file, files)] for name, files in found.items()]
+        return [*self._loaded, *([name, *map(self._file, files)] for name, files in found.items())]
 
     def model(self, model: Any) -> Any:
         folders = [Path(model.source or "").parent]
@@ -76,7 +83,8 @@ class _Inputs:
         self._homes[folders[0]] = None
         self._modules.update(imported_by(text))
         self._modules.update(one.__name__ for one in model.function.__globals__.values() if type(one) is ModuleType)
-        return self.plain([text, model.parameters, *_DATA_FILE.findall(text)], [*folders, Path()])
+        self._loaded += self.plain([_DATA_FILE.findall(text), model.parameters], [*folders, Path()])
+        return self.plain([text, model.parameters], folders)
 
     def plain(self, value: Any, folders: Sequence[Path], within: tuple[Any, ...] = ()) -> Any:
         if isinstance(value, Mapping):
@@ -105,7 +113,8 @@ class _Inputs:
             return value.__qualname__
         if within and value.__module__ != within[0].__module__:
             self._modules.add(value.__module__ or "")
-            return [value.__qualname__, self.plain(getattr(value, "__wrapped__", None), folders, within)]
+            self._loaded.append(self.plain(getattr(value, "__wrapped__", None), folders, within))
+            return value.__qualname__
         if isinstance(value, FunctionType):
             return self._function(value, folders, (*within, value))
         members = {name: own for name, own in vars(value).items() if callable(own) or not name.startswith("_")}

@@ -105,7 +105,7 @@ def sweep(
     with located(experiment.source):
         axes = _checked(experiment, axes_of(experiment.sections.get("sweep")) | axes_of(values))
     facts = {
-        "inputs": fingerprint(experiment, axes, sampling),
+        **fingerprint(experiment, axes, sampling)._asdict(),
         "samples": sampling.samples,
         "seed": sampling.seed,
         "version": __version__,

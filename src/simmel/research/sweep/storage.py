@@ -62,10 +62,13 @@ class Store:
         self.journal.unlink(missing_ok=True)
 
     def _insist(self, facts: Any, path: Path) -> None:
-        if not isinstance(facts, Mapping) or facts.get("inputs") != self._facts["inputs"]:
+        """A file is held to the facts that it states, and it must state its inputs."""
+        if not isinstance(facts, Mapping) or "inputs" not in facts or {**self._facts, **facts} != self._facts:
             raise SimmelError(
                 f"{path} is not from these stimuli and programs, this question, these values, samples and seed, "
                 "and this version of Simmel. Name another file, or delete that one"
+                + ". To read it as it is, use pandas.read_parquet"
+                * (path == self.path)
             )
 
     @contextmanager
