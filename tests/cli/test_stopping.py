@@ -39,3 +39,14 @@ def test_a_full_output_is_an_error_without_a_traceback():
     with Path("/dev/full").open("w") as full:
         done = subprocess.run([sys.executable, "-m", "simmel", "--version"], stdout=full, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr) == (2, b"simmel: [Errno 28] No space left on device\n")
+
+
+def test_a_program_may_end_its_own_workers(tmp_path):
+    work = """import multiprocessing
+    forks = multiprocessing.get_context("fork")
+    (child := forks.Process(target=lambda ready: (ready.set(), signal.pause()), args=[ready := forks.Event()])).start()
+    ready.wait(), child.terminate(), child.join()
+    assert child.exitcode == -signal.SIGTERM"""
+    command = [sys.executable, "-W", "ignore", "-c", WRITING.format(work)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=30)
+    assert (done.returncode, done.stderr) == (0, b"")

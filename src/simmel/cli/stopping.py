@@ -32,6 +32,8 @@ def stoppable() -> Iterator[None]:
 
     atexit.register(_leave, status := list[int]())
     with ExitStack() as undo:
+        if hasattr(os, "register_at_fork"):  # a program's own workers take signals in the usual way
+            os.register_at_fork(after_in_child=undo.close)
         for number in _SIGNALS:
             if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
                 undo.callback(signal.signal, number, signal.signal(number, interrupt))
@@ -76,7 +78,3 @@ def _watch(signals: socket.socket, ended: threading.Event) -> None:
                 remove_drafts()
                 os.write(2, b"\x1b[?25h" * os.isatty(2))  # a progress bar hides the cursor
                 os._exit(128 + heard[0])
-
-
-if hasattr(os, "register_at_fork"):  # a signal for a program's own worker is not for us
-    os.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))
