@@ -212,6 +212,10 @@ def test_the_command_keeps_text_as_text(tmp_path, monkeypatch):
     with pytest.raises(simmel.SimmelError, match=r"its items\.csv is not from a fit"):
         CliRunner().invoke(app, words.replace("--tables out", "--tables .").split(), catch_exceptions=False)
     check_tables_folder("out")
+    (tmp_path / "r.html").unlink()
+    monkeypatch.setattr("simmel.research.fitting.answer.Fit.plot", lambda *_: 1 / 0)
+    assert '"measures"' in CliRunner().invoke(app, [*words.split(), "--plot", "a.png"]).stdout
+    assert (tmp_path / "r.html").read_text() == page
     back = pd.read_csv("out/responses.csv", dtype=str)
     assert set(back["person"]) == {"007", "'-cmd"}
     assert back["item"].tolist()[:4] == ["'=1+1", *names[1:3], "'@b"]

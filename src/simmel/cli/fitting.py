@@ -1,6 +1,6 @@
 """The commands that fit responses, and that simulate them."""
 
-import functools
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +9,7 @@ from typer import Argument, Option, echo
 import simmel
 from simmel.cli.options import Json, Plot, Samples, Seed, Target, Workers, listed, pairs, show
 from simmel.core.errors import SimmelError
+from simmel.core.pictures import check_picture_path
 
 if TYPE_CHECKING:
     from simmel.research.experiment import Experiment
@@ -111,7 +112,7 @@ def fit(
 
     The responses may be ratings, choices or response times. Options replace what the experiment's file says.
     """
-    _check_outputs(report, tables)
+    _check_outputs(report, tables, plot)
     opened = open_experiment(experiment, items, ask, query=query, target=target, read=read)
     ranges = pairs("--free", free) | {name: {"values": listed(own)} for name, own in pairs("--among", among).items()}
     settings: dict[str, Any] = {"fixed": pairs("--fixed", fixed), "link": link}
@@ -122,18 +123,21 @@ def fit(
     settings |= {"keep": {name: own.split(",") for name, own in (_texts("--keep", keep) or {}).items()} or None}
     settings |= {"missing": missing or None, "scale": _ends("--scale", scale), "times": _ends("--times", times)}
     settings |= {"samples": samples, "seed": seed, "workers": workers}
-    fitted = functools.cache(lambda: simmel.fit(opened, responses or None, ranges or None, **settings))
-    show(fitted, as_json, plot)  # first, so that a file that cannot be written does not cost the fit
-    if report is not None:
-        fitted().write_report(report)
-    if tables is not None:
-        fitted().write_tables(tables)
+    answer = simmel.fit(opened, responses or None, ranges or None, **settings)
+    with ExitStack() as outputs:  # one that cannot be written does not cost the others
+        if report is not None:
+            outputs.callback(answer.write_report, report)
+        if tables is not None:
+            outputs.callback(answer.write_tables, tables)
+        show(lambda: answer, as_json, plot)
 
 
-def _check_outputs(report: Path | None, tables: Path | None) -> None:
+def _check_outputs(report: Path | None, tables: Path | None, plot: Path | None) -> None:
     from simmel.research.fitting.page import check_page_path
     from simmel.research.fitting.writing import check_tables_folder
 
+    if plot is not None:
+        check_picture_path(plot)
     if report is not None:
         check_page_path(report)
     if tables is not None:
