@@ -60,6 +60,12 @@ def test_a_table_gives_each_item_its_path(tmp_path):
     assert experiment.varied({"target": "goal"}).readings("01", {"beta": 0.5}) == {"posterior": wanted}
 
 
+@pytest.mark.parametrize("number", ["1,200.5", "1.200,5", "1'200", "1\xa0200"])
+def test_a_number_with_thousands_marks_does_not_become_text(number):
+    with pytest.raises(simmel.SimmelError, match=r"set\.p = "):
+        simmel.Experiment(model="sprinkler", items=[{"item": "a", "set.p": number}, {"item": "b", "set.p": "3"}])
+
+
 def test_a_programs_arguments_are_parameters():
     question = {"query": "infer", "target": "fair", "see": {"heads": 2}, "read": "fair.true"}
     experiment = pickle.loads(pickle.dumps(simmel.Experiment(["tricky-coin"], question, {"tosses": 2})))

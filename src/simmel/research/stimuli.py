@@ -15,7 +15,7 @@ from simmel.examples import example_paths
 from simmel.folders import by_name, models_among, models_in, stem
 from simmel.loading import load
 
-_DIGITS = re.compile(r"[+-]?\d+(,\d{3})*([.,]\d+)?")
+_DIGITS = re.compile(r"[+-]?\d+([.,'\xa0\u2019\u202f]\d{3})*([.,]\d+)?")
 _TABLES = ("do", "see", "set", "weights")
 """Arguments that are tables themselves, so that a column can be `do.A.speed`."""
 
@@ -90,7 +90,7 @@ def _cells(table: Any, column: str) -> list[Any]:
             numbers = table.numbers(column, blanks=True).tolist()
             return [None if n != n else int(n) if n.is_integer() else n for n in numbers]
         except SimmelError:
-            if all(_DIGITS.fullmatch(text) for text in texts if text):  # they are numbers, with commas that leave doubt
+            if all(_DIGITS.fullmatch(text) for text in texts if text):  # they are numbers, with marks that leave doubt
                 raise
             pairs = zip(table.frame[column], texts, strict=True)
             return [cell if isinstance(cell, list | tuple | dict) else _value(text) for cell, text in pairs]
