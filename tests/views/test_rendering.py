@@ -76,6 +76,13 @@ def test_a_still_has_exactly_its_size(tmp_path, size):
     assert still(tmp_path, lane(), size=size).size == size
 
 
+def test_a_string_goes_when_it_is_cut(tmp_path):
+    bodies = {"ball": {"circle": 5, "position": [100, 20]}}
+    scene = lane(bodies=bodies, joints={"string": {"bodies": ["ball"], "at": [100, 90], "until": 1}})
+    before, after = (np.asarray(still(tmp_path, scene, start=time))[20:60] for time in (0.5, 1.5))
+    assert np.ptp(before) > 0 == np.ptp(after)
+
+
 def test_an_occluder_hides_a_ball_wholly(tmp_path):
     model = lane(regions={"screen": {"box": [40, 100], "position": [90, 50], "occludes": True}})
     assert redness(still(tmp_path, model, start=1)).max() < 0.01 < redness(still(tmp_path, model, start=0.5)).max()

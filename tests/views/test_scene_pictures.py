@@ -136,3 +136,9 @@ def test_a_recorded_clip_is_drawn_with_its_contacts():
     recorded = simmel.load(content | {"recording": clip.trajectory, "events": clip.events})
     axes = panel(simmel.explain(recorded, samples=8).plot(), "What happened")
     assert [len(line.get_xdata()) for line in axes.lines if line.get_marker() == "*"] == [2]
+
+
+def test_no_name_lies_on_a_pin():
+    axes = simmel.predict(simmel.example("balance-beam"), samples=4).plot().axes[0]
+    places = {text.get_text(): text.get_position() for text in axes.texts}
+    assert places["left"][1] > 0.2 * 3**0.5 and places["right"][1] > 0.2 * 2**0.5

@@ -33,10 +33,11 @@ def histogram(axes: Axes, found: Estimate, mean: float, actual: Estimate | None,
         artists += _bars(axes, values, weights / weights.sum(), prior)
     else:
         axes.set_yticks([])
-    heading(axes, f"Mean {mean:.4g}, SD {found.sd:.3g}")
+    certain = found.is_exact and not found.sd
+    heading(axes, f"Always {mean:.4g}" if certain else f"Mean {mean:.4g}, SD {found.sd:.3g}")
     bare(axes)
     axes.spines["bottom"].set(visible=True, color=GREY)
-    artists.append(axes.axvline(mean, color=INK, linewidth=1.2, label="mean"))
+    artists.append(axes.axvline(mean, color=INK, linewidth=1.2, label="its value" if certain else "mean"))
     if not found.is_exact:
         artists.append(axes.axvspan(*mean_interval(found), color=INK, alpha=0.2, linewidth=0, label="its 95% interval"))
     if found.sd and (interval := found.credible_interval):

@@ -52,7 +52,7 @@ class Plane:
             self._fill(self._ghosts[name], state[[0, 1, 4]], to_rgba(color, opacity), to_rgba(color, 2 * opacity))
         for places, width, color in film.drops(time):
             self._dots(places, width, color)
-        for line, color in [*self._links(bodies), *self._trails(time)]:
+        for line, color in [*self._links(bodies, time), *self._trails(time)]:
             self._fill(Path(line), np.zeros(3), None, color, 1.2)
         for name, state in bodies.items():
             angle = self._heading(name, time) if film.actors.has_figure(name) else state[4]
@@ -72,7 +72,7 @@ class Plane:
         pen.set_snap(False)
         self._renderer.draw_markers(pen, Path.unit_circle(), size, Path(places), self._page, color)
 
-    def _links(self, bodies: dict[str, Array]) -> Iterator[tuple[Array, Any]]:
+    def _links(self, bodies: dict[str, Array], time: float) -> Iterator[tuple[Array, Any]]:
         """Springs, and the rods from pins to the bodies that hang on them."""
         solids = self._film.actors.solids
 
@@ -83,7 +83,7 @@ class Plane:
             return np.asarray(now.centre + now.frame @ start.frame.T @ (point - start.centre))
 
         for own, link in self._film.scene.links.items():
-            if {own, *link.bodies}.intersection(self._film.removed):
+            if {own, *link.bodies}.intersection(self._film.removed) or not link.holds(time):
                 continue
             if isinstance(link, Spring):
                 ends = link.ends or [solids.layout.centre(name) for name in link.bodies]

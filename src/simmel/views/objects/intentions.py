@@ -39,7 +39,8 @@ def intentions_figure(title: str, world: World, places: Mapping[str, Array], age
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(1, 1.1))[0]
     view = frame([Solids(world.layout)], [Run(None, paths, set())], ())  # type: ignore[arg-type]
     canvas, actors, changes = Canvas(left.subplots(), view, 2, ticks=False), Actors(world), world.conditions.changes
-    canvas.solids(scenery.walls(actors.solids, changes.intervention.remove))
+    canvas.solids(walls := scenery.walls(actors.solids, changes.intervention.remove))
+    scenery.landmarks(canvas, actors.solids, walls)
     list(scenery.places(canvas, actors.solids, Solids(changes.before.layout), changes.intervention.remove))
     for name, path in paths.items():
         canvas.path(path, actors.color(name), linewidth=1.1, alpha=0.8)

@@ -39,13 +39,15 @@ def posterior_figure(subject: Subject, parts: Mapping[str, tuple[Estimate, Quant
         settled
     )
     figure = picture(subject.title + cut, width, 0.6 + sum(heights) + 0.2 * len(note))
-    rows = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    ratios = [*heights[: -len(bands)], sum(heights[-len(bands) :])]
+    rows = figure.subfigures(len(ratios), squeeze=False, height_ratios=ratios)[:, 0]
     artists = list(
         drawer(subject, [Panel(rows[0].subplots(), quantities[0], parts=[*parts.values()])]) if drawer else ()
     )
-    for row, band in zip(rows[-len(bands) :], bands, strict=True):
-        for place, name in enumerate(map(str, band), start=1):
-            artists += _chart(row.add_subplot(1, len(bands[0]), place), name, *parts[name], timelines[name])
+    grid = rows[-1].add_gridspec(len(bands), len(bands[0]), height_ratios=heights[-len(bands) :])
+    for row, band in enumerate(bands):
+        for column, name in enumerate(map(str, band)):
+            artists += _chart(rows[-1].add_subplot(grid[row, column]), name, *parts[name], timelines[name])
     if note:
         rows[-1].supxlabel("\n".join(note), x=0.1 / width, ha="left", size=SMALL, color=INK, **LITERAL)
     legend(figure, artists)

@@ -145,10 +145,13 @@ class Canvas:
         return False
 
     def caption(self, text: str, points: Array, color: str, lift: float = 0.008) -> None:
-        """Above these points, or among them if they reach the top of the frame. A backing keeps it legible."""
+        """Above these points, with a backing. At the top of the frame it goes among them, or under something small."""
         places = np.clip(project(points), *self.frame)
         if np.ptp(places, axis=0).all() or self.within(points).all():
-            top = min(places[:, 1].max() + lift * self.size, self.frame[1, 1] - 0.05 * self.size)
+            line, gap = 1.4 * SMALL / self._points_per_unit, lift * self.size
+            top, highest = places[:, 1].max() + gap, self.frame[1, 1] - line
+            if top > highest:
+                top = places[:, 1].min() - gap - line if np.ptp(places[:, 1]) < 2 * line else highest
             backing = {"facecolor": PAPER, "alpha": 0.75, "linewidth": 0, "pad": 0.5}
             middle = (places[:, 0].min() + places[:, 0].max()) / 2
             self._text(shortened(text, 22), (middle, top), color=color, va="bottom", size=SMALL - 1, bbox=backing)

@@ -112,7 +112,7 @@ def _setting(canvas: Canvas, run: Shown, frame: int, *, named: bool) -> Iterator
     ]
     canvas.solids(items)
     for item in items if named and len(items) <= _MOST_NAMES else ():
-        if canvas.within(corners := extremes(item.pieces)).all():
+        if canvas.within(corners := extremes(item.pieces)).all() and not canvas.inscribe(item, [item.name]):
             sloping = scene.bodies[item.name].box and scene.bodies[item.name].angle  # its top is in the liquid's way
             canvas.caption(
                 item.name, corners.mean(axis=0)[None] if sloping else corners, GREY, -0.07 if sloping else 0.008

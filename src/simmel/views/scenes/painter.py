@@ -92,6 +92,7 @@ class Painter:
         after = Solids(self.world.layout)
         walls = scenery.walls(after, removed)
         canvas.solids([*walls, *items])
+        scenery.landmarks(canvas, after, walls)
         for item in items:
             self._label(item, shares.get(item.name) if len(runs) > 1 else None)
         for name in set(removed).intersection(runs[0].paths):
@@ -137,8 +138,13 @@ class Painter:
         if name in self.blocks:
             if len(self.blocks) <= _MOST_NAMED_BLOCKS or name in self.named:
                 self.canvas.inscribe(item, [name] if share is None else [f"{name} {share:.0%}", name])
-        elif self._stands_out(name) and not self.canvas.inscribe(item, [name]):
+        elif self._stands_out(name) and (self._is_pinned_through(name) or not self.canvas.inscribe(item, [name])):
             self.canvas.caption(name, extremes(item.pieces), INK)
+
+    def _is_pinned_through(self, name: str) -> bool:
+        """Whether a pin's mark would lie on a name that is written in the body's middle."""
+        centre, near = self.solids.layout.centre(name), 0.03 * self.canvas.size
+        return any(np.linalg.norm(joint.at - centre) < near for joint in self.solids.scene.joints.values())
 
     def _vanished(self, name: str, run: Run, actual: Run | None) -> None:
         """A ghost where a body was taken away, or where it would have come into view."""

@@ -24,7 +24,7 @@ _APPROXIMATE: dict[str, Any] = {"facecolor": "none", "edgecolor": INK, "linestyl
 _PIN: dict[str, Any] = {"marker": "o", "ms": 4.5, "mfc": "white", "mec": INK, "mew": 1.3, "linestyle": "none"}
 _OCCLUDER = "#c9cdd3"
 _COILS = 14
-_MOST_ARROWS = 3
+_MOST_ARROWS, _MOST_LANDMARKS = 3, 3
 
 
 def walls(solids: Solids, removed: Collection[str]) -> list[Item]:
@@ -33,6 +33,13 @@ def walls(solids: Solids, removed: Collection[str]) -> list[Item]:
         for name, body in solids.scene.bodies.items()
         if body.fixed and not body.script and name not in removed
     ]
+
+
+def landmarks(canvas: Canvas, solids: Solids, fixed: Collection[Item]) -> None:
+    """Name the fixed balls, such as a magnet or a goal, unless they are a field of pegs."""
+    balls = [item for item in fixed if solids.is_round(item.name)]
+    for item in balls if len(balls) <= _MOST_LANDMARKS else ():
+        canvas.caption(item.name, extremes(item.pieces), GREY)
 
 
 def places(canvas: Canvas, solids: Solids, before: Solids, removed: Collection[str]) -> Iterator[Artist]:
@@ -97,6 +104,10 @@ def links(canvas: Canvas, solids: Solids, removed: Collection[str]) -> Iterator[
             if np.linalg.norm(link.at - centre) > solids.layout.solids[name].extent:  # it hangs as if on a rod
                 canvas.marks(np.array([link.at, centre]), color=INK, lw=0.8)
         canvas.marks(np.array([link.at]), **_PIN)
+        if link.until is not None:
+            beside = np.array([link.at], float)
+            beside[0, 0] += np.copysign(0.09 * canvas.size, link.at[0] - solids.start(link.bodies[0]).centre[0])
+            canvas.caption(f"until {link.until:.3g} s", beside, GREY, lift=-0.015)
         yield Line2D([], [], label="pin", **_PIN)
 
 

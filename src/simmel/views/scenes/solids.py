@@ -65,8 +65,13 @@ class Solids:
         return len(shape := self._own_shape(name)) == 1 and shape[0].radius > 0
 
     def blocks(self) -> set[str]:
-        """The bodies of a tower or a pile: two or more that start at rest under gravity, on something or in a crowd."""
+        """The bodies of a tower or a pile: two or more that start at rest under gravity, on something or in a crowd.
+
+        A few that are pinned make a mechanism, whose paths tell more.
+        """
         still = [name for name in self.layout.movers if not any(self.scene.bodies[name].velocity)]
+        pinned = {name for joint in self.scene.joints.values() for name in joint.bodies}
+        still = still if len(still) > CROWD else [name for name in still if name not in pinned]
         found = {name for name in still if any(self.scene.gravity) and (len(still) > CROWD or self._rests(name))}
         return found if len(found) > 1 else set()
 
