@@ -1,6 +1,7 @@
 """Interventions, as values that can be printed, compared, combined and saved."""
 
 import json
+import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -36,6 +37,10 @@ def assignments(argument: str, given: Mapping[str, Any] | None) -> dict[str, Any
     if found is None or not set(map(type, found)) <= {str, np.str_}:
         raise SimmelError(f"{argument}: expected a mapping from names to values, not {brief(given)}")
     return {name: value if type(value) in _PLAIN else _plain(value) for name, value in found.items()}
+
+
+def is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))
 
 
 def _plain(value: Any) -> Any:

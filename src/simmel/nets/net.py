@@ -11,7 +11,7 @@ import numpy as np
 
 from simmel.core.errors import ImpossibleError, located
 from simmel.core.estimates import Estimate, ExactRows
-from simmel.core.interventions import Intervention, is_nested
+from simmel.core.interventions import Intervention, is_blank, is_nested
 from simmel.core.model import Evidence, Quantity, Sampling
 from simmel.core.schema import validated
 from simmel.nets.asking import Reading, fixed_states
@@ -109,10 +109,11 @@ class Net:
             return None
         net, fixed = self._intervened(intervention)
         reading, eliminator = net._read(target, see)
-        columns = {
-            node: _column(reading.graph.nodes[node].states, name, values, count)
-            for node, (name, values) in zip(reading.seen, see.items(), strict=True)
-        }
+        columns = {}
+        for node, (name, values) in zip(reading.seen, see.items(), strict=True):
+            if (column := _column(reading.graph.nodes[node].states, name, values, count)) is None:
+                return None
+            columns[node] = column
         for node in fixed.keys() & columns.keys():
             for row in np.flatnonzero(columns.pop(node) != fixed[node]):
                 raise ImpossibleError.in_row(int(row))
@@ -174,14 +175,16 @@ def _spans_worlds(intervention: Intervention) -> bool:
     return bool(intervention.change) or any(map(is_nested, intervention.do.values()))
 
 
-def _column(states: States, name: str, values: Any, count: int) -> np.ndarray:
-    """The states of one variable in each row of evidence."""
+def _column(states: States, name: str, values: Any, count: int) -> np.ndarray | None:
+    """The states of one variable in each row of evidence, or None if some row has a blank."""
     if not isinstance(values, list):
         with located("see"):
             return np.full(count, states.index(values, name))
     try:
         return np.fromiter(map(states.spellings.__getitem__, values), np.int64, count)
     except (KeyError, TypeError):
+        if any(map(is_blank, values)):
+            return None
         for row, value in enumerate(values, start=1):
             with located(f"row {row}: see"):
                 states.index(value, name)

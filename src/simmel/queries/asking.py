@@ -5,7 +5,7 @@ from typing import Any
 
 from simmel.core.errors import ImpossibleError, SimmelError, brief, located, unknown
 from simmel.core.estimates import EXACT, Estimate
-from simmel.core.interventions import NOTHING, Intervention, Names, names, spell
+from simmel.core.interventions import NOTHING, Intervention, Names, is_blank, names, spell
 from simmel.core.kinds import noun
 from simmel.core.model import Evidence, Model, Sampling
 from simmel.core.version import __version__
@@ -70,9 +70,13 @@ def row_count(see: Evidence) -> int:
 
 
 def rows_of(see: Evidence, most: int | None = None) -> list[dict[str, Any]]:
-    """The rows of evidence that has lists. A single value stands in every row."""
-    rows = range(row_count(see))[:most]
-    return [{name: value[row] if isinstance(value, list) else value for name, value in see.items()} for row in rows]
+    """The rows of evidence that has lists. A single value stands in every row, and a blank cell was not seen."""
+
+    def seen(row: int) -> dict[str, Any]:
+        cells = {name: value[row] if isinstance(value, list) else value for name, value in see.items()}
+        return {name: cell for name, cell in cells.items() if not (is_blank(cell) and isinstance(see[name], list))}
+
+    return list(map(seen, range(row_count(see))[:most]))
 
 
 def intervention_of(do: Do, remove: Names | None) -> Intervention:

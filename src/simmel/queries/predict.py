@@ -6,12 +6,13 @@ from typing import Any, cast
 from simmel.core.errors import ImpossibleError, SimmelError, located
 from simmel.core.estimates import EXACT, Estimate, ExactRows
 from simmel.core.estimation import estimate
-from simmel.core.interventions import Names, assignments
+from simmel.core.interventions import Names, assignments, is_blank
 from simmel.core.model import Evidence, Model, Sampling, Tabular
 from simmel.core.running import progress
 from simmel.queries.asking import SAMPLES, Do, asking, intervention_of, row_count, rows_of, target_of, watching
 from simmel.queries.prediction import Prediction, Predictions, Question
 
+_READ_AS_BLANK = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"}
 _DEFINITION = "P(target | do, see), where see is observed after do"
 
 
@@ -33,7 +34,8 @@ def predict(
     Args:
         model: what `simmel.load` gives.
         target: a name or an expression. The default is the model's own. A net gives the joint of several.
-        see: what is observed, after the intervention. Lists of one length give an answer for each row.
+        see: what is observed, after the intervention. Lists of one length give an answer for each row,
+            in which None or NaN was not seen.
         do: values to set, or an `Intervention`.
         remove: things to take out.
         path: the steps that an agent was seen to take.
@@ -47,8 +49,20 @@ def predict(
         target = target_of(model, target)
         question = Question("predict", model, target, see, intervention_of(do, remove), sampling, _DEFINITION)
         if count := row_count(see):
+            _check_blanks(model, see)
             return Predictions(question, _all_rows(question, count) or _row_by_row(question))
         return _predict(question)
+
+
+def _check_blanks(model: Any, see: Evidence) -> None:
+    """pandas reads a state such as None as a blank, which must not then pass for one that was not seen."""
+    for name in see.keys() & model.parents.keys() if model.kind == "net" else ():
+        for state in _READ_AS_BLANK.intersection(model.states(name).labels):
+            if isinstance(see[name], list) and any(map(is_blank, see[name])):
+                raise SimmelError(
+                    f"see: a blank in {name} could be its state {state!r}. "
+                    "Read the table with keep_default_na=False, or ask for those rows without the column"
+                )
 
 
 def _predict(question: Question) -> Prediction:
