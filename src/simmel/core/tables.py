@@ -278,7 +278,9 @@ def _check_summaries(table: Table) -> None:
     A condition may be called "average" too. Then its name is repeated, or it has other text beside it.
     """
     for row in range(max(2, len(table) - 5), len(table)):
-        cells = {column: text for column, cell in table.frame.iloc[row].items() if (text := _text(cell))}
+        cells: dict[Any, str] = {
+            column: text for column, cell in table.frame.iloc[row].items() if (text := _text(cell))
+        }
         label = cells.pop(column := next(iter(cells)))
         if _SUMMARY.fullmatch(label) and label not in table.texts(column)[:row] and _sums_up(cells, table.frame[:row]):
             raise SimmelError(

@@ -10,6 +10,7 @@ import numpy as np
 from simmel.core.estimates import label
 from simmel.core.model import Sampling
 from simmel.inference.weights import shares, systematic, worth
+from simmel.physics.counterfactuals.drawn_clips import Imagined
 from simmel.physics.counterfactuals.with_priors import Mixture
 from simmel.physics.engine.machine import Array
 from simmel.physics.evidence.posteriors import Posterior
@@ -87,9 +88,9 @@ def _runs(world: World, seed: int, picks: list[int], values: Array) -> list[Run]
     return [runs[index] for index in picks]
 
 
-def _draws(quantity: Rollouts | Posterior, sampling: Sampling, wanted: int) -> tuple[Array, Array]:
+def _draws(quantity: Rollouts | Posterior | Imagined, sampling: Sampling, wanted: int) -> tuple[Array, Array]:
     """Values and log weights, until they are worth the number that is wanted."""
-    most = _MOST_CHUNKS * quantity.chunk if isinstance(quantity, Posterior) else 0
+    most = _MOST_CHUNKS * quantity.chunk if isinstance(quantity, Posterior | Imagined) else 0
     total, size = quantity.world.cases or most or sampling.samples, wanted
     values, log_weights = list[Array](), np.zeros(0)
     while (start := len(log_weights)) < total and worth(shares(log_weights)) < wanted - 1e-9:
