@@ -158,13 +158,19 @@ def test_metropolis_leaps_between_sharp_modes():
     assert near(answer, special.expit(math.sqrt(2)), 0.025)
 
 
-def test_chains_that_never_mix_are_refused(monkeypatch):
-    def unlike_modes(world):
-        narrow = world.flip("narrow")
-        world.normal(
-            "y", world.normal("x") + world.where(narrow, 1.0, -1.0), world.where(narrow, 0.002, 0.05), observed=0
-        )
+def unlike_modes(world):
+    narrow = world.flip("narrow")
+    mean = world.normal("x") + world.where(narrow, 2.0, -1.0)
+    world.normal("y", mean, world.where(narrow, 0.003, 0.05), observed=0.0)
 
+
+def test_chains_that_never_mix_are_refused(monkeypatch):
     monkeypatch.setattr("simmel.inference.metropolis._MOST_STEPS", 200)
     with pytest.raises(simmel.SimmelError, match=r'have not mixed.*use "particles"'):
         simmel.predict(simmel.load(unlike_modes), "narrow", method="metropolis")
+
+
+def test_particles_seldom_lose_a_narrow_mode():
+    model, truth = simmel.load(unlike_modes), special.expit(-1.5)
+    answers = [simmel.predict(model, "narrow", method="particles", seed=seed) for seed in range(20)]
+    assert sum(not near(answer, truth, 1) for answer in answers) <= 2

@@ -25,6 +25,8 @@ _ISLANDS, _FEWEST_ISLANDS = 24, 6
 _SMALLEST_ISLAND, _LARGEST_ISLAND = 64, 8192
 _MOST_MOVES, _FAR_ENOUGH = 12, 0.75
 """After a resampling, particles move until no name keeps a correlation of a quarter with where it started."""
+_THOROUGH = 2
+"""But after the first two they make all their moves, since that is when a narrow mode is found or lost."""
 _MOST_PARTS = 100
 """An observation is taken in at most this many parts."""
 
@@ -103,7 +105,7 @@ class Filter:
         for _ in range(_MOST_MOVES):
             moved, runs = self._mover.step(self.points, scores, run)
             earlier[moved], latest[moved] = runs.earlier[moved], self._latest(runs)[moved]
-            if self._mover.travelled(self.points) > _FAR_ENOUGH:
+            if self.resamplings > _THOROUGH and self._mover.travelled(self.points) > _FAR_ENOUGH:
                 return
 
 
