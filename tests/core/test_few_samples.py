@@ -27,7 +27,7 @@ def test_many_effective_samples_need_no_allowance():
     assert found.standard_error == found.sd / found.effective_samples**0.5
 
 
-def test_a_net_with_much_evidence_warns():
+def test_a_net_with_much_evidence_is_sampled_well():
     bits = {f"b{i}": {"p": 0.3} for i in range(20)}
     signs = {f"s{i}": {"noisy_or": {f"b{i}": 0.9}, "leak": 0.02} for i in range(20)}
     net, see = simmel.load({"kind": "net", "variables": bits | signs}), dict.fromkeys(signs, True)
@@ -35,7 +35,7 @@ def test_a_net_with_much_evidence_warns():
     exact, sampled = (simmel.predict(net, target, see, method=method) for method in ("exact", "sampling"))
     assert abs(sampled.mean - exact.mean) < 2.5 * sampled.standard_error
     assert list(sampled.distribution) == list(exact.distribution)
-    assert "Warning: the evidence leaves only" in str(sampled)
+    assert sampled.standard_error < 0.15 and "Warning" not in str(sampled)
 
 
 def test_one_surviving_number_is_refused():
