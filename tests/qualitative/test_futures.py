@@ -20,6 +20,9 @@ def tank(start=("empty", "full"), **more):
     return {"landmarks": ["empty", "full"], "start": start} | more
 
 
+TWELVE = {f"q{i}": tank() for i in range(12)}
+
+
 def bath(shower=(), leak=(), **more):
     processes = {"shower": {"increases": ["level"], **dict(shower)}, "leak": {"decreases": ["level"], **dict(leak)}}
     return model({"level": tank()}, processes, **more)
@@ -148,6 +151,7 @@ def test_it_is_plain_data_and_can_be_saved(tmp_path):
             ),
             "13 quantities",
         ),
+        (lambda: simmel.envision(model(TWELVE, {"p": {"increases": list(TWELVE)}})), "300,000 transitions"),
     ],
 )
 def test_bad_input_names_its_cause(ask, message):

@@ -32,6 +32,10 @@ def added(signs: Iterable[int]) -> Signs:
     return ANY if len(found) == 2 else frozenset(found or {0})
 
 
+def _leaving(state: State, steps: list[int]) -> list[int]:
+    return [index for index, step in enumerate(steps) if step and state.places[index] % 2 == 0]
+
+
 class Dynamics:
     def __init__(self, description: Description, removed: Collection[str] = ()) -> None:
         self.description, self.names = description, description.order
@@ -92,28 +96,32 @@ class Dynamics:
             possible = frozenset(sign for sign in possible if abs(sign - before.net[index]) <= 1) or possible
         return sorted(possible, reverse=True)
 
-    def successors(self, state: State) -> list[State]:
+    def successors(self, state: State) -> Iterator[State]:
         """Leaving a landmark takes no time, so it comes before anything reaches one."""
-        steps = [self.direction(state, index) for index in range(len(self.names))]
-        leaving = [index for index, step in enumerate(steps) if step and state.places[index] % 2 == 0]
-        nearing = [] if leaving else self._nearing(state)
+        steps, racing = self._steps(state), self.racing(state)
+        leaving = _leaving(state, steps)
+        for first in itertools.chain.from_iterable(itertools.combinations(racing, n) for n in range(len(racing) + 1)):
+            places = list(state.places)
+            for index in (*leaving, *first):
+                places[index] += steps[index]
+            yield from (one for one in self.resolved(State(state.facts, tuple(places), ()), state) if one != state)
+
+    def racing(self, state: State) -> list[int]:
+        """The quantities of which any may be the first to reach a landmark. In an instant there are none."""
+        nearing = [] if _leaving(state, self._steps(state)) else self._nearing(state)
         if len(nearing) > MOST_MOVING:
             raise SimmelError(f"{len(nearing)} quantities move at once, and {MOST_MOVING} may; split the model")
-        subsets = itertools.chain.from_iterable(itertools.combinations(nearing, n) for n in range(len(nearing) + 1))
-        found: list[State] = []
-        for movers in [leaving] if leaving or self._is_turning(state) else subsets:
-            places = list(state.places)
-            for index in movers:
-                places[index] += steps[index]
-            found += self.resolved(State(state.facts, tuple(places), ()), state)
-        return [one for one in found if one != state]
+        return [] if not nearing or self._is_turning(state) else nearing
+
+    def _steps(self, state: State) -> list[int]:
+        return [self.direction(state, index) for index in range(len(self.names))]
 
     def can_last(self, state: State) -> bool:
         """Whether nothing more has to happen."""
         return not self._nearing(state) and not self._is_turning(state)
 
     def _nearing(self, state: State) -> list[int]:
-        ahead = [(self.direction(state, index), state.places[index]) for index in range(len(self.names))]
+        ahead = zip(self._steps(state), state.places, strict=True)
         return [i for i, (step, place) in enumerate(ahead) if step and self.quantities[i].is_reachable(place + step)]
 
     def _is_turning(self, state: State) -> bool:

@@ -20,14 +20,14 @@ class Envisionment:
 
     def __init__(self, dynamics: Dynamics) -> None:
         self.dynamics, self.states, self._numbers = dynamics, list[State](), dict[State, int]()
+        self._fewest, self._transitions = list[int](), 0
+        """How many successors each state must have, which count towards the limit as soon as it is found."""
         self.starts = {self._number(state): weight for state, weight in self._starts()}
         self.successors: list[list[int]] = []
-        transitions = 0
-        for state in self.states:
+        for number, state in enumerate(self.states):
             checkpoint()
             self.successors.append([self._number(following) for following in dynamics.successors(state)])
-            if (transitions := transitions + len(self.successors[-1])) > MOST_TRANSITIONS:
-                raise SimmelError(f"has more than {MOST_TRANSITIONS:,} transitions; split the model")
+            self._count(len(self.successors[number]) - self._fewest[number])
         self.lasting = [
             dynamics.can_last(s) or not after for s, after in zip(self.states, self.successors, strict=True)
         ]
@@ -38,7 +38,14 @@ class Envisionment:
                 raise SimmelError(f"has more than {MOST_STATES:,} states; split it, or say which process is stronger")
             self._numbers[state] = len(self.states)
             self.states.append(state)
+            self._fewest.append(2 ** len(self.dynamics.racing(state)) - 1)
+            self._count(self._fewest[-1])
         return self._numbers[state]
+
+    def _count(self, transitions: int) -> None:
+        self._transitions += transitions
+        if self._transitions > MOST_TRANSITIONS:
+            raise SimmelError(f"has more than {MOST_TRANSITIONS:,} transitions; split the model")
 
     def _starts(self) -> Iterator[tuple[State, float]]:
         dynamics, facts = self.dynamics, self.dynamics.description.facts
