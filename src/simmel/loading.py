@@ -33,7 +33,7 @@ def load(source: StrPath | Mapping[str, Any] | Callable[..., Any]) -> Model:
 
         return Program(source)
     if isinstance(source, Mapping):
-        return build(source, None)
+        return _proofread(build(source, None))
     if not isinstance(source, str | os.PathLike):
         raise SimmelError(f"expected a file's path or a mapping, or a function, not {brief(source)}")
     path = portable(source)
@@ -46,7 +46,13 @@ def load(source: StrPath | Mapping[str, Any] | Callable[..., Any]) -> Model:
             from simmel.neural.opening import opened
 
             return opened(path)
-        return build(read_content(path), path)
+        return _proofread(build(read_content(path), path))
+
+
+def _proofread(model: Model) -> Model:
+    if hasattr(model, "proofread"):
+        model.proofread()
+    return model
 
 
 def file_type(path: Path, others: Sequence[str] = ()) -> str:

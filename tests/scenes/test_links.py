@@ -37,13 +37,21 @@ def test_a_pinned_body_is_moved_later_only_if_its_pin_goes():
     assert simmel.predict(model, "ball.x", do=simmel.Intervention(moved, "string", time=0.5)).mean == pytest.approx(1)
 
 
-def test_a_push_after_the_end_is_refused_unless_the_clip_was_cut_short():
+def test_a_push_after_the_end_is_refused_only_in_a_file():
     with pytest.raises(simmel.SimmelError, match=r"pushes\.kick\.time: the scene ends at 1 s, before 1\.5 s"):
         simmel.load(pendulum(pushes={"kick": {"velocity": [1, 0], "time": 1.5}}))
     model = simmel.load(pendulum(pushes={"kick": {"velocity": [1, 0], "time": 0.5}}))
-    with pytest.raises(simmel.SimmelError, match=r"do: pushes\.kick\.time"):
-        simmel.predict(model, "ball.x", do={"kick.time": 2})
+    assert simmel.predict(model, "ball.x", do={"kick.time": 2}).mean == 0
     assert simmel.predict(model, "ball.x", do={"duration": 0.4}).mean == 0
+    experiment = simmel.Experiment(model=model, items={"short": {}}, question={"target": "ball.x"})
+    assert experiment("short", {"duration": 0.4})["mean"] == 0
+
+
+def test_almost_finds_the_push_that_would_have_come_too_late():
+    late = pendulum(pushes={"kick": {"velocity": [1, 0], "time": "when"}}, parameters={"when": 0.9})
+    assert simmel.almost(simmel.load(late), "ball.vx > 0.5", quantity="when", steps=10).change == pytest.approx(
+        0.1, 0.1
+    )
 
 
 def whirled(until, **more):

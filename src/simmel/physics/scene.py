@@ -19,7 +19,7 @@ from simmel.physics.evidence.observations import is_plain
 from simmel.physics.evidence.posteriors import Inquiry, Listed, Posterior
 from simmel.physics.evidence.trials import Trial
 from simmel.physics.format.description import Description
-from simmel.physics.interventions.changes import Changes, check_timing
+from simmel.physics.interventions.changes import Changes
 from simmel.physics.interventions.many_actions import batch_of
 from simmel.physics.interventions.many_placements import placements_of
 from simmel.physics.outcomes.final_state import Ending
@@ -47,7 +47,6 @@ class Scene(Picklable):
     def __init__(self, content: Mapping[str, Any], path: Path | None = None) -> None:
         self.source = None if path is None else str(path)
         self.stage = _stage(copy.deepcopy(dict(content)))
-        check_timing(self.description)
         self.target, self.planning = self.description.target, self.description.plan
         if self.target is not None:
             with located("target"):
@@ -57,6 +56,13 @@ class Scene(Picklable):
         self.recording = None
         if self.description.recording is not None:
             self.recording = read_recording(self.stage, Path() if path is None else path.parent)
+
+    def proofread(self) -> None:
+        """Refuse what is a slip in a file, though `do` or a sweep may well bring it about."""
+        end = self.description.duration
+        for name, push in self.description.pushes.items():
+            if push.time >= end:
+                raise SimmelError(f"pushes.{name}.time: the scene ends at {end:g} s, before {push.time:g} s")
 
     def __repr__(self) -> str:
         scene = self.description

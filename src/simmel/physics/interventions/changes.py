@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simmel.core.errors import IllegalError, SimmelError, located, unknown
+from simmel.core.errors import SimmelError, located, unknown
 from simmel.core.interventions import Intervention
 from simmel.core.schema import number
 from simmel.physics.engine.machine import Machine
@@ -71,9 +71,6 @@ class Changes:
             object.__setattr__(self, "intervention", _in_parts(self.after.description, intervention))
         if intervention.time >= scene.duration:
             raise SimmelError(f"time: the scene ends at {scene.duration:g} s, before {intervention.time:g} s")
-        if self.after is not self.before and "duration" not in intervention.do:
-            with located("do"):
-                check_timing(self.after.description, scene)
         if intervention.time:
             self._check_pins()
         if self.after is not self.before and intervention.time:
@@ -235,13 +232,6 @@ class Changes:
 def _structure(machine: Machine) -> list[bytes]:
     tables = vars(machine.assembly).values() if machine.assembly else [machine.pairs]
     return [np.asarray(table).tobytes() for table in (*(t for t in tables if isinstance(t, np.ndarray)), *machine.ties)]
-
-
-def check_timing(scene: Description, before: Description | None = None) -> None:
-    """Refuse a push that would come too late to do anything, unless it did so `before`."""
-    for name, push in scene.pushes.items():
-        if push.time >= scene.duration and (before is None or before.pushes[name].time < before.duration):
-            raise IllegalError(f"pushes.{name}.time: the scene ends at {scene.duration:g} s, before {push.time:g} s")
 
 
 def check_removable(scene: Description, names: Iterable[str]) -> None:
