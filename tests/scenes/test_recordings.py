@@ -170,6 +170,14 @@ def test_blocks_follow_a_recording_until_the_intervention_reaches_them(dimension
     assert end("Z", do={"A.vx": -12}) < ends["Z"] - 1  # a contact that the film lacks frees Z too
 
 
+def test_jitter_in_the_tracking_does_not_set_a_resting_block_going():
+    scene = blocks(2) | {"material": {"friction": 0}}
+    film = simmel.simulate(simmel.load(scene), frames=41).trajectory[["time", "body", "x", "y", "angle"]]
+    films = [film.assign(x=film["x"] + np.random.default_rng(seed).normal(0, 0.02, len(film))) for seed in range(5)]
+    ends = [simmel.counterfactual(simmel.load(scene | {"recording": own}), "B.x", remove="A").mean for own in films]
+    assert np.median(np.abs(np.subtract(ends, 3))) < 0.2  # two frames alone would give about 0.6
+
+
 def test_a_recording_of_blocks_needs_their_angles():
     film = simmel.simulate(simmel.load(blocks(2)), frames=21).trajectory
     with pytest.raises(simmel.SimmelError, match="A is not round, so it needs the column angle"):

@@ -22,6 +22,7 @@ _TOGETHER: dict[int, list[tuple[str, ...]]] = {
     2: [("vx", "vy")],
     3: [("vx", "vy", "vz"), _QUATERNION, ("spin_x", "spin_y", "spin_z")],
 }
+_LAGS = (2, 4, 8, 16)
 _LONGEST = 9
 """A recording that lasts more than this many times its scene is taken to count frames or milliseconds."""
 
@@ -69,7 +70,7 @@ def _read_tracks(table: Table, layout: Layout) -> dict[str, Track]:
             raise SimmelError(f"{table.place(repeat)}: {name} is at time {times[repeat]:g} twice")
         states = values[rows]
         if "vx" not in table:
-            states = np.hstack([states, _rates(times[rows], states)])
+            states = np.hstack([states, _rates(times[rows], states, steadied=bool(layout.rigging))])
         tracks[name] = Track(times[rows], states, _completed(times[rows], {k: own[rows] for k, own in more.items()}))
         _check_turns(tracks[name], layout, name)
         check_covers(tracks[name], layout.description.duration, f"the track of {name}")
@@ -78,10 +79,26 @@ def _read_tracks(table: Table, layout: Layout) -> dict[str, Track]:
     return tracks
 
 
-def _rates(times: Array, values: Array) -> Array:
-    """Over the time before each frame. The first has that of the second."""
-    rates = (np.diff(values, axis=0).T / np.diff(times)).T
-    return np.concatenate([rates[:1], rates])
+def _rates(times: Array, values: Array, *, steadied: bool = True) -> Array:
+    """Over the time before each frame. The first has that of the second.
+
+    To be `steadied`, each looks back as far as it agrees with all the shorter looks, within the tracking's jitter.
+    """
+    rates, spans = _slopes(times, values, 1)
+    if steadied and len(times) > _LAGS[1]:
+        jitter = np.median(np.abs(np.diff(rates, 2)), axis=-1, keepdims=True) * np.median(spans)
+        low, high = rates - jitter / spans, rates + jitter / spans
+        for longer, spans in (_slopes(times, values, lag) for lag in _LAGS if lag < len(times)):
+            low, high = np.maximum(low, longer - jitter / spans), np.minimum(high, longer + jitter / spans)
+            rates = np.where(low <= high, longer, rates)
+    return rates.T
+
+
+def _slopes(times: Array, values: Array, lag: int) -> tuple[Array, Array]:
+    """By column and frame, over the last `lag` frames. And how long those took."""
+    last = np.maximum(np.arange(len(times)), lag)
+    spans = times[last] - times[last - lag]
+    return (values[last] - values[last - lag]).T / spans, spans
 
 
 def _completed(times: Array, columns: dict[str, Array]) -> dict[str, Array]:
@@ -117,15 +134,11 @@ def _check_units(track: Track, duration: float, name: str) -> None:
             f"its times run to {track.times[-1]:g}, but the scene lasts {duration:g} s; give them in seconds, "
             "or cut the table to the scene's length"
         )
-    steps, speeds = np.hypot(*np.diff(track.states[:, :2], axis=0).T), np.hypot(*track.states[1:, 2:].T)
-    moving = steps > 0
+    moves, speeds = np.diff(track.states[:, :2], axis=0), np.hypot(*track.states[1:, 2:].T)
+    moving, onwards = (steps := np.hypot(*moves.T)) > 0, (moves[1:] * moves[:-1]).sum(axis=1) > 0
     ratios = (speeds * np.diff(track.times))[moving] / steps[moving]
-    # Rounded positions move in jerks, which says nothing about units unless they move in most frames.
-    if (
-        moving.sum() >= 10
-        and (moving[1:] & moving[:-1]).sum() > 0.8 * moving.sum()
-        and not 1 / 3 < np.median(ratios) < 3
-    ):
+    # Rounding makes jerks and tracking makes jitter, so only steady motion says anything about units.
+    if moving.sum() >= 10 and onwards.sum() > 0.8 * moving.sum() and not 1 / 3 < np.median(ratios) < 3:
         raise SimmelError(f"vx and vy of {name} disagree with how its x and y change; they must be per second")
 
 
