@@ -63,9 +63,9 @@ class Family(NamedTuple):
 
     def chances(self, rows: Ints) -> tuple[Reals, Reals]:
         """Of off and of on, [mechanism, row of the table]."""
-        forms, signs, strengths, leaks = (part[..., None] for part in self.parts)
-        links = ((signs[:, k] == 0, signs[:, k] == 1, strengths[:, k], has(rows, k)) for k in range(len(self.causes)))
-        off, on = (np.broadcast_to(chance, (len(forms), len(rows))) for chance in noisy(forms, leaks, links))
+        forms, signs, strengths, leaks = (part.T for part in self.parts)  # NumPy is quicker with the long axis last
+        links = ((signs[k] == 0, signs[k] == 1, strengths[k], has(rows[:, None], k)) for k in range(len(self.causes)))
+        off, on = (np.broadcast_to(chance, (len(rows), len(forms))).T for chance in noisy(forms, leaks, links))
         return off, on
 
     def log_likelihood(self, rows: Ints, counts: Ints) -> Reals:

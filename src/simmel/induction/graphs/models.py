@@ -63,11 +63,11 @@ def noisy(form: Any, leak: Any, links: Iterable[tuple[Any, Any, Any, Any]]) -> t
             all_work, is_caused = all_work * np.where(produces, strength * on, 1), is_caused | produces
         if np.any(prevents):
             unprevented = unprevented * (1 - prevents * strength * on)
-    fails, works = (
-        np.where(is_and, *pair)
-        for pair in ((1 - all_work * is_caused, none_works), (all_work * is_caused, 1 - none_works))
-    )
-    return (1 - leak) * fails * unprevented + (1 - unprevented), (works + leak * fails) * unprevented
+    fails, works = none_works, 1 - none_works
+    if is_and.any():
+        fails, works = np.where(is_and, 1 - all_work * is_caused, fails), np.where(is_and, all_work * is_caused, works)
+    off, on = (1 - leak) * fails, works + leak * fails
+    return (off * unprevented + (1 - unprevented), on * unprevented) if np.any(unprevented != 1) else (off, on)
 
 
 @dataclass(frozen=True)
@@ -158,10 +158,11 @@ class Models:
         """Of each whole state under each model, [model, state], if the variables in `fixed` were set from outside."""
         total = np.zeros((len(self), len(states)))
         for effect in range(self.size):
-            own = has(states, effect)
-            off, on = self.chances(effect, states)
+            heeded = np.bitwise_or.reduce(self.parents[:, effect], initial=0)
+            settings, which = np.unique(states & heeded, return_inverse=True)
             with np.errstate(divide="ignore"):
-                total += np.log(np.where(has(fixed, effect), 1, np.where(own, on, off)))
+                logs = np.hstack([*map(np.log, self.chances(effect, settings)), np.zeros((len(self), 1))])
+            total += logs[:, np.where(has(fixed, effect), -1, which + len(settings) * has(states, effect))]
         return total
 
     def ancestors(self) -> Ints:
