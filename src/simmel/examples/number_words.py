@@ -1,8 +1,9 @@
 """What do number words mean? Learners know "one", then "two", then "three", and at last find how counting works.
 
-A hypothesis is a small program from a set to a word, after Piantadosi, Tenenbaum and Goodman (2012). It may have one
-of the first three words for sets of one, two or three, which can be told at a glance. For any other set it either has
-none, or takes one thing away, asks itself, and says the next word in the counting list.
+A hypothesis is a small program from a set to a word. It may have one of the first three words for sets of one, two or
+three, which can be told at a glance. For any other set it either has none, or takes one thing away, asks itself, and
+says the next word in the counting list. Gerstenberg and Tenenbaum (2017) credit the idea to Piantadosi, Tenenbaum and
+Goodman (2012). These programs and their priors are Simmel's own, and were chosen to show the stages.
 
 Try: simmel infer number-words --target knower --do heard=30
 """

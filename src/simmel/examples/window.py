@@ -1,7 +1,8 @@
 """Frank kicks a ball at a window, and Sam steps out of its way. Who broke the window?
 
-After Walsh and Sloman (2011), in which 87% named Frank and 24% named Sam. Without either it would be whole, so an
-account of dependence alone cannot tell them apart. But only the kick makes a difference to how hard the ball hits.
+Gerstenberg and Tenenbaum (2017) report that in Walsh and Sloman (2011), 87% said that Frank did and 24% that Sam did.
+Without either it would be whole, so an account of dependence alone cannot tell them apart. But in this model, which is
+Simmel's own, only the kick makes a difference to how hard the ball hits.
 
 Try: simmel explain window --see kick=15 --see step=2
 """
