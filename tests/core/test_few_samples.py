@@ -38,6 +38,15 @@ def test_a_net_with_much_evidence_is_sampled_well():
     assert sampled.standard_error < 0.15 and "Warning" not in str(sampled)
 
 
+def test_evidence_that_turns_many_choices_round_is_sampled_well():
+    def faults(world):
+        broken = [world.flip(("broken", n), 0.1) for n in range(20)]
+        world.factor("alarm", 3.8 * world.define("count", sum(broken)))
+
+    found, odds = simmel.predict(simmel.load(faults), "count"), np.exp(3.8) / 9
+    assert abs(found.mean - 20 * odds / (1 + odds)) < 3 * found.standard_error < 1
+
+
 def test_one_surviving_number_is_refused():
     model = simmel.load(lambda world: world.uniform("x"))
     draws = model.forecast("x", {}, simmel.Intervention()).sample(0, range(1000)).values

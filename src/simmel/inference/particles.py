@@ -23,10 +23,12 @@ from simmel.inference.weights import log_sum, shares, systematic, worth
 
 _ISLANDS, _FEWEST_ISLANDS = 24, 6
 _SMALLEST_ISLAND, _LARGEST_ISLAND = 64, 8192
-_MOST_MOVES, _FAR_ENOUGH = 12, 0.75
+_FAR_ENOUGH = 0.75
 """After a resampling, particles move until no name keeps a correlation of a quarter with where it started."""
+_MOVES, _MOST_ROUNDS, _HEADWAY = 12, 30, 0.01
+"""They move in rounds, and give up after one that lowers that correlation by less, as between separate modes."""
 _THOROUGH = 2
-"""But after the first two they make all their moves, since that is when a narrow mode is found or lost."""
+"""After the first two resamplings they finish a round, since that is when a narrow mode is found or lost."""
 _MOST_PARTS = 100
 """An observation is taken in at most this many parts."""
 
@@ -102,10 +104,15 @@ class Filter:
 
         scores = earlier + power * latest
         self._mover.guided_by(self.points)
-        for _ in range(_MOST_MOVES):
-            moved, runs = self._mover.step(self.points, scores, run)
-            earlier[moved], latest[moved] = runs.earlier[moved], self._latest(runs)[moved]
-            if self.resamplings > _THOROUGH and self._mover.travelled(self.points) > _FAR_ENOUGH:
+        travelled = 0.0
+        for _ in range(_MOST_ROUNDS):
+            before = travelled
+            for _ in range(_MOVES):
+                moved, runs = self._mover.step(self.points, scores, run)
+                earlier[moved], latest[moved] = runs.earlier[moved], self._latest(runs)[moved]
+                if (travelled := self._mover.travelled(self.points)) > _FAR_ENOUGH and self.resamplings > _THOROUGH:
+                    return
+            if travelled > _FAR_ENOUGH or travelled < before + _HEADWAY:
                 return
 
 

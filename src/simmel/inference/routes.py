@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import Sequence
 
+import numpy as np
+
 from simmel.core.errors import SimmelError
 from simmel.core.estimates import ENOUGH, EXACT, Estimate
 from simmel.core.model import Sampling
@@ -45,6 +47,13 @@ def _converged(found: list[Estimate]) -> bool:
     return bool(found) and all(one.diagnostics["converged"] for one in found)
 
 
+def _trusted(found: list[Estimate]) -> list[Estimate]:
+    """Nothing, if importance sampling rests on a few uneven weights. The heaviest are then likely still to be drawn."""
+    weights = found[0].draws.log_weights if found and found[0].draws else None
+    uneven = weights is not None and np.ptp(weights) > 1
+    return [] if uneven and not _converged(found) and _worth(found) < ENOUGH / 2 else found
+
+
 def sample(process: Process, sampling: Sampling) -> list[Estimate]:
     """By importance sampling, or if that does not converge, by particles."""
     rarities = telling_rarities(process, sampling.seed)
@@ -52,9 +61,9 @@ def sample(process: Process, sampling: Sampling) -> list[Estimate]:
     if _converged(found):
         return found
     try:
-        found = max(found, particle_filter(process, sampling, rarities), key=_worth)
+        found = max(_trusted(found), particle_filter(process, sampling, rarities), key=_worth)
     except RareError:
-        if sampling.samples >= _LAST_RESORT and not found:
+        if not (found := _trusted(found)) and sampling.samples >= _LAST_RESORT:
             raise
     return found if _worth(found) >= ENOUGH / 2 else _last_resort(process, sampling, rarities, found)
 
@@ -77,9 +86,12 @@ def _last_resort(
     if found and found[0].method == "particle filter":
         more = 6 * max(sampling.samples, found[0].samples // (len(rarities) + 1))
         found = max(found, particle_filter(process, sampling._replace(samples=more), rarities), key=_worth)
-    if _worth(found) < _FEWEST and sampling.samples < _LAST_RESORT:
-        found = max(found, importance_sampling(process, sampling._replace(samples=_LAST_RESORT), rarities), key=_worth)
-    if _worth(found) < _FEWEST:
-        verdict = f"is too rare to sample: {found[0].samples:,} samples are worth only {_worth(found):.2g}"
-        raise RareError.of(process(Fresh(sampling.seed, range(1000))).obstacles, verdict)
-    return found
+    if _worth(found) >= _FEWEST:
+        return found
+    if sampling.samples < _LAST_RESORT:
+        last = importance_sampling(process, sampling._replace(samples=_LAST_RESORT), rarities)
+        if _worth(_trusted(last)) >= _FEWEST:
+            return last
+        found = found or last
+    verdict = f"is too rare to sample: {found[0].samples:,} samples are worth only {_worth(found):.2g}"
+    raise RareError.of(process(Fresh(sampling.seed, range(1000))).obstacles, verdict)
