@@ -41,17 +41,12 @@ def options(arguments):
 
 
 def timed(query, path, arguments):
-    """The command goes first, and so compiles. Python gets a new model, which has nothing worked out beforehand."""
-    line = [query, str(path), *options(arguments)]
-    shell = once(lambda: command(*line))
-    shell = min(shell, once(lambda: command(*line))) if shell < 60 else shell
-
-    def ask():
-        model = simmel.load(path)
-        return once(lambda: getattr(simmel, query)(model, **arguments))
-
-    first = ask()
-    return f"{duration(min(first, ask()) if first < 3 else first)} ({duration(shell)})"
+    """A call with few samples compiles the kernels. Then a new model is asked, which has nothing worked out."""
+    ask = getattr(simmel, query)
+    ask(simmel.load(path), **arguments | {"samples": 16})
+    model = simmel.load(path)
+    python = once(lambda: ask(model, **arguments))
+    return f"{duration(python)} ({duration(once(lambda: command(query, str(path), *options(arguments))))})"
 
 
 def cells(world, folder, samples):
