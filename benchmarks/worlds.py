@@ -66,7 +66,7 @@ def liquid(scale, rng):
     content["liquids"] = {"water": {"box": [0.3, 0.3], "position": [0, 1.3], "noise": {"heading": 3}}}
     content["target"] = "share(water, cup) > 0.5"
     actions = [{"cup.x": x} for x in (-0.2, 0.2)]
-    return World(f"{50 * scale} particles", content, {}, "ramp", actions, "share(water, cup)")
+    return World(f"{50 * scale} particles", content, {"touched(water, ramp)": True}, "ramp", actions, "share(water, cup)")
 
 
 def net(scale, rng):

@@ -13,6 +13,8 @@ from simmel.core.errors import SimmelError
 from simmel.core.extras import require
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+"""Loaded kernels and data are no leak, but loky would restart a worker for them, with a warning."""
 _CONNECT = 5
 """Seconds to wait for a scheduler."""
 
@@ -22,7 +24,8 @@ def local_pool(workers: int) -> Iterator[Executor]:
     """Workers that leave Ctrl-C to this process, and never outlive it."""
     import loky
 
-    pool = loky.ProcessPoolExecutor(workers, env=_ONE_THREAD, initializer=_serve, initargs=(os.getpid(),))
+    settings = _ONE_THREAD | _NO_RESTARTS
+    pool = loky.ProcessPoolExecutor(workers, env=settings, initializer=_serve, initargs=(os.getpid(),))
     try:
         with _deaf():
             pool.submit(int)  # which starts them all
