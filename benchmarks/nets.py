@@ -107,7 +107,7 @@ def run():
         for (what, floor), column in zip(floors.items(), np.transpose(ratios), strict=bool(nets)):
             ratio = statistics.geometric_mean(column)
             yield Row(f"{group} nets: {what}", f"**{ratio:.3g} times** pyAgrum", f"{floor} times", ratio >= floor)
-    for path in (path for path in files if path.suffix == ".bif"):
+    for path in (path for path in files if path.name in ("asia.bif", "alarm.bif")):  # it refuses child.bif
         ours, theirs = seconds(partial(simmel.load, path)), seconds(partial(gum.loadBN, str(path)))
         yield against(f"loading {path.name}", ours, theirs, "pyAgrum", 2)
     for path in files[-1:]:
