@@ -65,8 +65,8 @@ def liquid(scale, rng):
     content = {"kind": "scene", "duration": 1, "gravity": [0, -9.8], "particles": 50 * scale, "bodies": bodies}
     content["liquids"] = {"water": {"box": [0.3, 0.3], "position": [0, 1.3], "noise": {"heading": 3}}}
     content["target"] = "share(water, cup) > 0.5"
-    actions = [{"cup.x": x} for x in (-0.2, 0.2)]
-    return World(f"{50 * scale} particles", content, {"touched(water, ramp)": True}, "ramp", actions, "share(water, cup)")
+    see, actions = {"touched(water, ramp)": True}, [{"cup.x": x} for x in (-0.2, 0.2)]
+    return World(f"{50 * scale} particles", content, see, "ramp", actions, "share(water, cup)")
 
 
 def net(scale, rng):
