@@ -43,3 +43,9 @@ def test_the_modules_of_the_papers_exist():
 def test_the_citation_and_the_changelog_have_this_version():
     assert yaml.safe_load(read("CITATION.cff"))["version"] == simmel.__version__
     assert f"## {simmel.__version__}\n" in read("CHANGELOG.md")
+
+
+def test_the_api_page_is_given_every_public_name():
+    """The site takes them from the stub's `__all__`, and Python from its imports."""
+    listed = re.findall(r'"(\w+)"', read("src/simmel/__init__.pyi").partition("__all__")[2])
+    assert sorted(listed) == sorted(simmel.__all__)

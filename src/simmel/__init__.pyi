@@ -1,40 +1,76 @@
 # The public names. `__init__.py` reads this file, and imports each on first use.
 
-from . import process as process
-from . import tools as tools
-from . import towers as towers
-from .clips import simulate as simulate
-from .core.errors import NoPlanError as NoPlanError
-from .core.errors import NotIdentifiedError as NotIdentifiedError
-from .core.errors import SimmelError as SimmelError
-from .core.interventions import Intervention as Intervention
-from .core.version import __version__ as __version__
-from .examples import example as example
-from .induction.contingencies.answer import contingency as contingency
-from .induction.graphs.probing import probe as probe
-from .joint.efforts import efforts as efforts
-from .joint.intentions import intentions as intentions
-from .loading import load as load
-from .nets.mutation import mutation_sampler as mutation_sampler
-from .neural.training import train as train
-from .qualitative.futures import envision as envision
-from .queries.almost import almost as almost
-from .queries.counterfactual import counterfactual as counterfactual
-from .queries.effects import effects as effects
-from .queries.explain import explain as explain
-from .queries.infer import infer as infer
-from .queries.learn import learn as learn
-from .queries.planning.query import plan as plan
-from .queries.planning.spaces import Space as Space
-from .queries.predict import predict as predict
-from .queries.words.meanings import Conversation as Conversation
-from .reasoning import reason as reason
-from .rendering import render as render
-from .research.design.query import design as design
-from .research.experiment import Experiment as Experiment
-from .research.fitting.query import fit as fit
-from .research.fitting.simulating import simulate_responses as simulate_responses
-from .research.fitting.simulating import write_responses as write_responses
-from .research.sweep.query import sweep as sweep
-from .saving import save as save
-from .studies import replicate as replicate
+from . import process, tools, towers
+from .clips import simulate
+from .core.errors import NoPlanError, NotIdentifiedError, SimmelError
+from .core.interventions import Intervention
+from .core.version import __version__
+from .examples import example
+from .induction.contingencies.answer import contingency
+from .induction.graphs.probing import probe
+from .joint.efforts import efforts
+from .joint.intentions import intentions
+from .loading import load
+from .nets.mutation import mutation_sampler
+from .neural.training import train
+from .qualitative.futures import envision
+from .queries.almost import almost
+from .queries.counterfactual import counterfactual
+from .queries.effects import effects
+from .queries.explain import explain
+from .queries.infer import infer
+from .queries.learn import learn
+from .queries.planning.query import plan
+from .queries.planning.spaces import Space
+from .queries.predict import predict
+from .queries.words.meanings import Conversation
+from .reasoning import reason
+from .rendering import render
+from .research.design.query import design
+from .research.experiment import Experiment
+from .research.fitting.query import fit
+from .research.fitting.simulating import simulate_responses, write_responses
+from .research.sweep.query import sweep
+from .saving import save
+from .studies import replicate
+
+__all__ = [
+    "Conversation",
+    "Experiment",
+    "Intervention",
+    "NoPlanError",
+    "NotIdentifiedError",
+    "SimmelError",
+    "Space",
+    "__version__",
+    "almost",
+    "contingency",
+    "counterfactual",
+    "design",
+    "effects",
+    "efforts",
+    "envision",
+    "example",
+    "explain",
+    "fit",
+    "infer",
+    "intentions",
+    "learn",
+    "load",
+    "mutation_sampler",
+    "plan",
+    "predict",
+    "probe",
+    "process",
+    "reason",
+    "render",
+    "replicate",
+    "save",
+    "simulate",
+    "simulate_responses",
+    "sweep",
+    "tools",
+    "towers",
+    "train",
+    "write_responses",
+]

@@ -11,6 +11,7 @@ import numpy as np
 from simmel.clips import simulate
 from simmel.core import limits
 from simmel.core.errors import SimmelError, brief, located, unknown
+from simmel.core.extras import require
 from simmel.core.files import StrPath, check_folder, make_folder, portable, read_bytes, replacing
 from simmel.core.interventions import Intervention, Names
 from simmel.core.model import Model
@@ -130,6 +131,8 @@ def _reel(format: str, size: Sequence[int], fps: float | None, speed: float, sta
     width, height = (limits.whole_number("size", side, 16, MOST_PIXELS) for side in size)
     if format == "mp4" and (width % 2 or height % 2):
         raise SimmelError(f"size: an MP4 needs an even width and height, not {width} x {height}")
+    if format == "mp4":
+        require("video", "MP4")  # before the engine is compiled for nothing
     fps = _positive("fps", (25 if format == "gif" else 30) if fps is None else fps, MOST_FPS)
     if format == "gif" and (fps > 50 or 100 / fps % 1):
         raise SimmelError(
